@@ -1,0 +1,87 @@
+//! Everything that a person can set, read once and passed down.
+
+pub(crate) mod file;
+pub(crate) mod spelling;
+#[cfg(test)]
+mod tests;
+pub(crate) mod vars;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use self::file::{Build, File};
+use self::spelling::{did_you_mean, nearest};
+use self::vars::Vars;
+
+pub(crate) const FILE_NAME: &str = "native-e2e.toml";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ConfigError {
+    #[error("could not read {}: {source}", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("{}:{line}:{column}: {problem}", path.display())]
+    File { path: PathBuf, line: usize, column: usize, problem: String },
+    #[error("{variable} {problem}")]
+    Variable { variable: String, problem: String },
+    #[error("{} has no [variant.{name}]{}", path.display(), did_you_mean(nearest.as_deref()))]
+    UnknownVariant { path: PathBuf, name: String, nearest: Option<String> },
+}
+
+#[derive(Debug)]
+pub(crate) struct Config {
+    /// The test crate's folder. Paths in the file are relative to it.
+    pub dir: PathBuf,
+    /// The repository's root. Paths in variables are relative to it.
+    pub root: PathBuf,
+    pub file: File,
+    pub vars: Vars,
+}
+
+impl Config {
+    pub(crate) fn load(
+        dir: &Path,
+        ambient: BTreeMap<OsString, OsString>,
+    ) -> Result<Self, ConfigError> {
+        let dir = dir
+            .canonicalize()
+            .map_err(|source| ConfigError::Unreadable { path: dir.to_owned(), source })?;
+        let root = repository_root(&dir).to_owned();
+        let file = File::read(&dir.join(FILE_NAME))?;
+        let vars = Vars::read(ambient, &file, &root)?;
+        Ok(Self { dir, root, file, vars })
+    }
+
+    /// `[build]`, with a variant's keys laid over it. `env` is merged; other keys are replaced.
+    pub(crate) fn build(&self, variant: Option<&str>) -> Result<Build, ConfigError> {
+        let base = self.file.build.clone();
+        let Some(name) = variant else { return Ok(base) };
+        let Some(over) = self.file.variant.get(name).cloned() else {
+            let nearest = nearest(name, self.file.variant.keys().map(String::as_str));
+            return Err(ConfigError::UnknownVariant {
+                path: self.dir.join(FILE_NAME),
+                name: name.to_owned(),
+                nearest: nearest.map(str::to_owned),
+            });
+        };
+        Ok(Build {
+            before: over.before.or(base.before),
+            features: over.features.or(base.features),
+            profile: over.profile.or(base.profile),
+            env: base.env.into_iter().chain(over.env).collect(),
+            tauri_config: over.tauri_config.or(base.tauri_config),
+            command: over.command.or(base.command),
+            artifact: over.artifact.or(base.artifact),
+        })
+    }
+}
+
+/// The checkout that holds `dir`. A project that is not under git (a fresh template, a source
+/// archive) is known by its `src-tauri`, or else by its Cargo workspace.
+fn repository_root(dir: &Path) -> &Path {
+    [".git", "src-tauri", "Cargo.lock"]
+        .iter()
+        .find_map(|mark| dir.ancestors().find(|folder| folder.join(mark).exists()))
+        .unwrap_or(dir)
+}

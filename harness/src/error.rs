@@ -1,0 +1,200 @@
+//! The errors that a test can meet, and the layout that every failure message shares.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::panic::Location;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// What a test returns. `?` takes any error; ours are found with `downcast_ref::<Error>()`.
+pub type Result<T = (), E = anyhow::Error> = std::result::Result<T, E>;
+
+/// A failure in the harness: its cause, what the test was doing, and on which line.
+///
+/// ```no_run
+/// # use native_e2e::{prelude::*, Error, ErrorKind};
+/// # async fn example(app: App) {
+/// let error = app.css("#missing").click().await.unwrap_err();
+/// let cause = error.downcast_ref::<Error>().map(Error::kind);
+/// assert!(matches!(cause, Some(ErrorKind::Timeout { .. })));
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct Error {
+    kind: Box<ErrorKind>,
+    during: Option<(String, &'static Location<'static>)>,
+}
+
+/// The cause of an [`Error`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named for what they hold")]
+pub enum ErrorKind {
+    /// A condition did not come true in time.
+    #[error("timed out after {}{}", humantime::format_duration(*after), note("last seen", last_seen))]
+    Timeout { after: Duration, last_seen: String },
+
+    /// A locator that must name one element names several.
+    #[error(
+        "it matches {count} elements{}{}",
+        note("matches", matches.join("\n")),
+        hint("narrow the locator until it matches one")
+    )]
+    Ambiguous { count: usize, matches: Vec<String> },
+
+    /// A script threw in the page.
+    #[error("the page threw {message}")]
+    Script { message: String },
+
+    /// A Tauri command answered with an error.
+    #[error("the app answered with the error {}", excerpt(error))]
+    Rejected { error: Value },
+
+    /// A value does not have the type that the test asked for.
+    #[error("the value is not a `{into}`: {source}{}", note("value", excerpt(value)))]
+    Decode { into: &'static str, value: String, source: serde_json::Error },
+
+    /// The app ended while the test still needed it.
+    #[error("the app exited ({status}){}", note("output", output))]
+    AppExited { status: ExitStatus, output: String },
+
+    /// The app shows its dev server's address instead of its own files.
+    #[error(
+        "the app was built for the dev server, and loads {url} instead of its own files{}",
+        hint(
+            "build it with `cargo build --features tauri/custom-protocol` or `tauri build --debug`"
+        )
+    )]
+    DevServerBuild { url: String },
+
+    /// A program ended with a failure, or before it was ready.
+    #[error("`{program}` exited ({status}){}", note("output", output))]
+    ProgramExited { program: String, status: ExitStatus, output: String },
+
+    /// A program is not installed.
+    #[error("`{program}` was not found on PATH{}", hint(fix))]
+    MissingProgram { program: String, fix: String },
+
+    /// A process that this test did not start listens on a port that was meant for one of ours.
+    #[error(
+        "port {port} was reserved for `{program}`, but another process listens on it{}",
+        hint("that process was left alone; find it with `ss -ltnp`")
+    )]
+    PortNotOurs { port: u16, program: String },
+
+    /// The driver would not open a session.
+    #[error("the driver refused the session: {source}{}", note("asked for", capabilities))]
+    SessionRefused { capabilities: Value, source: fantoccini::error::NewSessionError },
+
+    /// The driver refused a command, or could not be reached.
+    #[error("the driver answered: {0}")]
+    Driver(#[from] fantoccini::error::CmdError),
+
+    /// The test's private display refused a request, or could not be reached.
+    #[error("the display answered: {0}")]
+    Display(Box<dyn std::error::Error + Send + Sync>),
+
+    /// The operating system refused something.
+    #[error("could not {verb} {}: {source}", path.display())]
+    Io { verb: &'static str, path: PathBuf, source: io::Error },
+
+    /// The test asked for something that cannot work.
+    #[error("{problem}{}", hint(fix))]
+    Misuse { problem: String, fix: String },
+}
+
+impl Error {
+    /// The cause.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.kind
+    }
+
+    pub(crate) fn misuse(problem: impl Display, fix: impl Display) -> Self {
+        ErrorKind::Misuse { problem: problem.to_string(), fix: fix.to_string() }.into()
+    }
+
+    /// Names the test's own call. An inner call that already has one keeps it.
+    pub(crate) fn during(mut self, what: impl Display, at: &'static Location<'static>) -> Self {
+        self.during.get_or_insert_with(|| (what.to_string(), at));
+        self
+    }
+}
+
+impl<K: Into<ErrorKind>> From<K> for Error {
+    fn from(kind: K) -> Self {
+        Self { kind: Box::new(kind.into()), during: None }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((what, at)) = &self.during {
+            let timed_out = matches!(*self.kind, ErrorKind::Timeout { .. });
+            let verdict = if timed_out { "" } else { "failed: " };
+            write!(f, "{}:{}: {what} {verdict}", at.file(), at.line())?;
+        }
+        self.kind.fmt(f)
+    }
+}
+
+// No `source`: the message already holds it, ahead of the notes, and anyhow would print it twice.
+impl std::error::Error for Error {}
+
+/// Adds the path and the attempt to an error of the operating system.
+pub(crate) trait IoContext<T> {
+    /// Reads as "could not `verb` `path`".
+    fn could_not(self, verb: &'static str, path: impl AsRef<Path>) -> Result<T, Error>;
+}
+
+impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
+    fn could_not(self, verb: &'static str, path: impl AsRef<Path>) -> Result<T, Error> {
+        self.map_err(|source| {
+            ErrorKind::Io { verb, path: path.as_ref().to_owned(), source: source.into() }.into()
+        })
+    }
+}
+
+/// Reads JSON as `T`; the error shows the value that did not fit.
+pub(crate) fn decode<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
+    serde_json::from_str(json).map_err(|source| {
+        ErrorKind::Decode { into: std::any::type_name::<T>(), value: json.to_owned(), source }
+            .into()
+    })
+}
+
+/// A labelled line under a failure's headline, or nothing if there is no text.
+pub(crate) fn note(label: &str, text: impl Display) -> String {
+    let text = text.to_string();
+    let mut lines = text.trim_end().lines();
+    let Some(first) = lines.next() else { return String::new() };
+    let label = format!("{label}:");
+    lines.fold(format!("\n  {label:<10} {first}"), |note, line| note + "\n             " + line)
+}
+
+/// The note that says what to do next.
+pub(crate) fn hint(text: impl Display) -> String {
+    note("hint", text)
+}
+
+/// The start of a value that may be too long for a message.
+pub(crate) fn excerpt(value: impl Display) -> String {
+    const LONGEST: usize = 600;
+    let mut text = value.to_string();
+    if text.len() > LONGEST {
+        let whole = text.len();
+        text.truncate(text.floor_char_boundary(LONGEST));
+        text += &format!("… ({whole} bytes in all)");
+    }
+    text
+}
+
+/// The end of a program's output, where the cause of its failure usually is.
+pub(crate) fn last_lines(output: &str, count: usize) -> String {
+    let mut lines: Vec<_> = output.trim_end().lines().rev().take(count).map(excerpt).collect();
+    lines.reverse();
+    lines.join("\n")
+}

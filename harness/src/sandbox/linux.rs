@@ -1,0 +1,301 @@
+//! What the sandbox needs from Linux: process identity and ancestry, listeners, and supervision.
+#![allow(unsafe_code)]
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, Read};
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{self as sys, Pid, PidfdFlags, Signal, WaitOptions};
+use serde::{Deserialize, Serialize};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+
+/// The two-way connection between a process and what it supervises.
+pub(crate) type Link = std::os::unix::net::UnixStream;
+
+/// This program, even if a later build has replaced its file.
+pub(crate) const OWN_PROGRAM: &str = "/proc/self/exe";
+
+/// How long a process has between TERM and KILL.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// One process. The start time tells it from a later one that is given the same number.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ProcessId {
+    pub pid: u32,
+    pub start: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Process {
+    pub id: ProcessId,
+    pub parent: u32,
+    /// At most 15 bytes of it. For messages and for recognising our own parents, never for ending.
+    pub name: String,
+    pub ended: bool,
+}
+
+impl ProcessId {
+    pub(crate) fn is_alive(self) -> bool {
+        process(self.pid).is_some_and(|found| found.id == self && !found.ended)
+    }
+}
+
+pub(crate) fn process(pid: u32) -> Option<Process> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    // The name is free text, so only the last bracket can be trusted.
+    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
+    let fields: Vec<_> = rest.splitn(21, ' ').collect();
+    Some(Process {
+        id: ProcessId { pid, start: fields.get(19)?.parse().ok()? },
+        parent: fields.get(1)?.parse().ok()?,
+        name: name.to_owned(),
+        ended: matches!(fields[0], "Z" | "X"),
+    })
+}
+
+pub(crate) fn this_process() -> Process {
+    process(std::process::id()).expect("/proc is mounted")
+}
+
+/// Everything below `root`, parents first, leaving out the `spared` and what is below them.
+pub(crate) fn descendants(root: u32, spared: &BTreeSet<u32>) -> Vec<Process> {
+    let mut children = BTreeMap::<u32, Vec<Process>>::new();
+    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let pid = entry.file_name().to_str().and_then(|name| name.parse().ok());
+        if let Some(found) = pid.filter(|pid| !spared.contains(pid)).and_then(process) {
+            children.entry(found.parent).or_default().push(found);
+        }
+    }
+    let mut found = Vec::new();
+    let mut next = children.remove(&root).unwrap_or_default();
+    while let Some(process) = next.pop() {
+        next.extend(children.remove(&process.id.pid).unwrap_or_default());
+        found.push(process);
+    }
+    found
+}
+
+fn as_pid(pid: u32) -> Option<Pid> {
+    Pid::from_raw(pid.try_into().ok()?)
+}
+
+/// Through a pidfd, which cannot come to mean another process between the check and the signal.
+fn signal(id: ProcessId, signal: Signal) {
+    let handle = as_pid(id.pid).and_then(|pid| sys::pidfd_open(pid, PidfdFlags::empty()).ok());
+    if let Some(handle) = handle.filter(|_| process(id.pid).is_some_and(|now| now.id == id)) {
+        let _ = sys::pidfd_send_signal(handle, signal);
+    }
+}
+
+/// Asks a process to end.
+pub(crate) fn terminate(id: ProcessId) {
+    signal(id, Signal::TERM);
+}
+
+/// Ends a process at once.
+pub(crate) fn kill(id: ProcessId) {
+    signal(id, Signal::KILL);
+}
+
+/// Makes orphans below this process become its children, so that none can slip out of its tree.
+pub(crate) fn adopt_orphans() -> io::Result<()> {
+    Ok(sys::set_child_subreaper(Some(sys::getpid()))?)
+}
+
+/// Ends and reaps everything below this process but the `spared`. Needs [`adopt_orphans`].
+pub(crate) fn end_descendants(spared: &BTreeSet<u32>) {
+    let me = std::process::id();
+    let started = Instant::now();
+    let mut asked = BTreeSet::new();
+    loop {
+        let tree = descendants(me, spared);
+        // A process that we may not signal, such as one started through sudo, must not hang us.
+        if tree.is_empty() || started.elapsed() > GRACE * 5 {
+            return;
+        }
+        for process in tree {
+            if started.elapsed() > GRACE {
+                kill(process.id);
+            } else if asked.insert(process.id) {
+                terminate(process.id);
+            }
+            if process.parent == me {
+                let _ = sys::waitpid(as_pid(process.id.pid), WaitOptions::NOHANG);
+            }
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// Has the child told to end when the thread that starts it is gone. It covers the cases that
+/// have no supervisor: a test under a debugger, and a supervisor that was itself killed.
+pub(crate) fn end_with_this_thread(command: &mut Command) {
+    // SAFETY: between fork and exec the closure makes one system call, and neither allocates nor
+    // takes a lock.
+    unsafe {
+        command.pre_exec(|| Ok(sys::set_parent_process_death_signal(Some(Signal::TERM))?));
+    }
+}
+
+/// Runs `command` until it exits, the other end of our standard input closes, or we are told to
+/// end; then ends everything below. Returns the command's status, if it came to one by itself.
+pub(crate) fn supervise(mut command: Command) -> io::Result<Option<ExitStatus>> {
+    // A signal to the runner's whole group must leave someone to clean up.
+    sys::setsid()?;
+    adopt_orphans()?;
+    let (stop, stop_writer) = Link::pair()?;
+    for signal in [SIGTERM, SIGINT, SIGHUP] {
+        signal_hook::low_level::pipe::register(signal, stop_writer.try_clone()?)?;
+    }
+    let (mut exits, exits_writer) = Link::pair()?;
+    signal_hook::low_level::pipe::register(SIGCHLD, exits_writer)?;
+
+    // In a group of its own, so that a `kill 0` in a test's script does not reach us.
+    let child = as_pid(command.process_group(0).spawn()?.id());
+    let stdin = io::stdin();
+    let mut status = None;
+    while status.is_none() {
+        let mut watched = [
+            PollFd::new(&stdin, PollFlags::RDHUP),
+            PollFd::new(&stop, PollFlags::IN),
+            PollFd::new(&exits, PollFlags::IN),
+        ];
+        if rustix::event::poll(&mut watched, None).is_err() {
+            continue;
+        }
+        if watched[..2].iter().any(|fd| !fd.revents().is_empty()) {
+            break;
+        }
+        let _ = exits.read(&mut [0; 64]);
+        while let Ok(Some((pid, exit))) = sys::wait(WaitOptions::NOHANG) {
+            if Some(pid) == child {
+                status = Some(ExitStatus::from_raw(exit.as_raw()));
+            }
+        }
+    }
+    // A scan of /proc can miss a process that forks and exits meanwhile; only `wait` knows for sure.
+    let started = Instant::now();
+    while sys::wait(WaitOptions::NOHANG).is_ok() && started.elapsed() < GRACE * 5 {
+        end_descendants(&BTreeSet::new());
+    }
+    Ok(status)
+}
+
+/// Whether the other end of our standard input has closed.
+pub(crate) fn link_is_closed() -> bool {
+    let stdin = io::stdin();
+    let mut watched = [PollFd::new(&stdin, PollFlags::RDHUP)];
+    rustix::event::poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
+}
+
+pub(crate) fn link_as_stdin(link: Link) -> Stdio {
+    OwnedFd::from(link).into()
+}
+
+/// Moves the link out of standard input, where the test or its children could read from it.
+pub(crate) fn take_link() -> io::Result<Link> {
+    let link = io::stdin().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdin(fs::File::open("/dev/null")?)?;
+    Ok(link.into())
+}
+
+/// The status as one number, with a signal as shells give it.
+pub(crate) fn exit_code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}
+
+/// The reverse of [`exit_code`].
+pub(crate) fn status_from_supervisor(status: ExitStatus) -> ExitStatus {
+    match status.code() {
+        Some(code @ 129..=159) => ExitStatus::from_raw(code - 128),
+        _ => status,
+    }
+}
+
+pub(crate) fn is_being_debugged() -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let tracer =
+        status.lines().find_map(|line| line.strip_prefix("TracerPid:")?.trim().parse().ok());
+    // strace and coverage tools trace too, and their runs must keep their isolation.
+    tracer.and_then(process).is_some_and(|tracer| {
+        ["gdb", "lldb", "rr"].iter().any(|debugger| tracer.name.starts_with(debugger))
+    })
+}
+
+/// Creates a folder, and any parents, that only this user can enter.
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub(crate) fn is_own_file(metadata: &fs::Metadata) -> bool {
+    metadata.uid() == sys::geteuid().as_raw()
+}
+
+/// Removes a tree, also one in which the app left folders read-only.
+pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
+    fn open_up(folder: &Path) -> io::Result<()> {
+        fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                open_up(&entry.path())?;
+            }
+        }
+        Ok(())
+    }
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied && !path.is_symlink() => {
+            open_up(path).and_then(|()| fs::remove_dir_all(path))
+        }
+        result => result,
+    }
+}
+
+/// One TCP socket on this machine.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Socket {
+    pub local: SocketAddrV4,
+    pub remote: SocketAddrV4,
+    pub listening: bool,
+    pub inode: u64,
+}
+
+/// The IPv4 sockets that listen or are connected. We connect to 127.0.0.1 only, where an IPv4
+/// listener always wins over a dual-stack one.
+pub(crate) fn tcp_sockets() -> io::Result<Vec<Socket>> {
+    fn address(text: &str) -> Option<SocketAddrV4> {
+        let (ip, port) = text.split_once(':')?;
+        let ip = Ipv4Addr::from(u32::from_str_radix(ip, 16).ok()?.to_ne_bytes());
+        Some(SocketAddrV4::new(ip, u16::from_str_radix(port, 16).ok()?))
+    }
+    let parse = |line: &str| {
+        let mut fields = line.split_ascii_whitespace().skip(1);
+        let (local, remote) = (fields.next()?, fields.next()?);
+        let listening = match fields.next()? {
+            "0A" => true,
+            "01" => false,
+            _ => return None,
+        };
+        let inode = fields.nth(5)?.parse().ok()?;
+        Some(Socket { local: address(local)?, remote: address(remote)?, listening, inode })
+    };
+    Ok(fs::read_to_string("/proc/net/tcp")?.lines().filter_map(parse).collect())
+}
+
+/// The sockets that a process holds open.
+pub(crate) fn socket_inodes(pid: u32) -> impl Iterator<Item = u64> {
+    fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().filter_map(|entry| {
+        let target = fs::read_link(entry.ok()?.path()).ok()?;
+        target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()
+    })
+}

@@ -1,0 +1,127 @@
+//! A run: one `cargo test` or nextest invocation, however many processes it starts.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::lock::Lock;
+use super::platform::{self, Process, ProcessId};
+use super::world;
+use crate::config::vars::Vars;
+use crate::error::{Error, IoContext};
+
+/// How many finished runs keep their evidence.
+const KEPT_RUNS: usize = 10;
+
+const OWNER_FILE: &str = "owner.json";
+
+/// Who a run belongs to. It is live for as long as that process is.
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
+pub(crate) struct Owner {
+    pub run: String,
+    #[serde(flatten)]
+    pub process: ProcessId,
+}
+
+impl Owner {
+    /// The run that this test binary is a part of.
+    pub(crate) fn of_test_binary(vars: &Vars) -> Self {
+        let me = platform::this_process();
+        let parent = |child: &Process| platform::process(child.parent);
+        if let Some(id) = vars.ambient("NEXTEST_RUN_ID") {
+            // A wrapper script may stand between nextest and us.
+            let mut ancestors = std::iter::successors(parent(&me), parent);
+            let nextest = ancestors.find(|process| process.name == "cargo-nextest").or(parent(&me));
+            return Self::new(id.as_encoded_bytes(), nextest.unwrap_or(me).id);
+        }
+        Self::of_process(parent(&me).filter(|parent| parent.name == "cargo").unwrap_or(me).id)
+    }
+
+    pub(crate) fn of_process(process: ProcessId) -> Self {
+        Self::new(format!("{process:?}").as_bytes(), process)
+    }
+
+    fn new(identity: &[u8], process: ProcessId) -> Self {
+        Self { run: short_hash(identity), process }
+    }
+}
+
+/// Eight characters that stand for `bytes` in a file name.
+pub(crate) fn short_hash(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))[..8].to_owned()
+}
+
+#[derive(Debug)]
+pub(crate) struct Run {
+    pub owner: Owner,
+    /// `target/native-e2e`, shared by all runs.
+    pub state: PathBuf,
+    /// `state/runs/<id>`.
+    pub dir: PathBuf,
+}
+
+impl Run {
+    /// Joins the owner's run. The first process to do so makes its folder and prunes old ones.
+    pub(crate) fn join(owner: Owner, target_dir: &Path) -> Result<Self, Error> {
+        let state = target_dir.join("native-e2e");
+        let run = Self { dir: state.join("runs").join(&owner.run), state, owner };
+        let owner_file = run.dir.join(OWNER_FILE);
+        if !owner_file.exists() {
+            let _lock = run.lock("runs")?;
+            if !owner_file.exists() {
+                platform::create_private_dir(&run.dir).could_not("create", &run.dir)?;
+                write_json(&owner_file, &run.owner)?;
+                run.prune();
+            }
+        }
+        Ok(run)
+    }
+
+    /// The path of a lock that all runs of this target directory share.
+    pub(crate) fn lock_path(&self, name: &str) -> PathBuf {
+        self.state.join("locks").join(name)
+    }
+
+    pub(crate) fn lock(&self, name: &str) -> Result<Lock, Error> {
+        Lock::acquire(&self.lock_path(name))
+    }
+
+    /// The folders of the runs that are still going, this one among them.
+    pub(crate) fn live_dirs(&self) -> Vec<PathBuf> {
+        self.all().filter(|(_, owner)| owner.process.is_alive()).map(|(dir, _)| dir).collect()
+    }
+
+    /// A folder with no readable owner is not provably ours, and is left out.
+    fn all(&self) -> impl Iterator<Item = (PathBuf, Owner)> {
+        fs::read_dir(self.state.join("runs")).into_iter().flatten().filter_map(|entry| {
+            let dir = entry.ok()?.path();
+            let owner = serde_json::from_slice(&fs::read(dir.join(OWNER_FILE)).ok()?).ok()?;
+            Some((dir, owner))
+        })
+    }
+
+    /// Failing to tidy up is no reason to fail a run: the next one tries again.
+    fn prune(&self) {
+        let mut finished: Vec<_> =
+            self.all().filter(|(_, owner)| !owner.process.is_alive()).collect();
+        finished.sort_by_cached_key(|(dir, _)| {
+            dir.join(OWNER_FILE).metadata().and_then(|file| file.modified()).ok()
+        });
+        for (dir, owner) in finished.iter().rev().skip(KEPT_RUNS) {
+            world::remove_kept(dir, owner);
+            let _ = platform::remove_tree(dir);
+        }
+    }
+}
+
+/// Replaces a file in one step, so that a reader or a crash never meets half of it.
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        std::io::Write::write_all(&mut file, &serde_json::to_vec_pretty(value)?)?;
+        file.persist(path).map(drop).map_err(|failed| failed.error)
+    };
+    write().could_not("write", path)
+}

@@ -1,0 +1,122 @@
+//! Runs a program under a process that ends everything below it, whatever becomes of us.
+//!
+//! The supervisor is this same executable. It holds one end of a link as its standard input. The
+//! kernel closes the other end when we die, however we die, and that is its cue.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::platform::{self, Link};
+use crate::error::{Error, IoContext};
+
+const FLAG: &str = "--native-e2e-supervisor";
+
+/// Our children that have a supervisor's job. Process-wide, because being a parent is.
+static SUPERVISORS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+
+#[derive(Debug, Default, Deserialize, Serialize)]
+pub(crate) struct Orders {
+    /// The program gets the link as its standard input, instead of nothing.
+    pub share_link: bool,
+    /// Removed if we vanish, since nobody else is left to do it.
+    pub scratch: Option<PathBuf>,
+}
+
+/// A command that runs `program` under a supervisor. Arguments, environment, working directory
+/// and output streams that are added to it reach `program`. Start it with [`Supervised::spawn`].
+pub(crate) fn command(program: impl AsRef<OsStr>, orders: &Orders) -> Command {
+    let mut command = Command::new(platform::OWN_PROGRAM);
+    command
+        .arg(FLAG)
+        .arg(serde_json::to_string(orders).expect("sandbox paths are UTF-8"))
+        .arg(program);
+    command
+}
+
+/// A running supervisor. Dropping it ends its whole tree, and waits for that.
+pub(crate) struct Supervised {
+    pub child: Child,
+    pub link: Link,
+    status: Option<ExitStatus>,
+}
+
+impl Supervised {
+    /// Takes the command, so that the pipe ends in it close and their readers see the end.
+    pub(crate) fn spawn(mut command: Command) -> Result<Self, Error> {
+        let mut start = || {
+            platform::adopt_orphans()?;
+            let (link, theirs) = Link::pair()?;
+            let mut supervisors = SUPERVISORS.lock().unwrap();
+            let child = command.stdin(platform::link_as_stdin(theirs)).spawn()?;
+            supervisors.insert(child.id());
+            Ok::<_, std::io::Error>(Self { child, link, status: None })
+        };
+        start().could_not("start a supervisor from", platform::OWN_PROGRAM)
+    }
+
+    /// Ends the program and everything below it, without waiting.
+    pub(crate) fn stop(&self) {
+        if let Some(supervisor) =
+            platform::process(self.child.id()).filter(|_| self.status.is_none())
+        {
+            platform::terminate(supervisor.id);
+        }
+    }
+
+    /// The program's status, once it and everything that it started have ended.
+    pub(crate) fn wait(&mut self) -> Result<ExitStatus, Error> {
+        if let Some(status) = self.status {
+            return Ok(status);
+        }
+        let status = self.child.wait().could_not("wait for", platform::OWN_PROGRAM)?;
+        SUPERVISORS.lock().unwrap().remove(&self.child.id());
+        if status.code().is_none() {
+            // The supervisor itself was killed, and its tree has fallen to us.
+            end_unsupervised();
+        }
+        Ok(*self.status.insert(platform::status_from_supervisor(status)))
+    }
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        self.stop();
+        let _ = self.wait();
+    }
+}
+
+/// Ends every process below this one that no supervisor looks after.
+pub(crate) fn end_unsupervised() {
+    platform::end_descendants(&SUPERVISORS.lock().unwrap());
+}
+
+/// Does the supervisor's job, if that is what this process was started for. Every `main` that
+/// can reach [`command`] calls this first.
+pub(crate) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
+    let [_, flag, orders, program, args @ ..] = args else { return None };
+    if flag != FLAG {
+        return None;
+    }
+    let orders: Orders = serde_json::from_slice(orders.as_encoded_bytes()).ok()?;
+    let mut command = Command::new(program);
+    command.args(args);
+    if !orders.share_link {
+        command.stdin(Stdio::null());
+    }
+    let outcome = platform::supervise(command);
+    if let Some(scratch) = orders.scratch.filter(|_| platform::link_is_closed()) {
+        let _ = platform::remove_tree(&scratch);
+    }
+    Some(match outcome {
+        Ok(status) => ExitCode::from(status.map_or(1, platform::exit_code)),
+        Err(error) => {
+            eprintln!("could not start {}: {error}", program.display());
+            ExitCode::from(127)
+        }
+    })
+}

@@ -1,0 +1,1 @@
+pub(super) fn remove_kept(_: &std::path::Path, _: &super::run::Owner) {}

@@ -1,0 +1,76 @@
+//! The one polling loop.
+
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, ErrorKind};
+
+/// Short enough to notice a change within a frame, long enough to leave the app the processor.
+const INTERVAL: Duration = Duration::from_millis(8);
+
+/// How long a look that began in time may still take. Without it a loaded machine would turn the
+/// last look, and a time-out of zero, into "no answer".
+const LAST_LOOK: Duration = Duration::from_secs(1);
+
+/// What one look at a condition found.
+pub(crate) enum Seen<T> {
+    Ready(T),
+    /// Not yet; the text is reported if time runs out.
+    Waiting(String),
+}
+
+/// A moment by which something must have happened.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Deadline {
+    start: Instant,
+    allowed: Duration,
+}
+
+impl Deadline {
+    pub(crate) fn after(allowed: Duration) -> Self {
+        Self { start: Instant::now(), allowed }
+    }
+
+    pub(crate) fn remaining(self) -> Duration {
+        self.allowed.saturating_sub(self.start.elapsed())
+    }
+
+    pub(crate) fn missed(self, last_seen: impl Into<String>) -> Error {
+        ErrorKind::Timeout { after: self.allowed, last_seen: last_seen.into() }.into()
+    }
+
+    /// Runs `work` once. `silence` says what it means if it never finishes.
+    pub(crate) async fn limit<T>(
+        self,
+        silence: &str,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        let allowed = self.remaining().max(LAST_LOOK);
+        tokio::time::timeout(allowed, work).await.map_err(|_| self.missed(silence))?
+    }
+
+    /// Looks until `look` is ready or fails. It must have no effect, because it is repeated.
+    pub(crate) async fn poll<T, F>(self, mut look: impl FnMut() -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<Seen<T>, Error>>,
+    {
+        let mut silence = String::from("no answer");
+        loop {
+            match self.limit(&silence, look()).await? {
+                Seen::Ready(value) => return Ok(value),
+                Seen::Waiting(seen) if self.remaining().is_zero() => return Err(self.missed(seen)),
+                Seen::Waiting(seen) => silence = format!("{seen}; then no answer"),
+            }
+            tokio::time::sleep(INTERVAL.min(self.remaining())).await;
+        }
+    }
+}
+
+/// The loop for code outside a runtime, with no deadline: waiting for a turn is off the clock.
+pub(crate) fn block_until<T, E>(mut look: impl FnMut() -> Result<Option<T>, E>) -> Result<T, E> {
+    loop {
+        if let Some(value) = look()? {
+            return Ok(value);
+        }
+        std::thread::sleep(INTERVAL);
+    }
+}
