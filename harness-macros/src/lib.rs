@@ -1,1 +1,40 @@
+//! The attributes of `native-e2e`. They parse, check and register; all behaviour is in that crate.
 
+mod cases;
+mod expand;
+mod function;
+mod options;
+
+use proc_macro::TokenStream;
+
+/// Makes a function an end-to-end test.
+///
+/// The function is `async` or not, and returns `()` or a `Result`. Each parameter is supplied by
+/// its type, which implements `FromTest`. `#[ignore]`, `#[should_panic]` and `#[cfg]` work as usual.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `timeout = "2m"` | for the test; building and waiting for a turn are off the clock |
+/// | `variant = "terminal"` | which build of the app, from `[variant.terminal]` |
+/// | `serial = "group"` | never beside another test of that group |
+/// | `requires = "nvim"` | fails, naming the program, if it is missing; also takes a list |
+/// | `each(theme = ["dark", "light"])` | one case for each combination; the body reads `t.case("theme")` |
+/// | `fails(theme = "dark", because = "…")` | a known failure: reported as such, and an error if it passes |
+///
+/// A function with several cases becomes a module of that name with one test for each.
+#[proc_macro_attribute]
+pub fn native_e2e(options: TokenStream, item: TokenStream) -> TokenStream {
+    or_error(expand::test(options.into(), item.clone().into()), item)
+}
+
+/// Keeps a test ignored unless `NATIVE_E2E_REAL_<NAME>=1`.
+///
+/// It goes above or below `#[native_e2e]`. With several names, each is a case with its own opt-in.
+#[proc_macro_attribute]
+pub fn real_provider(names: TokenStream, item: TokenStream) -> TokenStream {
+    or_error(expand::move_below_test(names.into(), item.clone().into()), item)
+}
+
+fn or_error(expansion: syn::Result<proc_macro2::TokenStream>, item: TokenStream) -> TokenStream {
+    expansion.unwrap_or_else(|error| expand::refusal(&error, item.into())).into()
+}

@@ -1,7 +1,119 @@
-#![allow(dead_code)]
+//! End-to-end tests for real desktop apps, written as ordinary Rust functions.
+//!
+//! Every test gets its own process, home, display, session bus and ports, and runs a frozen copy
+//! of the unmodified app. For a page with no native side, a browser tool such as Playwright fits
+//! better; for the logic behind a command, a unit test does.
+//!
+//! # A first test
+//!
+//! Put a test crate beside the Tauri app, with a test target that uses our runner:
+//!
+//! ```toml
+//! [dev-dependencies]
+//! native-e2e = "0.1"
+//!
+//! [[test]]
+//! name = "app"
+//! harness = false
+//! ```
+//!
+//! Then write `tests/app.rs`, and run `cargo test`. The app is found, built and launched for you.
+//!
+//! ```no_run
+//! use native_e2e::prelude::*;
+//!
+//! native_e2e::main!();
+//!
+//! #[native_e2e]
+//! async fn greets(app: App) -> Result {
+//!     app.css("#name").fill("Ada").await?;
+//!     app.role("button", "Greet").click().await?;
+//!     app.test_id("greeting").expect_text("Hello, Ada").await
+//! }
+//! ```
+//!
+//! A [`Locator`] waits by itself, so a test needs no sleeps.
+//!
+//! # Before the launch, and after the exit
+//!
+//! A test that takes a [`Test`] instead decides when the app starts:
+//!
+//! ```no_run
+//! # use native_e2e::prelude::*;
+//! #[native_e2e(timeout = "2m")]
+//! async fn cli_sees_what_the_app_saved(t: &Test) -> Result {
+//!     t.home().file("desk/layout.json").write("{ broken")?;
+//!     let app = t.app().env("DESK_MOCK_DELAY_MS", "50").launch().await?;
+//!     let agent: Value = app.invoke("spawn_agent", json!({ "name": "ada" })).await?;
+//!     app.quit().await?;
+//!     let listed: Vec<Value> = t.cli(["agent", "list"]).json().await?;
+//!     assert_eq!(listed, [agent]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! [`macro@native_e2e`] lists a test's options, [`FromTest`] adds parameters of your own, and
+//! [`macro@real_provider`] keeps tests that cost money from running by accident.
+#![warn(missing_docs)]
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("native-e2e runs on Linux only");
+
+mod app;
 mod artifact;
 mod config;
+mod engine;
 mod error;
+mod journal;
+mod provider;
+mod report;
+mod runner;
 mod sandbox;
+mod test;
 mod wait;
-pub use error::{Error, ErrorKind, Result};
+
+pub use fantoccini;
+pub use native_e2e_macros::{native_e2e, native_e2e as test, real_provider};
+
+pub use crate::app::App;
+pub use crate::app::action::Action;
+pub use crate::app::launch::Launch;
+pub use crate::app::locator::Locator;
+pub use crate::app::screenshot::Screenshot;
+pub use crate::app::window::Window;
+pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::provider::Provider;
+pub use crate::test::Test;
+pub use crate::test::command::{Command, Output};
+pub use crate::test::home::{File, Home};
+pub use crate::test::parameter::FromTest;
+
+/// What nearly every test file needs.
+pub mod prelude {
+    // Not `test`: a glob import of it would clash with the built-in attribute.
+    pub use serde_json::{Value, json};
+
+    pub use crate::{App, Provider, Result, Test, native_e2e, real_provider};
+}
+
+/// Writes the `main` of a test target that has `harness = false`. Call it once, in the root file.
+#[macro_export]
+macro_rules! main {
+    () => {
+        fn main() -> ::std::process::ExitCode {
+            $crate::__private::main(
+                ::core::env!("CARGO_PKG_NAME"),
+                ::core::env!("CARGO_MANIFEST_DIR"),
+            )
+        }
+    };
+}
+
+/// For the macros. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory::submit;
+
+    pub use crate::runner::definition::{Case, Context, Definition, TestResult, wrong_harness};
+    pub use crate::runner::main;
+}

@@ -30,6 +30,11 @@ impl Deadline {
         Self { start: Instant::now(), allowed }
     }
 
+    /// The same time again, from now.
+    pub(crate) fn restarted(self) -> Self {
+        Self::after(self.allowed)
+    }
+
     pub(crate) fn remaining(self) -> Duration {
         self.allowed.saturating_sub(self.start.elapsed())
     }

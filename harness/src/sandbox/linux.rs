@@ -23,6 +23,9 @@ pub(crate) type Link = std::os::unix::net::UnixStream;
 /// This program, even if a later build has replaced its file.
 pub(crate) const OWN_PROGRAM: &str = "/proc/self/exe";
 
+/// A file that discards what is written to it.
+pub(crate) const NOWHERE: &str = "/dev/null";
+
 /// How long a process has between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -204,7 +207,7 @@ pub(crate) fn link_as_stdin(link: Link) -> Stdio {
 /// Moves the link out of standard input, where the test or its children could read from it.
 pub(crate) fn take_link() -> io::Result<Link> {
     let link = io::stdin().as_fd().try_clone_to_owned()?;
-    rustix::stdio::dup2_stdin(fs::File::open("/dev/null")?)?;
+    rustix::stdio::dup2_stdin(fs::File::open(NOWHERE)?)?;
     Ok(link.into())
 }
 
@@ -236,6 +239,10 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
+    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+}
+
 pub(crate) fn is_own_file(metadata: &fs::Metadata) -> bool {
     metadata.uid() == sys::geteuid().as_raw()
 }
@@ -243,7 +250,7 @@ pub(crate) fn is_own_file(metadata: &fs::Metadata) -> bool {
 /// Removes a tree, also one in which the app left folders read-only.
 pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
     fn open_up(folder: &Path) -> io::Result<()> {
-        fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        make_private(folder)?;
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             if entry.file_type()?.is_dir() {
@@ -292,10 +299,36 @@ pub(crate) fn tcp_sockets() -> io::Result<Vec<Socket>> {
     Ok(fs::read_to_string("/proc/net/tcp")?.lines().filter_map(parse).collect())
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OpenSocket {
+    pub descriptor: u32,
+    pub inode: u64,
+}
+
 /// The sockets that a process holds open.
-pub(crate) fn socket_inodes(pid: u32) -> impl Iterator<Item = u64> {
+pub(crate) fn open_sockets(pid: u32) -> impl Iterator<Item = OpenSocket> {
     fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().filter_map(|entry| {
-        let target = fs::read_link(entry.ok()?.path()).ok()?;
-        target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()
+        let entry = entry.ok()?;
+        let target = fs::read_link(entry.path()).ok()?;
+        let inode = target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()?;
+        Some(OpenSocket { descriptor: entry.file_name().to_str()?.parse().ok()?, inode })
     })
+}
+
+/// Whether a process is so far into its exit that it lists no open files.
+pub(crate) fn open_files_are_gone(id: ProcessId) -> bool {
+    !id.is_alive()
+        || fs::read_dir(format!("/proc/{}/fd", id.pid))
+            .is_ok_and(|mut files| files.next().is_none())
+}
+
+/// Replaces this process's own environment. Only for a test under a debugger, whose body has no
+/// process of its own and must still not see the person's home.
+pub(crate) fn replace_environment(env: &super::env::Environment) {
+    // SAFETY: under a debugger tests run one at a time on the main thread, which calls this before
+    // it starts the test's other threads, and after those of the last test have been joined.
+    unsafe {
+        std::env::vars_os().for_each(|(name, _)| std::env::remove_var(name));
+        env.iter().for_each(|(name, value)| std::env::set_var(name, value));
+    }
 }

@@ -1,6 +1,123 @@
+//! The world that one test lives in: folders, environment, bus, display, ports and processes.
+
+mod bus;
+pub(crate) mod claim;
+pub(crate) mod display;
+pub(crate) mod env;
 pub(crate) mod lock;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 pub(crate) mod platform;
+pub(crate) mod port;
+pub(crate) mod process;
 pub(crate) mod run;
 pub(crate) mod supervisor;
-mod world;
+pub(crate) mod tools;
+pub(crate) mod world;
+mod x11;
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+
+use tokio::sync::OnceCell;
+
+use self::display::{Display, HostDisplay};
+use self::env::Environment;
+use self::process::Child;
+use self::tools::Tool;
+use self::world::World;
+use crate::error::{Error, IoContext};
+use crate::journal::Journal;
+use crate::wait::Deadline;
+
+/// The inside of a world. The bus and the display start on first need.
+pub(crate) struct Sandbox {
+    pub world: World,
+    pub journal: Journal,
+    env: Environment,
+    host_display: Option<HostDisplay>,
+    bus: OnceCell<()>,
+    display: OnceCell<Display>,
+    started: Mutex<BTreeMap<String, usize>>,
+}
+
+impl Sandbox {
+    pub(crate) fn new(
+        world: World,
+        env: Environment,
+        host_display: Option<HostDisplay>,
+        journal: Journal,
+    ) -> Self {
+        Self {
+            world,
+            journal,
+            env,
+            host_display,
+            bus: OnceCell::new(),
+            display: OnceCell::new(),
+            started: Mutex::default(),
+        }
+    }
+
+    pub(crate) async fn bus(&self, deadline: Deadline) -> Result<(), Error> {
+        self.bus.get_or_try_init(|| bus::start(self, deadline)).await.copied()
+    }
+
+    pub(crate) async fn display(&self, deadline: Deadline) -> Result<&Display, Error> {
+        self.display.get_or_try_init(|| Display::start(self, deadline)).await
+    }
+
+    pub(crate) fn search_path(&self) -> Option<&OsStr> {
+        self.env.get(OsStr::new("PATH")).map(|path| path.as_os_str())
+    }
+
+    /// A command that sees this world only, and its display if that has started.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .envs(&self.env)
+            .envs(self.display.get().into_iter().flat_map(|display| &display.env));
+        command.current_dir(&self.world.home).stdin(Stdio::null());
+        command
+    }
+
+    /// Checked here because a failed start would blame the program for a missing folder.
+    pub(crate) fn working_dir(&self, dir: Option<&Path>) -> Result<PathBuf, Error> {
+        let dir = dir.map_or_else(|| self.world.home.clone(), |dir| self.world.home.join(dir));
+        dir.read_dir().could_not("work in", &dir)?;
+        Ok(dir)
+    }
+
+    /// A command for one of our own programs. It gets no secrets, and leaves nothing in the home.
+    fn service(&self, tool: Tool) -> Result<Command, Error> {
+        let mut command = Command::new(tool.find(self.search_path())?);
+        let needed = ["PATH", "LANG", "LD_LIBRARY_PATH", "XDG_DATA_DIRS", "FONTCONFIG_FILE"];
+        command
+            .env_clear()
+            .envs(self.env.iter().filter(|(name, _)| needed.iter().any(|needed| name == needed)));
+        command
+            .env("HOME", self.world.runtime())
+            .current_dir(self.world.runtime())
+            .stdin(Stdio::null());
+        Ok(command)
+    }
+
+    /// Starts a program whose output the journal knows as `name`, then `name 2`, and so on.
+    pub(crate) fn spawn(&self, name: &str, command: Command) -> Result<Child, Error> {
+        let source = match *self
+            .started
+            .lock()
+            .unwrap()
+            .entry(name.to_owned())
+            .and_modify(|count| *count += 1)
+            .or_insert(1)
+        {
+            1 => name.to_owned(),
+            count => format!("{name} {count}"),
+        };
+        Child::spawn(source, command, &self.journal)
+    }
+}

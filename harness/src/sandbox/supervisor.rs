@@ -5,9 +5,11 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
+use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +67,15 @@ impl Supervised {
             platform::process(self.child.id()).filter(|_| self.status.is_none())
         {
             platform::terminate(supervisor.id);
+        }
+    }
+
+    /// For a program that has said its last word and should be exiting.
+    pub(crate) fn stop_unless_ended_within(&self, time: Duration) {
+        let ended =
+            self.link.set_read_timeout(Some(time)).and_then(|()| (&self.link).read(&mut [0]));
+        if !matches!(ended, Ok(0)) {
+            self.stop();
         }
     }
 

@@ -1,1 +1,120 @@
-pub(super) fn remove_kept(_: &std::path::Path, _: &super::run::Owner) {}
+//! The folders that one test lives in.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::platform;
+use super::run::Owner;
+use crate::config::vars::Vars;
+use crate::error::{Error, IoContext};
+
+/// Holds the id of the run that made the folder it is in. Nothing is removed later without it.
+pub(super) const MARKER: &str = ".native-e2e-run";
+
+/// In a test's evidence: where its world is.
+const POINTER: &str = "sandbox.txt";
+
+/// A socket's path has about 104 bytes, and must fit our 23, and the app's own name for it.
+const LONGEST_TEMP_DIR: usize = 48;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct World {
+    /// Short, and ours alone.
+    pub root: PathBuf,
+    /// In the root, unless `NATIVE_E2E_HOME` puts it elsewhere.
+    pub home: PathBuf,
+}
+
+/// The person's folder for temporary files.
+pub(super) fn temp_dir(vars: &Vars) -> PathBuf {
+    vars.ambient("TMPDIR").filter(|dir| !dir.is_empty()).unwrap_or("/tmp".as_ref()).into()
+}
+
+impl World {
+    pub(crate) fn create(
+        vars: &Vars,
+        owner: &Owner,
+        evidence: &Path,
+        home: Option<PathBuf>,
+    ) -> Result<Self, Error> {
+        let temp = temp_dir(vars);
+        let temp = temp.canonicalize().could_not("use the temporary folder", &temp)?;
+        let short = temp.to_str().filter(|temp| temp.len() <= LONGEST_TEMP_DIR).unwrap_or("/tmp");
+        let root = tempfile::Builder::new()
+            .prefix("native-e2e-")
+            .tempdir_in(short)
+            .could_not("create a folder in", short)?;
+
+        let world = Self {
+            home: home.unwrap_or_else(|| root.path().join("home")),
+            root: root.path().to_owned(),
+        };
+        let furnish = || {
+            platform::make_private(&world.root)?;
+            fs::write(world.root.join(MARKER), &owner.run)?;
+            fs::write(evidence.join(POINTER), world.root.as_os_str().as_encoded_bytes())?;
+            [&world.home, &world.temp(), &world.runtime()]
+                .into_iter()
+                .try_for_each(|dir| platform::create_private_dir(dir))
+        };
+        furnish().could_not("prepare", &world.root)?;
+        let _ = root.keep();
+        Ok(world)
+    }
+
+    pub(crate) fn temp(&self) -> PathBuf {
+        self.root.join("tmp")
+    }
+
+    /// Sockets and cookies.
+    pub(crate) fn runtime(&self) -> PathBuf {
+        self.root.join("run")
+    }
+
+    /// Replaces `{home}` in a setting.
+    pub(crate) fn expand(&self, text: &str) -> String {
+        text.replace("{home}", &self.home.to_string_lossy())
+    }
+
+    /// Leaves the home and the temporary files for a person to look at.
+    pub(crate) fn keep(self) -> Result<(), Error> {
+        platform::remove_tree(&self.runtime()).could_not("remove", self.runtime())
+    }
+
+    pub(crate) fn remove(self) -> Result<(), Error> {
+        platform::remove_tree(&self.root).could_not("remove", &self.root)
+    }
+}
+
+/// Removes the worlds that a finished run's failures left.
+pub(super) fn remove_kept(run_dir: &Path, owner: &Owner) {
+    for test in fs::read_dir(run_dir).into_iter().flatten().flatten() {
+        let Ok(root) = fs::read_to_string(test.path().join(POINTER)).map(PathBuf::from) else {
+            continue;
+        };
+        if fs::read_to_string(root.join(MARKER)).is_ok_and(|run| run == owner.run) {
+            let _ = platform::remove_tree(&root);
+        }
+    }
+}
+
+/// Makes `parent/name`, or `name-2` and so on where that is taken: test binaries can share a
+/// test's name, and nextest can run one test twice.
+pub(crate) fn create_numbered(parent: &Path, name: &str) -> Result<PathBuf, Error> {
+    let mut path = parent.join(name);
+    for number in 2.. {
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                path = parent.join(format!("{name}-{number}"));
+            }
+            other => {
+                other.could_not("create", &path)?;
+                break;
+            }
+        }
+    }
+    Ok(path)
+}

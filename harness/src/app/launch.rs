@@ -1,0 +1,205 @@
+//! Launching the app, and waiting for its real page.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::action::Action;
+use super::stage::Stage;
+use super::window::Window;
+use super::{App, script};
+use crate::engine;
+use crate::engine::session::{Page, Session, page_is_changing, window_is_gone};
+use crate::error::{Error, ErrorKind};
+use crate::wait::{Deadline, Seen};
+
+#[derive(Debug, Default)]
+pub(super) struct Options {
+    /// In the order given; `None` removes.
+    env: Vec<(OsString, Option<OsString>)>,
+    args: Vec<OsString>,
+    cwd: Option<PathBuf>,
+    size: Option<(u32, u32)>,
+    ready: Option<String>,
+}
+
+/// How to launch the app. [`Test::app`](crate::Test::app) makes one.
+///
+/// ```no_run
+/// # use native_e2e::prelude::*;
+/// # async fn example(t: &Test) -> Result {
+/// let app = t
+///     .app()
+///     .env("DESK_MOCK_DELAY_MS", "50")
+///     .env_remove("RUST_LOG")
+///     .args(["--safe-mode"])
+///     .cwd("projects/demo")
+///     .size(800, 600)
+///     .ready("#editor")
+///     .launch()
+///     .await?;
+/// # Ok(()) }
+/// ```
+#[must_use = "nothing starts until `launch` is awaited"]
+pub struct Launch {
+    stage: Stage,
+    options: Options,
+}
+
+impl Launch {
+    pub(crate) fn new(stage: &Stage) -> Self {
+        Self { stage: stage.clone(), options: Options::default() }
+    }
+
+    /// Sets a variable for this app alone.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.options.env.push((name.as_ref().into(), Some(value.as_ref().into())));
+        self
+    }
+
+    /// Keeps a variable of the sandbox from this app.
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.options.env.push((name.as_ref().into(), None));
+        self
+    }
+
+    /// Adds arguments. Each reaches the app exactly; no shell reads them.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.options.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
+        self
+    }
+
+    /// Sets the working directory. A relative path starts at the test's home, which is the default.
+    pub fn cwd(mut self, dir: impl AsRef<Path>) -> Self {
+        self.options.cwd = Some(dir.as_ref().into());
+        self
+    }
+
+    /// Sets the main page's inner size, in CSS pixels.
+    pub fn size(mut self, width: u32, height: u32) -> Self {
+        self.options.size = Some((width, height));
+        self
+    }
+
+    /// Waits for an element that this CSS selector matches to be visible, in place of `[app] ready`.
+    pub fn ready(mut self, selector: impl Into<String>) -> Self {
+        self.options.ready = Some(selector.into());
+        self
+    }
+
+    /// Starts the app, and returns once its main page has loaded and is ready.
+    #[track_caller]
+    pub fn launch(self) -> Action<App> {
+        let Self { stage, options } = self;
+        stage
+            .clone()
+            .slow_action("launch", move |deadline| launch(stage, Arc::new(options), deadline))
+    }
+}
+
+pub(super) async fn launch(
+    stage: Stage,
+    options: Arc<Options>,
+    deadline: Deadline,
+) -> Result<App, Error> {
+    let permit = stage.permit().await;
+    // Building and waiting for a turn are off the clock.
+    let deadline = deadline.restarted();
+    let sandbox = &stage.sandbox;
+    tokio::try_join!(sandbox.bus(deadline), sandbox.display(deadline))?;
+
+    let mut command = sandbox.command(&permit.pair.app().path);
+    command.args(&options.args).current_dir(sandbox.working_dir(options.cwd.as_deref())?);
+    for (name, value) in &options.env {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    if command.get_envs().all(|(name, value)| name != "HOME" || value.is_none_or(OsStr::is_empty)) {
+        let problem = "with no HOME the app would look up the person's real home, and write there";
+        return Err(Error::misuse(problem, "point HOME at a folder inside `t.home()` instead"));
+    }
+
+    let session = Arc::new(
+        engine::launch(stage.settings.app.engine, sandbox, command, &permit.driver, deadline)
+            .await?,
+    );
+    let if_abandoned = [session.app.kill_on_drop(), session.driver.kill_on_drop()];
+    let ready = options.ready.as_deref().or(stage.settings.app.ready.as_deref());
+    let opened = async {
+        let main = deadline.poll(|| main_window(&stage, &session, ready)).await?;
+        if let Some((width, height)) = options.size {
+            main.set_inner_size(width, height, deadline).await?;
+        }
+        Ok::<_, Error>(main)
+    };
+    let main = match opened.await {
+        Ok(main) => main,
+        Err(error) => {
+            super::screenshot::keep_evidence(&stage, &session).await;
+            return Err(error);
+        }
+    };
+    if_abandoned.into_iter().for_each(|guard| guard.disarm());
+    let app = App { main, options: options.clone() };
+    stage.remember(&app);
+    Ok(app)
+}
+
+#[derive(Deserialize)]
+struct PageState {
+    label: Option<String>,
+    href: String,
+    /// Why the page is not ready, if it is not.
+    waiting: Option<String>,
+    /// It has loaded something, but not what it was asked to.
+    failed: bool,
+}
+
+async fn main_window(
+    stage: &Stage,
+    session: &Arc<Session>,
+    ready: Option<&str>,
+) -> Result<Seen<Window>, Error> {
+    let mut pages = Vec::new();
+    for page in session.pages().await? {
+        match script::call::<PageState>(&page, "state", json!({ "ready": ready })).await {
+            Ok(state) => pages.push((page, state)),
+            Err(error) if page_is_changing(&error) || window_is_gone(&error) => {
+                return Ok(Seen::Waiting("a window is loading or closing".into()));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    let named = |label: &str| pages.iter().find(|(_, state)| state.label.as_deref() == Some(label));
+    let chosen = match &stage.settings.app.window {
+        Some(label) => named(label),
+        None => named("main").or(pages.first()),
+    };
+    let Some((page, state)) = chosen else {
+        let labels: Vec<_> = pages.iter().filter_map(|(_, state)| state.label.as_deref()).collect();
+        let wanted = stage.settings.app.window.as_deref().unwrap_or("main");
+        return Ok(Seen::Waiting(format!(
+            "no window is labelled {wanted:?}; there are {labels:?}"
+        )));
+    };
+    refuse_dev_server(stage, page, state).await?;
+    Ok(match &state.waiting {
+        Some(reason) => Seen::Waiting(reason.clone()),
+        None => Seen::Ready(Window { stage: stage.clone(), page: page.clone() }),
+    })
+}
+
+/// A dev server that happens to run would serve a frontend that nobody froze; one that does not
+/// leaves an error page, on which a careless test passes.
+async fn refuse_dev_server(stage: &Stage, page: &Page, state: &PageState) -> Result<(), Error> {
+    let _ = (stage, &state.href);
+    if state.failed {
+        return Err(ErrorKind::DevServerBuild { url: page.url().await? }.into());
+    }
+    Ok(())
+}

@@ -1,0 +1,127 @@
+//! Calls into the scripts in `page/`, which do the part of our work that needs the DOM.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::engine::session::{Page, page_is_changing};
+use crate::error::{Error, ErrorKind, decode};
+use crate::wait::{Deadline, Seen};
+
+/// One scope, in this order. Sent once for each document.
+const SOURCES: &str = concat!(
+    include_str!("page/dom.js"),
+    include_str!("page/aria.js"),
+    include_str!("page/query.js"),
+    include_str!("page/act.js"),
+    include_str!("page/promises.js"),
+    include_str!("page/entry.js"),
+);
+
+const HANDLE: &str = "window[Symbol.for('native-e2e')]";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Answer<T> {
+    Value(T),
+    Ambiguous { count: usize, matches: Vec<String> },
+    Misuse { problem: String, fix: String },
+    Threw(String),
+}
+
+/// What a page function that checks a condition returns.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Check<T> {
+    Ready(T),
+    Waiting(String),
+}
+
+/// Calls one of the functions in `entry.js`. `input` travels as data and never becomes code.
+pub(super) async fn call<T: DeserializeOwned>(
+    page: &Page,
+    function: &str,
+    input: Value,
+) -> Result<T, Error> {
+    call_with_code(page, function, input, "undefined").await
+}
+
+/// The same, with one more argument that is code: a test's own `eval`. It is part of the script
+/// because a page's content security policy usually forbids evaluating a string.
+pub(super) async fn call_with_code<T: DeserializeOwned>(
+    page: &Page,
+    function: &str,
+    input: Value,
+    code: &str,
+) -> Result<T, Error> {
+    let invoke = format!(
+        "{HANDLE} ? {HANDLE}(arguments[0], arguments[1], {code}).then(arguments[2]) : arguments[2](null)"
+    );
+    // As text, or WebDriver would read some objects as references to elements.
+    let arguments = || vec![json!(function), json!(input.to_string())];
+    let mut answer = page.evaluate(&invoke, arguments()).await?;
+    if answer.is_null() {
+        let install = format!("(() => {{ 'use strict'; {SOURCES} }})(); {invoke}");
+        answer = page.evaluate(&install, arguments()).await?;
+    }
+    match decode(answer.as_str().unwrap_or_default())? {
+        Answer::Value(value) => Ok(value),
+        Answer::Ambiguous { count, matches } => Err(ErrorKind::Ambiguous { count, matches }.into()),
+        Answer::Misuse { problem, fix } => Err(Error::misuse(problem, fix)),
+        Answer::Threw(message) => Err(ErrorKind::Script { message }.into()),
+    }
+}
+
+/// Calls a page function that checks a condition until it holds, through reloads.
+pub(super) async fn until<T: DeserializeOwned>(
+    page: &Page,
+    function: &str,
+    input: Value,
+    deadline: Deadline,
+) -> Result<T, Error> {
+    let look = || async {
+        match call(page, function, input.clone()).await {
+            Ok(Check::Ready(value)) => Ok(Seen::Ready(value)),
+            Ok(Check::Waiting(seen)) => Ok(Seen::Waiting(seen)),
+            Err(error) if page_is_changing(&error) => {
+                Ok(Seen::Waiting("the page is loading".into()))
+            }
+            Err(error) => Err(error),
+        }
+    };
+    deadline.poll(look).await
+}
+
+/// How a promise in the page stands.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Settled {
+    /// As JSON text.
+    Fulfilled(String),
+    Rejected {
+        json: String,
+        text: String,
+    },
+}
+
+/// Starts a promise once, and then asks after it. Awaiting it in one script would hold up the
+/// whole session, screenshots included, for as long as it takes.
+pub(super) async fn settle(
+    page: &Page,
+    function: &str,
+    input: Value,
+    code: &str,
+    deadline: Deadline,
+) -> Result<Settled, Error> {
+    #[derive(Deserialize)]
+    struct Started {
+        ticket: String,
+        settled: Option<Settled>,
+    }
+    let start = call_with_code(page, function, input, code);
+    let Started { ticket, settled } = deadline.limit("the page does not answer", start).await?;
+    match settled {
+        Some(settled) => Ok(settled),
+        None => until(page, "settled", json!(ticket), deadline).await,
+    }
+}

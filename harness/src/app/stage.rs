@@ -1,0 +1,130 @@
+//! What all of one test's handles share: the sandbox, the settings, and the thread that does our I/O.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::runtime::Handle;
+use tokio::sync::OnceCell;
+
+use super::App;
+use super::action::Action;
+use crate::artifact::FrozenPair;
+use crate::config::file::{self, Limits};
+use crate::error::Error;
+use crate::sandbox::Sandbox;
+use crate::wait::Deadline;
+
+pub(crate) type Boxed<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+
+/// The part of the configuration that says how to drive the app.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Settings {
+    pub app: file::App,
+    pub limits: Limits,
+}
+
+/// Leave to launch, and what to launch.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Permit {
+    pub pair: FrozenPair,
+    pub driver: PathBuf,
+}
+
+/// Whoever is outside the sandbox, with the person's environment to build in. If it cannot supply
+/// something it ends the test itself, so that no `should_panic` can take that for a pass.
+pub(crate) trait Host: Send + Sync {
+    fn pair(&self) -> Boxed<FrozenPair>;
+    /// Also waits for a turn among the apps that may run at once.
+    fn permit(&self) -> Boxed<Permit>;
+}
+
+pub(crate) struct Shared {
+    pub sandbox: Sandbox,
+    pub settings: Settings,
+    /// Runs on a thread of its own, so that a test that blocks stalls nothing of ours.
+    pub io: Handle,
+    host: Box<dyn Host>,
+    pair: OnceCell<FrozenPair>,
+    permit: OnceCell<Permit>,
+    apps: Mutex<Vec<App>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Stage(Arc<Shared>);
+
+impl Stage {
+    pub(crate) fn new(
+        sandbox: Sandbox,
+        settings: Settings,
+        io: Handle,
+        host: impl Host + 'static,
+    ) -> Self {
+        let (pair, permit, apps) = Default::default();
+        Self(Arc::new(Shared { sandbox, settings, io, host: Box::new(host), pair, permit, apps }))
+    }
+
+    pub(crate) async fn pair(&self) -> &FrozenPair {
+        match self.permit.get() {
+            Some(permit) => &permit.pair,
+            None => self.0.pair.get_or_init(|| self.host.pair()).await,
+        }
+    }
+
+    pub(crate) async fn permit(&self) -> &Permit {
+        self.0.permit.get_or_init(|| self.host.permit()).await
+    }
+
+    pub(super) fn remember(&self, app: &App) {
+        self.apps.lock().unwrap().push(app.clone());
+    }
+
+    /// The apps that this test launched and that have not exited.
+    pub(crate) fn running_apps(&self) -> Vec<App> {
+        let apps = self.apps.lock().unwrap();
+        apps.iter().filter(|app| app.session().app.status().is_none()).cloned().collect()
+    }
+
+    /// A call that gets the action time-out.
+    #[track_caller]
+    pub(crate) fn action<T, F>(
+        &self,
+        what: impl Into<String>,
+        work: impl FnOnce(Deadline) -> F + Send + 'static,
+    ) -> Action<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        Action::new(self, what.into(), self.settings.limits.action_timeout.0, work)
+    }
+
+    /// A call that starts or ends the app, and gets the launch time-out.
+    #[track_caller]
+    pub(crate) fn slow_action<T, F>(
+        &self,
+        what: impl Into<String>,
+        work: impl FnOnce(Deadline) -> F + Send + 'static,
+    ) -> Action<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        self.action(what, work).timeout(self.launch_timeout())
+    }
+
+    pub(crate) fn launch_timeout(&self) -> Duration {
+        self.settings.limits.launch_timeout.0
+    }
+}
+
+impl Deref for Stage {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}

@@ -1,0 +1,115 @@
+//! One window of the app, and the page in it.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::action::Action;
+use super::script::{self, Settled};
+use super::stage::Stage;
+use crate::engine::session::Page;
+use crate::error::{Error, ErrorKind, decode, excerpt};
+use crate::wait::Deadline;
+
+/// One window of the app. An [`App`](crate::App) is its own main window.
+#[derive(Clone)]
+pub struct Window {
+    pub(super) stage: Stage,
+    pub(super) page: Page,
+}
+
+impl Window {
+    /// Calls a Tauri command as the page would, and deserializes its answer.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let greeting: String = app.invoke("greet", json!({ "name": "Ada" })).await?;
+    /// app.invoke::<()>("reset", ()).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn invoke<T: DeserializeOwned + Send + 'static>(
+        &self,
+        command: &str,
+        args: impl Serialize,
+    ) -> Action<T> {
+        let page = self.page.clone();
+        let input =
+            serde_json::to_value(args).map(|args| json!({ "command": command, "args": args }));
+        self.stage.action(format!("invoke {command:?}"), move |deadline| async move {
+            let input = input.map_err(|error| {
+                Error::misuse(format_args!("the arguments are not JSON: {error}"), "")
+            })?;
+            match script::settle(&page, "invoke", input, "undefined", deadline).await? {
+                Settled::Fulfilled(json) => decode(&json),
+                Settled::Rejected { json, .. } => {
+                    Err(ErrorKind::Rejected { error: decode(&json)? }.into())
+                }
+            }
+        })
+    }
+
+    /// Evaluates a JavaScript expression in the page, awaits it if it is a promise, and
+    /// deserializes its value. `undefined` reads as `null`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let title: String = app.eval("document.title").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn eval<T: DeserializeOwned + Send + 'static>(&self, expression: &str) -> Action<T> {
+        let page = self.page.clone();
+        // On its own line, in case it ends in a comment.
+        let code = format!("async () => (\n{}\n)", expression.trim_end().trim_end_matches(';'));
+        self.stage.action(format!("eval {:?}", excerpt(expression)), move |deadline| async move {
+            match script::settle(&page, "evaluate", json!(null), &code, deadline).await? {
+                Settled::Fulfilled(json) => decode(&json),
+                Settled::Rejected { text, .. } => Err(ErrorKind::Script { message: text }.into()),
+            }
+        })
+    }
+
+    /// The [`fantoccini`] client behind this app, switched to this window, for whatever we lack.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let source = app.raw().await?.source().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn raw(&self) -> Action<fantoccini::Client> {
+        let page = self.page.clone();
+        self.stage.action("raw", move |deadline| async move {
+            deadline.limit("the driver does not answer", page.client()).await
+        })
+    }
+
+    pub(super) async fn set_inner_size(
+        &self,
+        width: u32,
+        height: u32,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        let resize = async {
+            let client = self.page.client().await?;
+            let (inner_width, inner_height): (u64, u64) =
+                script::call(&self.page, "innerSize", json!(null)).await?;
+            // WebDriver sizes the window, which also holds the menu bar.
+            let (outer_width, outer_height) = client.get_window_size().await?;
+            let frame = |outer: u64, inner: u64| outer.saturating_sub(inner) as u32;
+            Ok(client
+                .set_window_size(
+                    width + frame(outer_width, inner_width),
+                    height + frame(outer_height, inner_height),
+                )
+                .await?)
+        };
+        deadline.limit("the driver does not answer", resize).await?;
+        // The driver answers before the page has its new size.
+        script::until(&self.page, "hasSize", json!([width, height]), deadline).await
+    }
+}

@@ -1,0 +1,46 @@
+//! How each kind of webview is started and reached.
+
+pub(crate) mod session;
+mod webkitgtk;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use self::session::Session;
+use crate::config::Config;
+use crate::config::file::Engine;
+use crate::error::Error;
+use crate::sandbox::Sandbox;
+use crate::sandbox::tools::{Tool, find_program};
+use crate::wait::Deadline;
+
+/// The driver that a launch will use: the one that the person named, or the engine's own.
+pub(crate) fn find_driver(config: &Config) -> Result<PathBuf, Error> {
+    let Some(named) = &config.vars.webdriver else {
+        let Engine::WebKitGtk = config.file.app.engine;
+        return Tool::WEBKIT_DRIVER.find(config.vars.ambient("PATH"));
+    };
+    find_program(named.value.as_os_str(), None, &config.root, "").map_err(|_| {
+        Error::misuse(
+            format_args!(
+                "{} names {}, which is not an executable file",
+                named.variable,
+                named.value.display()
+            ),
+            "give the driver's path, or unset the variable",
+        )
+    })
+}
+
+/// Starts `app` and attaches `driver` to it.
+pub(crate) async fn launch(
+    engine: Engine,
+    sandbox: &Sandbox,
+    app: Command,
+    driver: &Path,
+    deadline: Deadline,
+) -> Result<Session, Error> {
+    match engine {
+        Engine::WebKitGtk => webkitgtk::launch(sandbox, app, driver, deadline).await,
+    }
+}

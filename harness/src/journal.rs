@@ -1,0 +1,268 @@
+//! The one log of what happened in a test. Failure messages and reports are views of it.
+//!
+//! Entries go to disk as they come, so that a crash of the test's own process loses little. Each
+//! lane keeps its start and its end, and says how much it cut between them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, IoContext};
+
+const FILE_NAME: &str = "journal.jsonl";
+const VERSION: u32 = 1;
+
+/// How many bytes a lane keeps of its start, and again of its end.
+const KEPT: usize = 1 << 20;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Entry {
+    /// Since the test began.
+    pub micros: u64,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub(crate) enum Event {
+    /// The first line of every journal.
+    Begin {
+        version: u32,
+    },
+    Step {
+        name: String,
+    },
+    /// A call that the test made; `at` is its file and line.
+    Action {
+        id: u64,
+        what: String,
+        at: String,
+    },
+    Done {
+        id: u64,
+        error: Option<String>,
+    },
+    /// What a program printed.
+    Output {
+        source: String,
+        text: String,
+    },
+    /// A file beside the journal.
+    Attachment {
+        name: String,
+        file: String,
+    },
+    Cut {
+        lane: String,
+        bytes: u64,
+    },
+}
+
+impl Event {
+    /// Lanes have separate budgets, so that a flood in one cannot push out the others.
+    fn lane(&self) -> &str {
+        match self {
+            Self::Output { source, .. } => source,
+            Self::Cut { lane, .. } => lane,
+            _ => "test",
+        }
+    }
+
+    fn weight(&self) -> usize {
+        const OVERHEAD: usize = 64;
+        OVERHEAD
+            + match self {
+                Self::Step { name: text }
+                | Self::Action { what: text, .. }
+                | Self::Done { error: Some(text), .. }
+                | Self::Output { text, .. } => text.len(),
+                _ => 0,
+            }
+    }
+}
+
+#[derive(Default)]
+struct Lane {
+    head: Vec<Entry>,
+    head_bytes: usize,
+    tail: VecDeque<Entry>,
+    tail_bytes: usize,
+    cut_bytes: u64,
+}
+
+impl Lane {
+    /// What is not on disk yet.
+    fn rest(&self, name: &str) -> impl Iterator<Item = Entry> {
+        let cut = self.tail.front().filter(|_| self.cut_bytes > 0).map(|first| Entry {
+            micros: first.micros,
+            event: Event::Cut { lane: name.to_owned(), bytes: self.cut_bytes },
+        });
+        cut.into_iter().chain(self.tail.iter().cloned())
+    }
+}
+
+struct State {
+    /// `None` once closed.
+    file: Option<File>,
+    lanes: BTreeMap<String, Lane>,
+    last_id: u64,
+}
+
+#[derive(Clone)]
+pub(crate) struct Journal {
+    dir: Arc<Path>,
+    began: Instant,
+    state: Arc<Mutex<State>>,
+}
+
+impl Journal {
+    pub(crate) fn create(dir: &Path) -> Result<Self, Error> {
+        let path = dir.join(FILE_NAME);
+        let file = Some(File::create(&path).could_not("create", &path)?);
+        let state = Arc::new(Mutex::new(State { file, lanes: BTreeMap::new(), last_id: 0 }));
+        let journal = Self { dir: dir.into(), began: Instant::now(), state };
+        journal.record(Event::Begin { version: VERSION });
+        Ok(journal)
+    }
+
+    pub(crate) fn next_id(&self) -> u64 {
+        let mut state = self.state.lock().unwrap();
+        state.last_id += 1;
+        state.last_id
+    }
+
+    pub(crate) fn record(&self, event: Event) {
+        let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
+        let weight = event.weight();
+        let lane = lanes.entry(event.lane().to_owned()).or_default();
+        let entry = Entry { micros: self.began.elapsed().as_micros() as u64, event };
+        if lane.head_bytes < KEPT {
+            append(file, &entry);
+            lane.head_bytes += weight;
+            lane.head.push(entry);
+            return;
+        }
+        while lane.tail_bytes + weight > KEPT
+            && let Some(oldest) = lane.tail.pop_front()
+        {
+            lane.tail_bytes -= oldest.event.weight();
+            lane.cut_bytes += match &oldest.event {
+                Event::Output { text, .. } => text.len(),
+                other => other.weight(),
+            } as u64;
+        }
+        lane.tail_bytes += weight;
+        lane.tail.push_back(entry);
+    }
+
+    /// Keeps `bytes` beside the journal, under a file name made from `name`.
+    pub(crate) fn attach(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
+        let file = format!("{}-{}", self.next_id(), file_name(name));
+        let path = self.dir.join(&file);
+        std::fs::write(&path, bytes).could_not("write", &path)?;
+        self.record(Event::Attachment { name: name.to_owned(), file });
+        Ok(path)
+    }
+
+    /// What is kept of one lane.
+    pub(crate) fn lane(&self, name: &str) -> Vec<Entry> {
+        let state = self.state.lock().unwrap();
+        let lane = state.lanes.get(name);
+        lane.map(|lane| lane.head.iter().cloned().chain(lane.rest(name)).collect())
+            .unwrap_or_default()
+    }
+
+    /// What one program has printed.
+    pub(crate) fn output(&self, source: &str) -> String {
+        output_of(&self.lane(source), source)
+    }
+
+    /// Writes the ends of the lanes that overflowed. Later entries stay in memory.
+    pub(crate) fn close(&self) {
+        let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
+        for entry in lanes.iter().flat_map(|(name, lane)| lane.rest(name)) {
+            append(file, &entry);
+        }
+        *file = None;
+    }
+}
+
+/// A full disk costs evidence; it does not change the test's result.
+fn append(file: &mut Option<File>, entry: &Entry) {
+    if let (Some(file), Ok(line)) = (file, serde_json::to_string(entry)) {
+        let _ = file.write_all((line + "\n").as_bytes());
+    }
+}
+
+/// The journal in `dir`, in order of time. A line that a crash cut short is left out.
+pub(crate) fn read(dir: &Path) -> Vec<Entry> {
+    let bytes = std::fs::read(dir.join(FILE_NAME)).unwrap_or_default();
+    let lines = bytes.split(|&byte| byte == b'\n');
+    let mut entries: Vec<Entry> =
+        lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+    entries.sort_by_key(|entry| entry.micros);
+    entries
+}
+
+pub(crate) fn output_of(entries: &[Entry], source: &str) -> String {
+    let mut output = String::new();
+    for entry in entries.iter().filter(|entry| entry.event.lane() == source) {
+        match &entry.event {
+            Event::Output { text, .. } => output += text,
+            Event::Cut { bytes, .. } => output += &cut_notice(*bytes),
+            _ => {}
+        }
+    }
+    output
+}
+
+pub(crate) fn cut_notice(bytes: u64) -> String {
+    format!("\n[… {bytes} bytes cut here …]\n")
+}
+
+/// `text` as one short part of a path, whatever it holds. The end is kept, for its extension.
+pub(crate) fn file_name(text: &str) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    let name = text.replace("::", ".").replace(|c| !plain(c), "_");
+    name[name.ceil_char_boundary(name.len().saturating_sub(120))..].to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_keeps_its_start_and_end_and_states_the_cut() {
+        let dir = tempfile::tempdir().unwrap();
+        let journal = Journal::create(dir.path()).unwrap();
+        let print = |text: String| journal.record(Event::Output { source: "app".into(), text });
+        print("first".into());
+        (0..200).for_each(|_| print("#".repeat(50_000)));
+        journal.record(Event::Step { name: "in the flood".into() });
+        print("last".into());
+        journal.close();
+
+        let entries = read(dir.path());
+        let output = output_of(&entries, "app");
+        assert_eq!(output, journal.output("app"));
+        assert!(output.starts_with("first") && output.ends_with("last"));
+        assert!(output.len() < 3 * KEPT);
+        assert!(output.contains(&cut_notice(10_000_000 - output.matches('#').count() as u64)));
+        assert!(entries.iter().any(|entry| matches!(entry.event, Event::Step { .. })));
+    }
+
+    #[test]
+    fn an_attachment_cannot_leave_its_folder() {
+        let dir = tempfile::tempdir().unwrap();
+        let journal = Journal::create(dir.path()).unwrap();
+        for name in ["../up.png", "/etc/x", "..", "", &"é".repeat(400)] {
+            assert_eq!(journal.attach(name, b"x").unwrap().parent(), Some(dir.path()));
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What a test leaves behind for a person to read.
+
+pub(crate) mod failure;

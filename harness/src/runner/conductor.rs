@@ -1,0 +1,92 @@
+//! The runner's side of a running test: it keeps the clock, and answers the test's requests.
+
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use super::definition::Entry;
+use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
+use super::suite::Suite;
+use crate::error::Result;
+use crate::sandbox::lock::Lock;
+use crate::sandbox::platform::Link;
+
+/// How long a test that is out of time has to keep its evidence.
+const LAST_WORDS: Duration = Duration::from_secs(5);
+
+pub(super) struct Conductor<'a> {
+    suite: &'a Suite,
+    entry: &'a Entry,
+    /// Held until the test's processes are gone, which is after its last message.
+    turn: Option<Lock>,
+}
+
+impl<'a> Conductor<'a> {
+    pub(super) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
+        Self { suite, entry, turn: None }
+    }
+
+    /// Returns `None` if the test's process went without a word. An error means that the test
+    /// could not be given what it asked for.
+    pub(super) fn conduct(
+        &mut self,
+        link: &Link,
+        plan: &Plan,
+        timeout: Duration,
+    ) -> Result<Option<Ending>> {
+        let mut receiver = Receiver::new(link)?;
+        // A process that cannot be written to has ended, and the next read says so.
+        let _ = link::send(link, plan);
+        let mut remaining = Some(timeout).filter(|_| !self.suite.debugged);
+        let mut out_of_time = false;
+        loop {
+            // The clock runs only while we listen: never while we build, queue or wait for a person.
+            let listening = Instant::now();
+            let heard = receiver.next(remaining);
+            remaining = remaining.map(|time| time.saturating_sub(listening.elapsed()));
+            let answer = match heard {
+                Heard::Closed | Heard::Nothing | Heard::Message(ToRunner::Ended(_))
+                    if out_of_time =>
+                {
+                    return Ok(Some(Ending::TimedOut));
+                }
+                Heard::Closed => return Ok(None),
+                Heard::Message(ToRunner::Ended(ending)) => return Ok(Some(ending)),
+                Heard::Nothing => {
+                    (out_of_time, remaining) = (true, Some(LAST_WORDS));
+                    ToTest::TimeUp
+                }
+                Heard::Message(ToRunner::NeedPair) => {
+                    ToTest::Pair(self.suite.pair(self.entry.definition.variant)?)
+                }
+                Heard::Message(ToRunner::NeedPermit) => {
+                    let permit = self.suite.permit(self.entry.definition.variant)?;
+                    if self.turn.is_none() {
+                        self.turn = Some(self.suite.turn_to_launch()?);
+                    }
+                    ToTest::Permit(permit)
+                }
+                Heard::Message(ToRunner::Step(name)) => {
+                    eprintln!("  step: {name}");
+                    let pause = plan.watch.map(|watch| watch.step_delay).unwrap_or_default();
+                    remaining = remaining.map(|time| time + pause);
+                    continue;
+                }
+                Heard::Message(ToRunner::Holding) => {
+                    wait_for_enter(&self.entry.name);
+                    remaining = remaining.map(|time| time.max(LAST_WORDS));
+                    ToTest::Close
+                }
+            };
+            let _ = link::send(link, &answer);
+        }
+    }
+}
+
+/// With no terminal there is nobody to press it.
+fn wait_for_enter(test: &str) {
+    let stdin = std::io::stdin();
+    if stdin.is_terminal() {
+        eprintln!("  {test} has ended; press Enter to close its app");
+        let _ = stdin.read_line(&mut String::new());
+    }
+}

@@ -1,0 +1,192 @@
+//! One test's way, from its turn to the removal of its world.
+
+use std::path::Path;
+use std::process::ExitStatus;
+use std::thread;
+use std::time::Duration;
+
+use super::conductor::Conductor;
+use super::definition::Entry;
+use super::link::{Ending, Plan};
+use super::suite::Suite;
+use super::verdict::{self, Verdict};
+use super::{capture, worker};
+use crate::app::stage::Settings;
+use crate::error::Result;
+use crate::journal::{self, file_name};
+use crate::provider::Provider;
+use crate::report::failure::Failure;
+use crate::sandbox::env::{self, Environment};
+use crate::sandbox::platform::{self, Link};
+use crate::sandbox::run::short_hash;
+use crate::sandbox::supervisor::{self, Orders, Supervised};
+use crate::sandbox::tools::find_program;
+use crate::sandbox::world::{self, World};
+
+pub(super) struct Finished {
+    pub verdict: Verdict,
+    /// What the test printed, if that was captured.
+    pub output: String,
+}
+
+/// How the test's process went.
+struct Ran {
+    ending: Result<Option<Ending>>,
+    status: ExitStatus,
+    output: String,
+}
+
+pub(super) fn execute(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Finished {
+    run(suite, entry, provider).unwrap_or_else(|error| Finished {
+        verdict: Verdict::Failed(error.to_string()),
+        output: String::new(),
+    })
+}
+
+fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finished> {
+    let (config, definition) = (&suite.config, entry.definition);
+    config.build(definition.variant)?;
+    for program in definition.requires {
+        find_program(
+            program.as_ref(),
+            config.vars.ambient("PATH"),
+            &config.dir,
+            "this test requires it: install it",
+        )?;
+    }
+    let joined = suite.joined()?;
+    let run = &joined.run;
+    // Always in this order, and before the turn to launch, so that no two tests wait for each other.
+    let _watched = config.vars.watch.map(|_| run.lock("watch")).transpose()?;
+    let _serial = definition
+        .serial
+        .map(|group| run.lock(&format!("serial-{}", short_hash(group.as_bytes()))))
+        .transpose()?;
+
+    let name = file_name(&entry.name);
+    let evidence = world::create_numbered(&run.dir, &name)?;
+    let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
+    let world = World::create(&config.vars, &run.owner, &evidence, home)?;
+    let programs = env::for_programs(config, &world, provider.as_ref().map(Provider::name));
+    let body = env::for_body(config, &programs);
+    let plan = Plan {
+        name: entry.name.clone(),
+        world,
+        evidence,
+        env: programs.into_iter().collect(),
+        settings: Settings { app: config.file.app.clone(), limits: config.file.run.clone() },
+        provider,
+        watch: config.vars.watch,
+        host_display: joined.host_display.clone(),
+    };
+
+    let timeout = definition.timeout.unwrap_or(config.file.run.test_timeout.0);
+    let mut conductor = Conductor::new(suite, entry);
+    let start = if suite.debugged { in_this_process } else { in_own_process };
+    let ran = start(suite, &mut conductor, &plan, &body, timeout);
+    drop(conductor);
+
+    let Plan { world, evidence, .. } = plan;
+    let (ending, status, output) = match ran {
+        Ok(Ran { ending: Ok(ending), status, output }) => (ending, status, output),
+        // The test never got to its app, so its world holds nothing to look at.
+        Ok(Ran { ending: Err(error), .. }) | Err(error) => {
+            world.remove()?;
+            discard(&evidence);
+            return Err(error);
+        }
+    };
+    let entries = journal::read(&evidence);
+    let verdict = match verdict::judge(entry, ending, status, timeout, &entries) {
+        Verdict::Failed(headline) => {
+            let watch = watch_command(suite, entry);
+            let failure = Failure {
+                headline,
+                entries: &entries,
+                evidence: &evidence,
+                world: &world,
+                logs: &config.file.app.logs,
+                watch,
+            };
+            let message = failure.keep_and_describe();
+            world.keep()?;
+            Verdict::Failed(message)
+        }
+        verdict => {
+            world.remove()?;
+            if !entries.iter().any(|entry| matches!(entry.event, journal::Event::Attachment { .. }))
+            {
+                discard(&evidence);
+            }
+            verdict
+        }
+    };
+    Ok(Finished { verdict, output })
+}
+
+fn discard(evidence: &Path) {
+    let _ = platform::remove_tree(evidence);
+}
+
+fn in_own_process(
+    suite: &Suite,
+    conductor: &mut Conductor,
+    plan: &Plan,
+    env: &Environment,
+    timeout: Duration,
+) -> Result<Ran> {
+    let orders = Orders { share_link: true, scratch: Some(plan.world.root.clone()) };
+    let mut command = supervisor::command(platform::OWN_PROGRAM, &orders);
+    // The name is for a person who looks at the process list.
+    command.args([worker::FLAG, &plan.name]).env_clear().envs(env);
+    let printed = if suite.capture {
+        let (reader, writer) = std::io::pipe()?;
+        command.stdout(writer.try_clone()?).stderr(writer);
+        Some(thread::spawn(|| capture::collect(reader)))
+    } else {
+        None
+    };
+    let mut process = Supervised::spawn(command)?;
+    let ending = conductor.conduct(&process.link, plan, timeout);
+    match ending {
+        // Coverage tools write their data as the process exits, so it is given the chance.
+        Ok(Some(
+            Ending::Returned | Ending::Failed(_) | Ending::Unequipped(_) | Ending::Panicked { .. },
+        )) => {
+            process.stop_unless_ended_within(Duration::from_secs(5));
+        }
+        Ok(None) => {}
+        Ok(Some(Ending::TimedOut)) | Err(_) => process.stop(),
+    }
+    let status = process.wait()?;
+    Ok(Ran {
+        ending,
+        status,
+        output: printed.and_then(|reader| reader.join().ok()).unwrap_or_default(),
+    })
+}
+
+/// A debugger follows the process that it launched, so that is where a breakpoint can be hit.
+fn in_this_process(
+    _: &Suite,
+    conductor: &mut Conductor,
+    plan: &Plan,
+    env: &Environment,
+    timeout: Duration,
+) -> Result<Ran> {
+    platform::adopt_orphans()?;
+    platform::replace_environment(env);
+    let (ours, theirs) = Link::pair()?;
+    let ending = thread::scope(|scope| {
+        let conducted = scope.spawn(move || conductor.conduct(&ours, plan, timeout));
+        worker::run(theirs).and_then(|()| conducted.join().expect("the conductor does not panic"))
+    });
+    supervisor::end_unsupervised();
+    Ok(Ran { ending, status: ExitStatus::default(), output: String::new() })
+}
+
+fn watch_command(suite: &Suite, entry: &Entry) -> String {
+    let variable = suite.config.vars.name("NATIVE_E2E_WATCH");
+    let ignored = if entry.definition.ignore.is_some() { " --include-ignored" } else { "" };
+    format!("{variable}=1 cargo test -p {} -- --exact {}{ignored}", suite.package, entry.name)
+}

@@ -1,0 +1,107 @@
+//! What the runner and a test's process say to each other: one line of JSON at a time.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::app::stage::{Permit, Settings};
+use crate::artifact::FrozenPair;
+use crate::config::vars::Watch;
+use crate::provider::Provider;
+use crate::sandbox::display::HostDisplay;
+use crate::sandbox::platform::Link;
+use crate::sandbox::world::World;
+
+/// The runner's first message: all that the test's process knows of the outside.
+#[derive(Deserialize, Serialize)]
+pub(super) struct Plan {
+    pub name: String,
+    pub world: World,
+    pub evidence: PathBuf,
+    /// For the programs that the test starts.
+    pub env: Vec<(OsString, OsString)>,
+    pub settings: Settings,
+    pub provider: Option<Provider>,
+    pub watch: Option<Watch>,
+    pub host_display: Option<HostDisplay>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(super) enum ToTest {
+    Pair(FrozenPair),
+    Permit(Permit),
+    /// Keep what evidence there is, and end.
+    TimeUp,
+    /// The person has seen enough.
+    Close,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(super) enum ToRunner {
+    NeedPair,
+    NeedPermit,
+    /// In watch mode: the test pauses here.
+    Step(String),
+    /// In watch mode: the body has ended, and the app is still open.
+    Holding,
+    Ended(Ending),
+}
+
+/// How a test's body ended. What that means for the test is the runner's to say.
+#[derive(Deserialize, Serialize)]
+pub(super) enum Ending {
+    Returned,
+    Failed(String),
+    /// It failed for want of something on this machine, which no `fails(…)` excuses.
+    Unequipped(String),
+    Panicked {
+        message: String,
+        at: String,
+    },
+    TimedOut,
+}
+
+pub(super) fn send(mut link: &Link, message: &impl Serialize) -> io::Result<()> {
+    link.write_all((serde_json::to_string(message)? + "\n").as_bytes())
+}
+
+pub(super) enum Heard<T> {
+    Message(T),
+    Nothing,
+    Closed,
+}
+
+pub(super) struct Receiver {
+    reader: BufReader<Link>,
+    /// A time-out can come in the middle of a line.
+    line: Vec<u8>,
+}
+
+impl Receiver {
+    pub(super) fn new(link: &Link) -> io::Result<Self> {
+        Ok(Self { reader: BufReader::new(link.try_clone()?), line: Vec::new() })
+    }
+
+    pub(super) fn next<T: DeserializeOwned>(&mut self, within: Option<Duration>) -> Heard<T> {
+        // The system takes a time-out of zero as an error.
+        let within = within.map(|time| time.max(Duration::from_micros(1)));
+        let read = self
+            .reader
+            .get_ref()
+            .set_read_timeout(within)
+            .and_then(|()| self.reader.read_until(b'\n', &mut self.line));
+        match read {
+            Err(error)
+                if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) =>
+            {
+                Heard::Nothing
+            }
+            _ => serde_json::from_slice(&std::mem::take(&mut self.line))
+                .map_or(Heard::Closed, Heard::Message),
+        }
+    }
+}

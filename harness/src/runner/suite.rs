@@ -1,0 +1,89 @@
+//! What the tests of one binary share. Nothing here touches the machine until a test runs.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use crate::app::stage::Permit;
+use crate::artifact::{self, FrozenPair};
+use crate::config::Config;
+use crate::engine;
+use crate::error::Result;
+use crate::sandbox::claim::{Claim, SafeHome};
+use crate::sandbox::display::HostDisplay;
+use crate::sandbox::lock::Lock;
+use crate::sandbox::run::{Owner, Run};
+use crate::sandbox::tools::Tool;
+
+pub(super) struct Suite {
+    pub config: Config,
+    /// The test crate's package, for the commands that a failure suggests.
+    pub package: &'static str,
+    pub capture: bool,
+    pub debugged: bool,
+    joined: OnceLock<Result<Joined, String>>,
+}
+
+/// This process's part in the run.
+pub(super) struct Joined {
+    pub run: Run,
+    pub claim: Option<Claim>,
+    pub host_display: Option<HostDisplay>,
+}
+
+impl Suite {
+    pub(super) fn new(
+        config: Config,
+        package: &'static str,
+        capture: bool,
+        debugged: bool,
+    ) -> Self {
+        Self { config, package, capture, debugged, joined: OnceLock::new() }
+    }
+
+    pub(super) fn joined(&self) -> Result<&Joined> {
+        let joined = self.joined.get_or_init(|| self.join().map_err(|error| error.to_string()));
+        joined.as_ref().map_err(|error| anyhow::anyhow!("{error}"))
+    }
+
+    /// Every check comes before the first change on disk.
+    fn join(&self) -> Result<Joined> {
+        let config = &self.config;
+        artifact::check_overrides(config)?;
+        let host_display =
+            config.vars.watch.map(|_| HostDisplay::find(&config.vars)).transpose()?;
+        let home =
+            config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
+        let owner = Owner::of_test_binary(&config.vars);
+        let claim = home.map(|home| Claim::take(home, &owner)).transpose()?;
+        Ok(Joined { run: Run::join(owner, &self.target_dir())?, claim, host_display })
+    }
+
+    /// Found from this executable, since asking Cargo would cost every test a process, and a
+    /// nextest archive has no Cargo to ask.
+    fn target_dir(&self) -> PathBuf {
+        let program = std::env::current_exe().unwrap_or_default();
+        let target = program.ancestors().find(|dir| dir.join(".rustc_info.json").is_file());
+        target.map_or_else(|| self.config.root.join("target"), PathBuf::from)
+    }
+
+    pub(super) fn pair(&self, variant: Option<&str>) -> Result<FrozenPair> {
+        Ok(artifact::prepare(&self.config, &self.joined()?.run, variant)?)
+    }
+
+    /// Looks for the programs first: nobody should wait for a build to hear that one is missing.
+    pub(super) fn permit(&self, variant: Option<&str>) -> Result<Permit> {
+        let driver = engine::find_driver(&self.config)?;
+        for tool in Tool::for_a_launch(self.config.vars.watch.is_some()) {
+            tool.find(self.config.vars.ambient("PATH"))?;
+        }
+        Ok(Permit { pair: self.pair(variant)?, driver })
+    }
+
+    /// A place among the tests that may have apps running at once.
+    pub(super) fn turn_to_launch(&self) -> Result<Lock> {
+        let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        let places = self.config.file.run.max_apps.unwrap_or_else(cores);
+        Ok(Lock::one_of(&self.joined()?.run.lock_path("apps"), places)?)
+    }
+}

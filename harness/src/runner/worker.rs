@@ -1,0 +1,187 @@
+//! The inside of a test's process: the body on the main thread, and our I/O on another.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use anyhow::Context as _;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::{Notify, oneshot, watch};
+
+use super::definition::{self, Context, Entry};
+use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
+use crate::app::screenshot::keep_all_evidence;
+use crate::app::stage::{Boxed, Host, Permit, Stage};
+use crate::artifact::FrozenPair;
+use crate::config::vars::Watch;
+use crate::error::{Error, ErrorKind, Result};
+use crate::journal::Journal;
+use crate::sandbox::Sandbox;
+use crate::sandbox::platform::Link;
+use crate::test::Test;
+
+/// The argument that makes the test binary a worker.
+pub(super) const FLAG: &str = "--native-e2e-worker";
+
+/// The runner, as the test's process sees it.
+struct Runner {
+    link: Mutex<Link>,
+    pair: watch::Sender<Option<FrozenPair>>,
+    permit: watch::Sender<Option<Permit>>,
+    time_up: Notify,
+    close: Notify,
+}
+
+impl Runner {
+    /// If the runner is gone, our supervisor is about to end us.
+    fn tell(&self, message: &ToRunner) {
+        let _ = link::send(&self.link.lock().unwrap(), message);
+    }
+
+    fn ask<T: Clone + Send + Sync + 'static>(
+        &self,
+        question: &ToRunner,
+        answer: &watch::Sender<Option<T>>,
+    ) -> Boxed<T> {
+        let mut answer = answer.subscribe();
+        self.tell(question);
+        Box::pin(async move {
+            let given = answer.wait_for(Option::is_some).await.ok().and_then(|given| given.clone());
+            given.expect("the stage that asks keeps the runner alive")
+        })
+    }
+
+    fn listen(&self, mut receiver: Receiver) {
+        while let Heard::Message(message) = receiver.next(None) {
+            match message {
+                ToTest::Pair(pair) => drop(self.pair.send_replace(Some(pair))),
+                ToTest::Permit(permit) => drop(self.permit.send_replace(Some(permit))),
+                ToTest::TimeUp => self.time_up.notify_one(),
+                ToTest::Close => self.close.notify_one(),
+            }
+        }
+        // Only under a debugger are we still here: the runner has given up on this test.
+        self.time_up.notify_one();
+    }
+}
+
+impl Host for Arc<Runner> {
+    fn pair(&self) -> Boxed<FrozenPair> {
+        self.ask(&ToRunner::NeedPair, &self.pair)
+    }
+
+    fn permit(&self) -> Boxed<Permit> {
+        self.ask(&ToRunner::NeedPermit, &self.permit)
+    }
+}
+
+/// Runs the test that the runner names over `link`.
+pub(super) fn run(link: Link) -> Result {
+    let mut receiver = Receiver::new(&link)?;
+    let Heard::Message(plan) = receiver.next::<Plan>(None) else {
+        anyhow::bail!("the runner sent no test")
+    };
+    let entry =
+        definition::entries().find(|entry| entry.name == plan.name).context("no such test")?;
+    let (pair, permit, time_up, close) = Default::default();
+    let runner = Arc::new(Runner { link: Mutex::new(link), pair, permit, time_up, close });
+
+    let io = runtime()?;
+    let journal = Journal::create(&plan.evidence)?;
+    let sandbox =
+        Sandbox::new(plan.world, plan.env.into_iter().collect(), plan.host_display, journal);
+    let stage = Stage::new(sandbox, plan.settings, io.handle().clone(), runner.clone());
+    let on_step = {
+        let runner = runner.clone();
+        move |name: &str| {
+            if let Some(watch) = plan.watch {
+                runner.tell(&ToRunner::Step(name.to_owned()));
+                thread::sleep(watch.step_delay);
+            }
+        }
+    };
+    let test = Test {
+        stage: stage.clone(),
+        case: entry.case.values,
+        provider: plan.provider,
+        on_step: Arc::new(on_step),
+    };
+    let context = Context { test, runtime: runtime()? };
+
+    let (ended, ending) = oneshot::channel();
+    let (runner, stage) = (&runner, &stage);
+    thread::scope(|scope| {
+        scope.spawn(move || runner.listen(receiver));
+        scope.spawn(move || io.block_on(see_through(runner, stage, ending, plan.watch)));
+        let _ = ended.send(run_body(&entry, &context));
+    });
+    // Tasks that the body left behind must not keep the test alive.
+    context.runtime.shutdown_background();
+    Ok(())
+}
+
+fn runtime() -> std::io::Result<Runtime> {
+    Builder::new_current_thread().enable_all().build()
+}
+
+/// The I/O thread's own job. The body may never return, so everything after it happens here.
+async fn see_through(
+    runner: &Runner,
+    stage: &Stage,
+    body: oneshot::Receiver<Ending>,
+    watch: Option<Watch>,
+) {
+    let ending = tokio::select! {
+        ending = body => ending.unwrap_or(Ending::TimedOut),
+        () = runner.time_up.notified() => Ending::TimedOut,
+    };
+    if !matches!(ending, Ending::Returned) {
+        keep_all_evidence(stage).await;
+    }
+    if watch.is_some_and(|watch| watch.keep_open) && !stage.running_apps().is_empty() {
+        runner.tell(&ToRunner::Holding);
+        runner.close.notified().await;
+    }
+    stage.sandbox.journal.close();
+    runner.tell(&ToRunner::Ended(ending));
+    let _ = runner.link.lock().unwrap().shutdown(std::net::Shutdown::Read);
+}
+
+fn run_body(entry: &Entry, context: &Context) -> Ending {
+    let place = Arc::new(Mutex::new(String::new()));
+    let (body_thread, usual_hook, noted) =
+        (thread::current().id(), panic::take_hook(), place.clone());
+    panic::set_hook(Box::new(move |panic| {
+        let in_body = thread::current().id() == body_thread;
+        if let Some(at) = panic.location().filter(|_| in_body) {
+            *noted.lock().unwrap() = format!("{}:{}", at.file(), at.line());
+        }
+        // The body's panic becomes the failure's headline; printing it too adds only a backtrace.
+        if !in_body || std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
+            usual_hook(panic);
+        }
+    }));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| (entry.definition.body)(context)));
+    drop(panic::take_hook());
+
+    match outcome {
+        Ok(Ok(())) => Ending::Returned,
+        Ok(Err(error)) => match error.downcast_ref::<Error>().map(Error::kind) {
+            Some(ErrorKind::MissingProgram { .. }) => Ending::Unequipped(format!("{error:#}")),
+            Some(_) => Ending::Failed(format!("{error:#}")),
+            // Someone else's error does not know its line; the function's is the next best.
+            None => Ending::Failed(format!(
+                "{}:{}: {error:#}",
+                entry.definition.file, entry.definition.line
+            )),
+        },
+        Err(payload) => {
+            let text = payload
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(payload.downcast_ref::<&str>().copied());
+            let message = text.unwrap_or("a panic with no message").to_owned();
+            Ending::Panicked { message, at: std::mem::take(&mut place.lock().unwrap()) }
+        }
+    }
+}

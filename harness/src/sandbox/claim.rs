@@ -1,0 +1,230 @@
+//! `NATIVE_E2E_HOME`: the guard on where it may be, and a run's claim on it.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::platform::{self, ProcessId};
+use super::run::{Owner, write_json};
+use super::world::{self, MARKER};
+use crate::config::Config;
+use crate::config::vars::Setting;
+use crate::error::{Error, IoContext, hint};
+
+const LOCK_FILE: &str = ".native-e2e-lock.json";
+const VERSION: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ClaimError {
+    #[error(
+        "{variable} leads to {}, where a run may not keep homes{}",
+        path.display(),
+        hint(format_args!("use {}, or a folder under {}", temp.join("native-e2e-NAME").display(), in_repository.display()))
+    )]
+    Unsafe { variable: String, path: PathBuf, temp: PathBuf, in_repository: PathBuf },
+    #[error("{variable} leads to {}, which {problem}", path.display())]
+    Unusable { variable: String, path: PathBuf, problem: String },
+    #[error(
+        "{variable} leads to {}, which run {} (pid {}) is using{}",
+        path.display(), owner.run, owner.process.pid,
+        hint("wait for that run, or give this one another folder")
+    )]
+    InUse { variable: String, path: PathBuf, owner: Owner },
+    #[error(
+        "the lock {} is not one that this release wrote: {problem}{}",
+        path.display(),
+        hint("if no run is using that folder, delete the file")
+    )]
+    Malformed { path: PathBuf, problem: String },
+    #[error(transparent)]
+    System(#[from] Error),
+}
+
+/// A folder in which a run may keep homes. Only the guard makes one.
+#[derive(Debug)]
+pub(crate) struct SafeHome {
+    variable: String,
+    path: PathBuf,
+}
+
+impl SafeHome {
+    /// Changes nothing on disk.
+    pub(crate) fn guard(setting: &Setting<PathBuf>, config: &Config) -> Result<Self, ClaimError> {
+        Self::within(setting, &world::temp_dir(&config.vars), &config.root)
+    }
+
+    fn within(setting: &Setting<PathBuf>, temp: &Path, root: &Path) -> Result<Self, ClaimError> {
+        let variable = setting.variable.clone();
+        let unusable = |path: &Path, problem: String| ClaimError::Unusable {
+            variable: variable.clone(),
+            path: path.to_owned(),
+            problem,
+        };
+        let path = resolve(&setting.value)
+            .map_err(|error| unusable(&setting.value, format!("cannot be resolved: {error}")))?;
+        let temp = temp.canonicalize().could_not("use the temporary folder", temp)?;
+        // Not resolved: if `.tmp` is a link, what it leads to is not the repository's.
+        let in_repository = root.join(".tmp/native-e2e");
+
+        let top = path.strip_prefix(&temp).ok().and_then(|inside| inside.iter().next());
+        let in_temp = top.is_some_and(|top| top.as_encoded_bytes().starts_with(b"native-e2e"));
+        if !in_temp && !path.starts_with(&in_repository) {
+            return Err(ClaimError::Unsafe { variable, path, temp, in_repository });
+        }
+        match path.metadata() {
+            _ if path.to_str().is_none() => Err(unusable(&path, "is not UTF-8".into())),
+            Ok(found) if !found.is_dir() => Err(unusable(&path, "is not a folder".into())),
+            Ok(found) if !platform::is_own_file(&found) => {
+                Err(unusable(&path, "belongs to another user".into()))
+            }
+            _ => Ok(Self { variable, path }),
+        }
+    }
+
+    /// Removes the homes of earlier runs, and nothing that a person put beside them.
+    fn reset(&self) -> Result<(), Error> {
+        for entry in fs::read_dir(&self.path).could_not("read", &self.path)? {
+            let path = entry.could_not("read", &self.path)?.path();
+            if !path.is_symlink() && path.join(MARKER).is_file() {
+                platform::remove_tree(&path).could_not("remove", &path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes reading and replacing the lock file one step.
+    fn exclusively(&self) -> Result<File, Error> {
+        let folder = File::open(&self.path).could_not("open", &self.path)?;
+        folder.lock().could_not("lock", &self.path)?;
+        Ok(folder)
+    }
+
+    fn read_lock(&self) -> Result<Option<Record>, ClaimError> {
+        let path = self.path.join(LOCK_FILE);
+        let malformed = |problem: String| ClaimError::Malformed { path: path.clone(), problem };
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            other => other.map_err(|error| malformed(error.to_string()))?,
+        };
+        match serde_json::from_slice::<Record>(&bytes)
+            .map_err(|error| malformed(error.to_string()))?
+        {
+            record if record.version == VERSION => Ok(Some(record)),
+            record => Err(malformed(format!("it has version {}", record.version))),
+        }
+    }
+}
+
+/// Follows links and `..` as the system would, in a path whose end need not exist yet.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(component);
+        }
+        if resolved.is_symlink() {
+            resolved = resolved.canonicalize()?;
+        }
+    }
+    Ok(resolved)
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+struct Record {
+    version: u32,
+    #[serde(flatten)]
+    owner: Owner,
+    /// The run's test processes that are using the folder now.
+    #[serde(default)]
+    holders: BTreeSet<ProcessId>,
+    /// Cargo and nextest do not tell a process that it is their last, so the lock outlasts them.
+    /// This tells a run that ended in order from one that crashed.
+    #[serde(default)]
+    idle: bool,
+}
+
+/// This process's share in its run's claim.
+#[derive(Debug)]
+pub(crate) struct Claim {
+    home: SafeHome,
+    owner: Owner,
+    me: ProcessId,
+}
+
+impl Claim {
+    pub(crate) fn take(home: SafeHome, owner: &Owner) -> Result<Self, ClaimError> {
+        platform::create_private_dir(&home.path).could_not("create", &home.path)?;
+        let _turn = home.exclusively()?;
+        let mut holders = match home.read_lock()? {
+            Some(record) if record.owner == *owner => record.holders,
+            Some(record)
+                if record.owner.process.is_alive()
+                    || record.holders.iter().any(|holder| holder.is_alive()) =>
+            {
+                return Err(ClaimError::InUse {
+                    variable: home.variable,
+                    path: home.path,
+                    owner: record.owner,
+                });
+            }
+            earlier => {
+                if let Some(Record { owner, .. }) = earlier.filter(|record| !record.idle) {
+                    let (path, run, pid) = (home.path.display(), owner.run, owner.process.pid);
+                    eprintln!(
+                        "warning: taking over {path} from a stale lock: run {run} (pid {pid}) is gone"
+                    );
+                }
+                home.reset()?;
+                BTreeSet::new()
+            }
+        };
+        let me = platform::this_process().id;
+        holders.insert(me);
+        write_json(
+            &home.path.join(LOCK_FILE),
+            &Record { version: VERSION, owner: owner.clone(), holders, idle: false },
+        )?;
+        Ok(Self { home, owner: owner.clone(), me })
+    }
+
+    /// Where one test's home goes. It stays until another run claims the folder.
+    pub(crate) fn home_for(&self, name: &str) -> Result<PathBuf, Error> {
+        let folder = world::create_numbered(&self.home.path, name)?;
+        fs::write(folder.join(MARKER), &self.owner.run).could_not("write in", &folder)?;
+        Ok(folder.join("home"))
+    }
+
+    fn release(&self) -> Result<(), ClaimError> {
+        let _turn = self.home.exclusively()?;
+        let path = self.home.path.join(LOCK_FILE);
+        let Some(mut record) = self.home.read_lock()?.filter(|record| record.owner == self.owner)
+        else {
+            return Err(ClaimError::Malformed {
+                path,
+                problem: "it is no longer this run's".into(),
+            });
+        };
+        if self.owner.process == self.me {
+            return Ok(fs::remove_file(&path).could_not("remove", &path)?);
+        }
+        record.holders.remove(&self.me);
+        record.idle = record.holders.is_empty();
+        Ok(write_json(&path, &record)?)
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if let Err(error) = self.release() {
+            eprintln!(
+                "warning: the lock on {} was left in place: {error}",
+                self.home.path.display()
+            );
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The environment inside a sandbox: nothing of the person's gets in unless it is named here.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use super::bus;
+use super::world::World;
+use crate::config::Config;
+
+pub(crate) type Environment = BTreeMap<OsString, OsString>;
+
+/// What every program gets. A `*` at the end stands for any rest.
+const FOR_ALL: &[&str] = &[
+    "PATH",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "TERM",
+    "TZ",
+    "LANG",
+    "LANGUAGE",
+    "LC_*",
+    "RUST_BACKTRACE",
+    // Nix, Guix and self-built WebKits find libraries, modules and fonts only through these.
+    "LD_LIBRARY_PATH",
+    "GIO_MODULE_DIR",
+    "GDK_PIXBUF_MODULE_FILE",
+    "FONTCONFIG_FILE",
+    "LOCALE_ARCHIVE",
+    // An instrumented app counts towards coverage too.
+    "LLVM_PROFILE_FILE",
+];
+
+/// What the test's own code gets besides, for Cargo, nextest, insta and coverage tools.
+/// Not `CARGO_*`: that would let `CARGO_REGISTRY_TOKEN` in.
+const FOR_THE_BODY: &[&str] = &[
+    "CARGO",
+    "CARGO_HOME",
+    "CARGO_MANIFEST_*",
+    "CARGO_PKG_*",
+    "CARGO_BIN_EXE_*",
+    "CARGO_TARGET_DIR",
+    "CARGO_TARGET_TMPDIR",
+    "CARGO_LLVM_COV*",
+    "OUT_DIR",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "RUST_LIB_BACKTRACE",
+    "RUST_MIN_STACK",
+    "NEXTEST",
+    "NEXTEST_*",
+    "INSTA_*",
+    "CI",
+    "NO_COLOR",
+];
+
+fn allowed<'a>(
+    config: &'a Config,
+    list: &'a [&str],
+) -> impl Iterator<Item = (OsString, OsString)> + 'a {
+    let matches = |name: &str, entry: &str| match entry.strip_suffix('*') {
+        Some(prefix) => name.starts_with(prefix),
+        None => name == entry,
+    };
+    let listed = move |name: &OsStr| {
+        name.to_str().is_some_and(|name| list.iter().any(|entry| matches(name, entry)))
+    };
+    config
+        .vars
+        .ambient
+        .iter()
+        .filter(move |(name, _)| listed(name))
+        .map(|(name, value)| (name.clone(), value.clone()))
+}
+
+/// For the app and every other program. `provider` is the one that this test was opted in to.
+pub(crate) fn for_programs(config: &Config, world: &World, provider: Option<&str>) -> Environment {
+    let mut env = Environment::from([("LANG".into(), "C.UTF-8".into())]);
+    env.extend(allowed(config, FOR_ALL));
+
+    let secrets =
+        provider.and_then(|name| config.file.provider.get(name)).map(|provider| &provider.pass);
+    let passed: Vec<_> = config
+        .file
+        .env
+        .pass
+        .iter()
+        .chain(secrets.into_iter().flatten())
+        .map(|name| name.0.as_str())
+        .collect();
+    env.extend(allowed(config, &passed));
+
+    // After what is passed, so that naming `HOME` there cannot bring the person's own back.
+    let mut set = |name: &str, value: OsString| env.insert(name.into(), value);
+    set("HOME", world.home.clone().into());
+    set("XDG_CONFIG_HOME", world.home.join(".config").into());
+    set("XDG_CACHE_HOME", world.home.join(".cache").into());
+    set("XDG_DATA_HOME", world.home.join(".local/share").into());
+    set("XDG_STATE_HOME", world.home.join(".local/state").into());
+    set("XDG_BIN_HOME", world.home.join(".local/bin").into());
+    set("XDG_DATA_DIRS", system_dirs(config, "XDG_DATA_DIRS", "/usr/local/share:/usr/share"));
+    set("XDG_CONFIG_DIRS", system_dirs(config, "XDG_CONFIG_DIRS", "/etc/xdg"));
+    set("XDG_RUNTIME_DIR", world.runtime().into());
+    set("TMPDIR", world.temp().into());
+    // Set before the bus exists: with no address, D-Bus clients go and find or start another.
+    set("DBUS_SESSION_BUS_ADDRESS", bus::address(world).into());
+    // Our bus starts no services, so GTK must not wait for accessibility, dconf or gvfs.
+    set("NO_AT_BRIDGE", "1".into());
+    set("GSETTINGS_BACKEND", "keyfile".into());
+    set("GIO_USE_VFS", "local".into());
+
+    for (name, value) in &config.file.env.set {
+        set(&name.0, world.expand(value).into());
+    }
+    env
+}
+
+/// For the process that runs the test's function.
+pub(crate) fn for_body(config: &Config, programs: &Environment) -> Environment {
+    allowed(config, FOR_THE_BODY).chain(programs.clone()).collect()
+}
+
+/// A search path without the entries in the person's home, such as Flatpak's exports.
+fn system_dirs(config: &Config, name: &str, default: &str) -> OsString {
+    let home = config.vars.ambient("HOME").map(Path::new).filter(|home| home.parent().is_some());
+    let dirs = std::env::split_paths(config.vars.ambient(name).unwrap_or_default())
+        .filter(|dir| dir.is_absolute() && !home.is_some_and(|home| dir.starts_with(home)));
+    std::env::join_paths(dirs)
+        .ok()
+        .filter(|dirs| !dirs.is_empty())
+        .unwrap_or_else(|| default.into())
+}

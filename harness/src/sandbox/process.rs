@@ -1,0 +1,177 @@
+//! A program that runs in the sandbox, with its output in the journal.
+
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+
+use super::platform::{self, ProcessId};
+use crate::error::{Error, ErrorKind, IoContext, last_lines};
+use crate::journal::{Event, Journal};
+use crate::wait::{Deadline, Seen};
+
+/// What a program printed is in its pipes by the time it exits, but a child of its own may hold
+/// them open for ever. This is how long their end is awaited.
+const DRAIN: Duration = Duration::from_millis(100);
+
+/// How much of a program's output an error shows.
+const SHOWN_LINES: usize = 15;
+
+#[derive(Clone)]
+pub(crate) struct Child {
+    pub id: ProcessId,
+    pub program: String,
+    /// Its lane in the journal.
+    pub source: String,
+    journal: Journal,
+    exit: watch::Receiver<Option<ExitStatus>>,
+}
+
+/// Starts `command` with its output piped. Must be called on the I/O thread, which outlives it.
+pub(crate) fn start(mut command: Command) -> Result<(tokio::process::Child, ProcessId), Error> {
+    platform::end_with_this_thread(&mut command);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let program = command.get_program().to_owned();
+    let child = tokio::process::Command::from(command).spawn().could_not("start", &program)?;
+    // Not yet reaped, so it is there even if it has already exited.
+    let found = child.id().and_then(platform::process).ok_or(std::io::ErrorKind::NotFound);
+    Ok((child, found.could_not("find the process of", &program)?.id))
+}
+
+impl Child {
+    pub(super) fn spawn(
+        source: String,
+        command: Command,
+        journal: &Journal,
+    ) -> Result<Self, Error> {
+        let program =
+            Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+        let (mut child, id) = start(command)?;
+        let pumps = [
+            tokio::spawn(pump(child.stdout.take(), source.clone(), journal.clone())),
+            tokio::spawn(pump(child.stderr.take(), source.clone(), journal.clone())),
+        ];
+        let (exited, exit) = watch::channel(None);
+        tokio::spawn(async move {
+            let status = child.wait().await.unwrap_or_default();
+            drain(pumps).await;
+            exited.send_replace(Some(status));
+        });
+        Ok(Self { id, program, source, journal: journal.clone(), exit })
+    }
+
+    pub(crate) fn status(&self) -> Option<ExitStatus> {
+        *self.exit.borrow()
+    }
+
+    pub(crate) async fn exited(&self) -> ExitStatus {
+        let mut exit = self.exit.clone();
+        exit.wait_for(Option::is_some).await.ok().and_then(|status| *status).unwrap_or_default()
+    }
+
+    pub(crate) fn output(&self) -> String {
+        self.journal.output(&self.source)
+    }
+
+    pub(crate) fn last_output(&self) -> String {
+        last_lines(&self.output(), SHOWN_LINES)
+    }
+
+    /// Fails, with the program's last words, if it has ended.
+    pub(crate) fn still_runs(&self) -> Result<(), Error> {
+        let Some(status) = self.status() else { return Ok(()) };
+        Err(ErrorKind::ProgramExited {
+            program: self.program.clone(),
+            status,
+            output: self.last_output(),
+        }
+        .into())
+    }
+
+    /// Waits for the line by which a service says that it is ready.
+    pub(crate) async fn printed(
+        &self,
+        deadline: Deadline,
+        is_ready: impl Fn(&str) -> bool,
+    ) -> Result<(), Error> {
+        let look = || async {
+            self.still_runs()?;
+            Ok(match self.output().lines().any(&is_ready) {
+                true => Seen::Ready(()),
+                false => Seen::Waiting(format!(
+                    "`{}` is not ready\n{}",
+                    self.program,
+                    self.last_output()
+                )),
+            })
+        };
+        deadline.poll(look).await
+    }
+
+    /// For a launch that may yet fail or be cancelled: the test could go on to launch again.
+    pub(crate) fn kill_on_drop(&self) -> KillOnDrop {
+        KillOnDrop::new(self.id)
+    }
+
+    /// This process and everything below it.
+    pub(crate) fn family(&self) -> Vec<ProcessId> {
+        if !self.id.is_alive() {
+            return Vec::new();
+        }
+        let below = platform::descendants(self.id.pid, &Default::default());
+        std::iter::once(self.id).chain(below.into_iter().map(|process| process.id)).collect()
+    }
+}
+
+#[must_use]
+pub(crate) struct KillOnDrop(Option<ProcessId>);
+
+impl KillOnDrop {
+    pub(crate) fn new(id: ProcessId) -> Self {
+        Self(Some(id))
+    }
+
+    pub(crate) fn disarm(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        self.0.into_iter().for_each(platform::kill);
+    }
+}
+
+/// Gives the readers of an exited program's pipes their last turn. They keep running after it.
+pub(crate) async fn drain<const N: usize>(readers: [JoinHandle<()>; N]) {
+    let all = async {
+        for reader in readers {
+            let _ = reader.await;
+        }
+    };
+    let _ = tokio::time::timeout(DRAIN, all).await;
+}
+
+/// By the block, not by the line, so that a flood costs no more than copying it.
+async fn pump(pipe: Option<impl AsyncRead + Unpin>, source: String, journal: Journal) {
+    let Some(mut pipe) = pipe else { return };
+    let mut pending = Vec::with_capacity(64 << 10);
+    loop {
+        let open = pipe.read_buf(&mut pending).await.is_ok_and(|count| count > 0);
+        // A read can end inside a character; its first bytes wait for the rest.
+        let unfinished =
+            pending.utf8_chunks().last().filter(|_| open).map_or(0, |chunk| chunk.invalid().len());
+        let whole = pending.len() - unfinished;
+        if whole > 0 {
+            let text = String::from_utf8_lossy(&pending[..whole]).into_owned();
+            journal.record(Event::Output { source: source.clone(), text });
+            pending.drain(..whole);
+        }
+        if !open {
+            return;
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What a test is handed.
+
+pub(crate) mod command;
+pub(crate) mod home;
+pub(crate) mod parameter;
+
+use std::ffi::OsStr;
+use std::sync::Arc;
+
+use self::command::Command;
+use self::home::Home;
+use crate::app::App;
+use crate::app::action::Action;
+use crate::app::launch::Launch;
+use crate::app::stage::Stage;
+use crate::journal::Event;
+use crate::provider::Provider;
+
+/// One test's world: its home, its programs, and the apps that it launches.
+///
+/// A test that takes a `&Test` starts with nothing running, so it can prepare files first.
+#[derive(Clone)]
+pub struct Test {
+    pub(crate) stage: Stage,
+    pub(crate) case: &'static [(&'static str, &'static str)],
+    pub(crate) provider: Option<Provider>,
+    /// Told of each step. Watch mode shows it, and slows down.
+    pub(crate) on_step: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Test {
+    /// The private folder that this test's programs see as `HOME`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(t: &Test) -> Result {
+    /// t.home().file("desk/layout.json").write("{ broken")
+    /// # }
+    /// ```
+    pub fn home(&self) -> Home {
+        Home::new(&self.stage)
+    }
+
+    /// This case's value for a key of `each(…)`.
+    ///
+    /// # Panics
+    /// If the test has no such key.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// #[native_e2e(each(view = ["Grid", "List"]))]
+    /// async fn switches(t: &Test, app: App) -> Result {
+    ///     app.role("button", t.case("view")).click().await
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn case(&self, key: &str) -> &'static str {
+        match self.case.iter().find(|(known, _)| *known == key) {
+            Some((_, value)) => value,
+            None => {
+                let keys: Vec<_> = self.case.iter().map(|(key, _)| key).collect();
+                panic!("this test's `each(…)` has no key {key:?}; it has {keys:?}")
+            }
+        }
+    }
+
+    /// Begins to describe a launch. See [`Launch`].
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().env("DESK_MOCK_DELAY_MS", "50").launch().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn app(&self) -> Launch {
+        Launch::new(&self.stage)
+    }
+
+    /// Launches the app as it is configured.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.launch().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn launch(&self) -> Action<App> {
+        self.app().launch()
+    }
+
+    /// The app's CLI, frozen together with the app, to run on this test's home. See [`Command`].
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let agents: Vec<Value> = t.cli(["agent", "list"]).json().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn cli(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        Command::new(&self.stage, None).args(args)
+    }
+
+    /// Any program, to run on this test's home. See [`Command`].
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.command("git").args(["init", "project"]).success().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        Command::new(&self.stage, Some(program.as_ref().into()))
+    }
+
+    /// Names what the test does from here on. A failure names its step, and watch mode prints each
+    /// and pauses on it.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(t: &Test) {
+    /// t.step("spawn a second agent");
+    /// # }
+    /// ```
+    pub fn step(&self, name: impl Into<String>) {
+        let name = name.into();
+        (self.on_step)(&name);
+        self.stage.sandbox.journal.record(Event::Step { name });
+    }
+}
