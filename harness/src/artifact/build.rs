@@ -1,0 +1,296 @@
+//! One build from start to end: the steps before it, the CLI, the app, the freeze.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{Metadata, Package};
+
+use super::cargo::{Cargo, Host};
+use super::digest::{Digests, Hashed};
+use super::error::{Flaw, describe};
+use super::freeze::{self, Access, Plan};
+use super::frontend::{self, Snapshot};
+use super::layout::Layout;
+use super::overrides::check_program;
+use super::platform::CURRENT;
+use super::process::{self, Shell, say};
+use super::resources::{self, Files};
+use super::tauri::{self, Hook, Tauri};
+use super::{ArtifactError, FrozenPair, Result, discover, environment, pair, prebuilt, record};
+use crate::config::Config;
+use crate::config::file::Build;
+use crate::config::spelling::nearest;
+use crate::error::IoContext;
+use crate::sandbox::run::Run;
+
+/// Every setting that decides what is built, with absolute paths: test crates with equal recipes
+/// share one build.
+#[derive(Debug)]
+pub(super) struct Recipe {
+    pub variant: Option<String>,
+    pub stage: Option<PathBuf>,
+    /// None only where Cargo does not build the app.
+    manifest: Option<PathBuf>,
+    cli: Option<String>,
+    build: Build,
+    /// Where `build.command` runs.
+    command_dir: Option<PathBuf>,
+}
+
+impl Recipe {
+    pub(super) fn new(config: &Config, variant: Option<&str>, mut build: Build) -> Result<Self> {
+        let half = |set, unset| Err(ArtifactError::HalfCommand { set, unset });
+        let manifest = match (super::find_app(config), &build.command, &build.artifact) {
+            (_, Some(_), None) => return half("command", "artifact"),
+            (_, None, Some(_)) => return half("artifact", "command"),
+            (Ok(manifest), ..) => Some(manifest),
+            (Err(_), ..) if config.vars.app.is_some() => None,
+            (Err(ArtifactError::NoApp { .. }), Some(_), _) => None,
+            (Err(error), ..) => return Err(error),
+        };
+        let resolve = |path: &Path| resolve(&config.dir, path);
+        for step in build.before.iter_mut().flatten() {
+            step.cwd = Some(resolve(step.cwd.as_deref().unwrap_or(Path::new(""))));
+        }
+        build.artifact = build.artifact.as_deref().map(resolve);
+        let cli = config.file.cli.as_ref();
+        Ok(Self {
+            variant: variant.map(str::to_owned),
+            stage: cli.and_then(|cli| cli.stage.as_deref()).map(resolve),
+            manifest,
+            cli: cli.map(|cli| cli.package.clone()),
+            command_dir: build.command.as_ref().map(|_| config.dir.clone()),
+            build,
+        })
+    }
+
+    /// Tauri's configuration for this build, if the app's sources are at hand.
+    pub(super) fn tauri(&self, config: &Config) -> Result<Option<Tauri>> {
+        let Some(dir) = self.app_dir() else { return Ok(None) };
+        Tauri::read(dir, CURRENT, tauri::patch(&config.vars, &self.build)?.as_ref())
+    }
+
+    fn app_dir(&self) -> Option<&Path> {
+        self.manifest.as_deref()?.parent()
+    }
+}
+
+/// `dir/path` without the leading `..`s, and so the same from every test crate. `dir` has no links.
+fn resolve(dir: &Path, path: &Path) -> PathBuf {
+    let ups = path.iter().take_while(|part| *part == "..").count();
+    let mut resolved = dir.ancestors().nth(ups).unwrap_or(Path::new("/")).to_owned();
+    resolved.extend(path.iter().skip(ups).filter(|part| *part != "."));
+    resolved
+}
+
+pub(super) fn build_and_freeze(
+    config: &Config,
+    run: &Run,
+    recipe: &Recipe,
+    digests: &mut Digests,
+) -> Result<FrozenPair> {
+    let mut env = environment::scrubbed(config, run.state.parent().unwrap_or(&run.state));
+    env.extend(recipe.build.env.iter().map(|(name, value)| ((&name.0).into(), value.into())));
+    if recipe.build.tauri_config.is_some()
+        && let Some(patch) = tauri::patch(&config.vars, &recipe.build)?
+    {
+        env.insert(tauri::PATCH_VARIABLE.into(), patch.to_string().into());
+    }
+    let shell = Shell::new(env, run.dir.join(format!("build-{}.log", record::key(recipe))))?;
+    let job = Job { config, recipe, shell };
+
+    let workspace = recipe.app_dir().map(|dir| job.cargo()?.metadata(dir)).transpose()?;
+    // The caller's lock covers the tests' target directory. Tests with another one may build this
+    // same app, and replace its output before we have frozen it.
+    let lock_path = |it: &Metadata| it.target_directory.join("native-e2e/locks/app-output");
+    let _lock =
+        workspace.as_ref().map(|it| process::lock_aloud(lock_path(it).as_ref())).transpose()?;
+
+    job.before(recipe.tauri(config)?.as_ref(), digests)?;
+    // Again, since a step may have written it.
+    let tauri = recipe.tauri(config)?;
+    let what = recipe.app_dir().unwrap_or(&config.dir);
+    let what =
+        what.strip_prefix(&config.root).ok().filter(|it| *it != Path::new("")).unwrap_or(what);
+    let variant = recipe.variant.as_ref().map(|_| format!(", {}", describe(&recipe.variant)));
+    say(format_args!("building {}{}", what.display(), variant.unwrap_or_default()));
+
+    let cli = job.cli(workspace.as_ref(), digests)?;
+    let mut app = job.app(workspace.as_ref(), tauri.as_ref())?;
+    let frontend = tauri.as_ref().map(Tauri::frontend).unwrap_or_default();
+    if let Some(file) = frontend::expire_if_incomplete(&app, &frontend)? {
+        say(format_args!("building again, for the new file {}", pair::file_name(&file)));
+        app = job.app(workspace.as_ref(), tauri.as_ref())?;
+    }
+
+    let mut plan = job.plan(&app, tauri, digests)?;
+    if let Some((name, cli)) = cli {
+        let packaged = pair::packaged(&plan, &name, recipe.stage.as_deref())?;
+        pair::attach(&mut plan, packaged, &name, "`[cli] package`", cli)?;
+    }
+    freeze::freeze(&plan, &run.state, digests)
+}
+
+struct Job<'a> {
+    config: &'a Config,
+    recipe: &'a Recipe,
+    shell: Shell,
+}
+
+impl Job<'_> {
+    fn cargo(&self) -> Result<Cargo<'_>> {
+        Cargo::find(&self.shell, &self.config.vars)
+    }
+
+    fn target(&self, tauri: &Tauri) -> Result<Host> {
+        let mut host = self.cargo()?.host(&tauri.dir)?;
+        if let Some(triple) = self.shell.env.get(OsStr::new("CARGO_BUILD_TARGET")) {
+            host.triple = triple.to_string_lossy().into_owned();
+        }
+        Ok(host)
+    }
+
+    /// Runs `[build] before`, or else Tauri's hook.
+    fn before(&self, tauri: Option<&Tauri>, digests: &mut Digests) -> Result<()> {
+        let mut steps = Vec::new();
+        if let Some(before) = &self.recipe.build.before {
+            for step in before {
+                let words: Vec<_> = step.run.0.iter().map(String::as_str).collect();
+                steps.push((words.join(" "), words, step.cwd.clone().unwrap_or_default()));
+            }
+        } else if let Some((script, dir)) = tauri.and_then(|tauri| self.hook(tauri)) {
+            steps.push((script.to_owned(), CURRENT.shell(script), dir));
+        }
+        if steps.is_empty() {
+            return Ok(());
+        }
+
+        let is_debug = self.recipe.build.profile.as_deref().is_none_or(|it| it == "dev");
+        let target = tauri.map(|tauri| self.target(tauri)).transpose()?;
+        let env = target.map(|it| environment::for_hooks(&it.triple, &it.os_version, is_debug));
+        let mut env = env.unwrap_or_default();
+        env.retain(|(name, _)| self.recipe.build.env.keys().all(|set| set.0 != *name));
+
+        let snapshot = Snapshot::take(&tauri.map(Tauri::frontend).unwrap_or_default(), digests);
+        for (title, words, dir) in steps {
+            if !dir.is_dir() {
+                return Err(Flaw::NotDirectory.at(&format!("the `cwd` of `{title}`"), dir));
+            }
+            self.shell.step(&title, &words, &dir, &env)?;
+        }
+        snapshot.restore_times(digests);
+        Ok(())
+    }
+
+    /// `beforeBuildCommand`, and the folder to run it in.
+    fn hook<'t>(&self, tauri: &'t Tauri) -> Option<(&'t str, PathBuf)> {
+        let (script, cwd) = match tauri.build.before_build_command.as_ref()? {
+            Hook::Script(script) => (script, None),
+            Hook::Placed { script, cwd } => (script, cwd.as_ref()),
+        };
+        let root = &self.config.root;
+        let dir = (cwd.map(|cwd| tauri.dir.join(cwd)))
+            .or_else(|| Some(root.join(self.shell.env.get(OsStr::new("TAURI_FRONTEND_PATH"))?)))
+            .unwrap_or_else(|| discover::frontend_dir(&tauri.dir, root));
+        (!script.is_empty()).then_some((script, dir))
+    }
+
+    /// Builds and stages the CLI. Returns its name and its file.
+    fn cli(
+        &self,
+        app: Option<&Metadata>,
+        digests: &mut Digests,
+    ) -> Result<Option<(String, Hashed)>> {
+        let Some(cli) = &self.config.file.cli else { return Ok(None) };
+        let cargo = self.cargo()?;
+        let mut packages = app.map(|app| app.packages.clone()).unwrap_or_default();
+        if packages.iter().all(|package| *package.name != cli.package) {
+            packages.extend(cargo.metadata(&self.config.dir)?.packages);
+        }
+        let Some(package) = packages.iter().find(|package| *package.name == cli.package) else {
+            let nearest = nearest(&cli.package, packages.iter().map(|it| it.name.as_str()));
+            let (package, nearest) = (cli.package.clone(), nearest.map(str::to_owned));
+            return Err(ArtifactError::UnknownPackage { package, nearest });
+        };
+        let built =
+            digests.hash(&cargo.build(package, self.recipe.build.profile.as_deref(), &[])?)?;
+        let Some(stage) = &self.recipe.stage else {
+            return Ok(Some((pair::file_name(&built.path), built)));
+        };
+
+        let stage = stage.with_file_name(CURRENT.executable(&pair::file_name(stage)));
+        if stage.is_dir() {
+            return Err(Flaw::Directory.at("`[cli] stage`", stage));
+        }
+        // Tauri watches its resources, so a needless write would compile the app again.
+        if !freeze::is_in_place(&stage, &built.sha256, true, digests) {
+            freeze::copy(&built, &stage, true, Access::Writable)?;
+            digests.remember(&stage, &built.sha256);
+        }
+        // The staged copy from here on: Tauri puts a sidecar where Cargo's output was.
+        Ok(Some((pair::name(CURRENT, cli), digests.hash(&stage)?)))
+    }
+
+    /// Builds the app. Returns its executable.
+    fn app(&self, workspace: Option<&Metadata>, tauri: Option<&Tauri>) -> Result<PathBuf> {
+        let Recipe { build, manifest, command_dir, .. } = self.recipe;
+        if let (Some(command), Some(dir), Some(artifact)) =
+            (&build.command, command_dir, &build.artifact)
+        {
+            self.shell.step(&command.0.join(" "), &command.0, dir, &[])?;
+            check_program("`artifact`", artifact)?;
+            return Ok(artifact.canonicalize().could_not("find", artifact)?);
+        }
+        let mut packages = workspace.into_iter().flat_map(|workspace| &workspace.packages);
+        let Some(package) = packages.find(|it| it.manifest_path.canonicalize().ok() == *manifest)
+        else {
+            let manifest = manifest.clone().unwrap_or_default();
+            return Err(ArtifactError::NoBinary { manifest, binaries: Vec::new() });
+        };
+        self.cargo()?.build(package, build.profile.as_deref(), &features(package, build, tauri))
+    }
+
+    fn plan(&self, app: &Path, tauri: Option<Tauri>, digests: &mut Digests) -> Result<Plan> {
+        let files = match &tauri {
+            Some(tauri) if prebuilt::layout_of(CURRENT, app) == Layout::Beside => {
+                let mut files = resources::from_sources(tauri)?;
+                files.extend(self.sidecars(app, tauri)?);
+                files
+            }
+            _ => {
+                let cli = self.config.file.cli.as_ref().map(|cli| pair::name(CURRENT, cli));
+                prebuilt::beside(CURRENT, app, tauri.as_ref(), cli.as_deref())?
+            }
+        };
+        let Tauri { identifier, main_binary_name, .. } = tauri.unwrap_or_default();
+        // The Tauri CLI renames the executable so.
+        let name = main_binary_name.map(|name| CURRENT.executable(&name));
+        let name = pair::file_name(name.as_ref().map_or(app, Path::new));
+        let mut plan = Plan::new(app, name.as_ref(), files, digests)?;
+        plan.manifest.identifier = identifier;
+        plan.manifest.variant = self.recipe.variant.clone();
+        Ok(plan)
+    }
+
+    fn sidecars(&self, app: &Path, tauri: &Tauri) -> Result<Files> {
+        if resources::sidecar_names(tauri, CURRENT).next().is_none() {
+            return Ok(Files::new());
+        }
+        // With `build.target` in Cargo's settings, the output lies in `<triple>/<profile>/`.
+        let configured = app.ancestors().nth(2).map(pair::file_name).unwrap_or_default();
+        resources::sidecars(tauri, CURRENT, &[&configured, &self.target(tauri)?.triple])
+    }
+}
+
+/// Ours, Tauri's own, and always the one without which the app would load its dev server.
+fn features(package: &Package, build: &Build, tauri: Option<&Tauri>) -> Vec<String> {
+    let tauris = tauri.and_then(|tauri| tauri.build.features.as_ref());
+    let mut features: Vec<_> = build.features.iter().chain(tauris).flatten().cloned().collect();
+    if let Some(dependency) = package.dependencies.iter().find(|it| it.name == "tauri") {
+        features
+            .push(format!("{}/custom-protocol", dependency.rename.as_deref().unwrap_or("tauri")));
+    }
+    features.sort();
+    features.dedup();
+    features
+}

@@ -1,0 +1,88 @@
+//! The environment of a build: the person's own, as it was before a test runner added to it.
+
+use std::collections::BTreeMap;
+use std::env::{join_paths, split_paths};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use super::platform::LIBRARY_PATH;
+use crate::config::Config;
+
+pub(super) type Environment = BTreeMap<OsString, OsString>;
+
+/// Whether Cargo, rustup, nextest or an IDE set this for the test binary. Build scripts watch such
+/// variables, so each runner's own values would rebuild what the last one built.
+fn is_runners(name: &str) -> bool {
+    const NAMES: [&str; 10] = [
+        "CARGO",
+        "CARGO_CRATE_NAME",
+        // Names a job server by descriptors that we do not have.
+        "CARGO_MAKEFLAGS",
+        "CARGO_PRIMARY_PACKAGE",
+        "CARGO_RUSTC_CURRENT_DIR",
+        "CARGO_TARGET_TMPDIR",
+        "NEXTEST",
+        "OUT_DIR",
+        // IDEs set it to get test events as JSON.
+        "RUSTC_BOOTSTRAP",
+        "RUST_RECURSION_COUNT",
+    ];
+    const PREFIXES: [&str; 6] = [
+        "CARGO_BIN_",
+        "CARGO_MANIFEST_",
+        "CARGO_PKG_",
+        "NEXTEST_",
+        "__NEXTEST_",
+        // The tests' toolchain, which would overrule the app's `rust-toolchain.toml`.
+        "RUSTUP_TOOLCHAIN",
+    ];
+    NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// `target_dir` is that of the tests.
+pub(super) fn scrubbed(config: &Config, target_dir: &Path) -> Environment {
+    let vars = &config.vars;
+    let mut env = vars.ambient.clone();
+    env.retain(|name, _| !name.to_str().is_some_and(is_runners));
+
+    // A linker or build script must not load the tests' libraries, or another toolchain's.
+    if let Some(path) = env.remove(OsStr::new(LIBRARY_PATH)) {
+        let is_added = |dir: &PathBuf| {
+            dir.starts_with(target_dir)
+                || dir.iter().any(|part| part == "rustlib")
+                || vars.ambient("RUSTUP_HOME").is_some_and(|home| dir.starts_with(home))
+        };
+        let own = join_paths(split_paths(&path).filter(|dir| !is_added(dir)));
+        env.extend(own.ok().filter(|own| !own.is_empty()).map(|own| (LIBRARY_PATH.into(), own)));
+    }
+
+    // A relative path meant the folder that the person typed in, and we start Cargo in another.
+    let typed_in = config.root.join(vars.ambient("PWD").unwrap_or_default());
+    for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"] {
+        if let Some(dir) = env.get_mut(OsStr::new(name)).filter(|dir| !dir.is_empty()) {
+            *dir = typed_in.join(&*dir).into();
+        }
+    }
+    env
+}
+
+/// What the Tauri CLI tells its hooks. Bundler configurations choose their output by it.
+pub(super) fn for_hooks(
+    triple: &str,
+    os_version: &str,
+    debug: bool,
+) -> Vec<(&'static str, String)> {
+    let mut parts = triple.split('-');
+    let (arch, system) = (parts.next().unwrap_or_default(), parts.nth(1).unwrap_or_default());
+    [
+        ("TAURI_ENV_TARGET_TRIPLE", triple),
+        ("TAURI_ENV_ARCH", arch),
+        ("TAURI_ENV_PLATFORM", system),
+        ("TAURI_ENV_FAMILY", if system == "windows" { "windows" } else { "unix" }),
+        ("TAURI_ENV_PLATFORM_VERSION", os_version),
+    ]
+    .into_iter()
+    .chain(debug.then_some(("TAURI_ENV_DEBUG", "true")))
+    .map(|(name, value)| (name, value.to_owned()))
+    .collect()
+}

@@ -1,0 +1,51 @@
+//! What building and freezing need from Linux.
+
+use std::fs::{File, Metadata, Permissions};
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::ExitStatus;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+
+use super::layout::Platform;
+
+pub(super) const CURRENT: Platform = Platform::Linux;
+
+/// The variable that Cargo and nextest extend, so that a test finds its dynamic libraries.
+pub(super) const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
+pub(super) fn is_executable(file: &Metadata) -> bool {
+    file.mode() & 0o111 != 0
+}
+
+pub(super) fn set_access(file: &File, executable: bool, writable: bool) -> io::Result<()> {
+    let mode = if executable { 0o555 } else { 0o444 } | if writable { 0o200 } else { 0 };
+    file.set_permissions(Permissions::from_mode(mode))
+}
+
+/// Text that changes whenever the file's bytes may have.
+pub(super) fn stamp(file: &Metadata) -> String {
+    // The change time also catches a write that puts the modification time back. But it moves with
+    // every new hard link, and Cargo links an output anew whenever another variant took its place.
+    let changed = if file.nlink() == 1 { (file.ctime(), file.ctime_nsec()) } else { (0, 0) };
+    let modified = (file.mtime(), file.mtime_nsec());
+    format!("{} {} {} {modified:?} {changed:?}", file.dev(), file.ino(), file.size())
+}
+
+/// Closes a file that we wrote, and returns once it can be executed.
+///
+/// A child that another thread forked meanwhile holds our descriptor until it execs, and until
+/// then the kernel answers "text file busy". The lock lasts as long as any copy of the descriptor.
+pub(super) fn close_for_exec(file: File, path: &Path) -> io::Result<()> {
+    // A file system without locks is no reason to refuse the copy.
+    let locked = file.lock().is_ok();
+    drop(file);
+    if locked { File::open(path)?.lock_shared() } else { Ok(()) }
+}
+
+/// Whether someone ended the program, as against its failing or crashing.
+pub(super) fn was_interrupted(status: ExitStatus) -> bool {
+    matches!(status.signal(), Some(SIGHUP | SIGINT | SIGKILL | SIGTERM))
+}

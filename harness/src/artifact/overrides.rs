@@ -1,0 +1,47 @@
+//! What can be said against the variables that replace the build, without reading a file.
+
+use std::fmt::Debug;
+use std::path::Path;
+
+use super::error::Flaw;
+use super::{ArtifactError, Result, export, pair, platform};
+use crate::config::Config;
+
+/// Refuses prebuilt artifacts that cannot be run. It starts nothing and changes nothing.
+pub(crate) fn check_overrides(config: &Config) -> Result<()> {
+    let vars = &config.vars;
+    if let Some(app) = vars.app.as_ref().filter(|app| !export::is_export(&app.value)) {
+        check_program(&app.variable, &app.value)?;
+    }
+    let Some(cli) = &vars.cli else { return Ok(()) };
+    check_program(&cli.variable, &cli.value)?;
+    pair::check_name(platform::CURRENT, config.file.cli.as_ref(), cli)?;
+    if vars.app.is_none() && vars.skip_build.is_none() {
+        return Err(ArtifactError::CliAlone {
+            variable: cli.variable.clone(),
+            app: vars.name("NATIVE_E2E_APP").to_owned(),
+            skip_build: vars.name("NATIVE_E2E_SKIP_BUILD").to_owned(),
+        });
+    }
+    Ok(())
+}
+
+/// Links are followed.
+pub(super) fn check_program(setting: &str, path: &Path) -> Result<()> {
+    let flaw = match path.metadata() {
+        Err(_) => Flaw::Missing,
+        Ok(found) if found.is_dir() => Flaw::Directory,
+        Ok(found) if !found.is_file() => Flaw::NotRegular,
+        Ok(found) if found.len() == 0 => Flaw::Empty,
+        Ok(found) if !platform::is_executable(&found) => Flaw::NotExecutable,
+        Ok(_) => return Ok(()),
+    };
+    Err(flaw.at(setting, path))
+}
+
+/// Equal for two processes whose variables ask for the same thing.
+pub(super) fn identity(config: &Config) -> impl Debug {
+    let vars = &config.vars;
+    let paths = [&vars.app, &vars.cli].map(|set| set.as_ref().map(|set| &set.value));
+    (paths, vars.skip_build.is_some())
+}

@@ -1,0 +1,129 @@
+//! Runs a build's programs: supervised, logged, and with their progress shown.
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::environment::Environment;
+use super::{ArtifactError, Result, record};
+use crate::error::{IoContext, last_lines};
+use crate::sandbox::lock::Lock;
+use crate::sandbox::supervisor::{self, Orders, Supervised};
+
+/// A step that ends sooner than this has nothing to show but its name.
+const QUIET: Duration = Duration::from_secs(2);
+
+/// How much of a failed program's output goes into the failure.
+const SHOWN_LINES: usize = 40;
+
+/// Tells the person. Standard output may carry a runner's JSON.
+pub(super) fn say(text: impl Display) {
+    show(&format!("native-e2e: {text}"));
+}
+
+/// In one write, so that other threads' lines stay out of it; a closed pipe is no failure.
+pub(super) fn show(line: &str) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Takes a lock that builds hold, and says so if that means waiting.
+pub(super) fn lock_aloud(path: &Path) -> Result<Lock> {
+    if let Some(lock) = Lock::try_acquire(path)? {
+        return Ok(lock);
+    }
+    say("waiting for another process's build");
+    Ok(Lock::acquire(path)?)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stream {
+    Out,
+    Err,
+}
+
+/// The environment and the log that all programs of one build share.
+pub(super) struct Shell {
+    pub env: Environment,
+    log_path: PathBuf,
+    log: File,
+}
+
+impl Shell {
+    pub(super) fn new(env: Environment, log_path: PathBuf) -> Result<Self> {
+        record::create_parent(&log_path)?;
+        let log = File::options().create(true).append(true).open(&log_path);
+        Ok(Self { env, log: log.could_not("open", &log_path)?, log_path })
+    }
+
+    /// Runs one of the project's own commands, which `title` stands for.
+    pub(super) fn step(
+        &self,
+        title: &str,
+        words: &[impl AsRef<OsStr>],
+        dir: &Path,
+        env: &[(&str, String)],
+    ) -> Result<()> {
+        say(format_args!("running `{title}`"));
+        let started = Instant::now();
+        self.run(title, words, dir, env, |_, line| {
+            if started.elapsed() > QUIET {
+                show(&line);
+            }
+            Some(line)
+        })
+    }
+
+    /// Hands each line to `read` as it comes. What that returns is logged, and ends a failure.
+    pub(super) fn run(
+        &self,
+        title: &str,
+        words: &[impl AsRef<OsStr>],
+        dir: &Path,
+        env: &[(&str, String)],
+        read: impl FnMut(Stream, String) -> Option<String> + Send,
+    ) -> Result<()> {
+        self.log(&format!("$ {title}    (in {})", dir.display()));
+        let mut command = supervisor::command(&words[0], &Orders::default());
+        command.args(&words[1..]).current_dir(dir).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.env_clear().envs(&self.env).envs(env.iter().cloned()).env("PWD", dir);
+        let mut running = Supervised::spawn(command)?;
+
+        let shared = Mutex::new((read, String::new()));
+        let drain = |stream, pipe: &mut dyn Read| {
+            for line in BufReader::new(pipe).split(b'\n').map_while(io::Result::ok) {
+                let (read, output) = &mut *shared.lock().unwrap();
+                if let Some(text) = read(stream, String::from_utf8_lossy(&line).into_owned()) {
+                    self.log(&text);
+                    output.extend([&text, "\n"]);
+                }
+            }
+        };
+        let mut out = running.child.stdout.take().expect("it was piped");
+        let mut err = running.child.stderr.take().expect("it was piped");
+        std::thread::scope(|scope| {
+            scope.spawn(|| drain(Stream::Err, &mut err));
+            drain(Stream::Out, &mut out);
+        });
+
+        let status = running.wait()?;
+        if status.success() {
+            return Ok(());
+        }
+        Err(ArtifactError::Failed {
+            command: title.to_owned(),
+            dir: dir.to_owned(),
+            status,
+            output: last_lines(&shared.lock().unwrap().1, SHOWN_LINES),
+            log: self.log_path.clone(),
+        })
+    }
+
+    pub(super) fn log(&self, text: &str) {
+        let _ = writeln!(&self.log, "{text}");
+    }
+}

@@ -1,0 +1,167 @@
+//! The few keys of Tauri's configuration that matter here, read and merged as Tauri does.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::layout::Platform;
+use super::{ArtifactError, Result};
+use crate::config::file::{Build, VariableName};
+use crate::config::vars::Vars;
+use crate::error::IoContext;
+
+/// JSON that Tauri lays over its files at build time.
+pub(super) const PATCH_VARIABLE: &str = "TAURI_CONFIG";
+
+// The aliases are the spellings of `Tauri.toml`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Tauri {
+    /// The app's folder, where relative paths start.
+    #[serde(skip)]
+    pub dir: PathBuf,
+    pub identifier: Option<String>,
+    #[serde(alias = "product-name")]
+    pub product_name: Option<String>,
+    #[serde(alias = "main-binary-name")]
+    pub main_binary_name: Option<String>,
+    pub build: BuildKeys,
+    pub bundle: BundleKeys,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct BuildKeys {
+    #[serde(alias = "before-build-command")]
+    pub before_build_command: Option<Hook>,
+    #[serde(alias = "frontend-dist")]
+    pub frontend_dist: Option<FrontendDist>,
+    pub features: Option<Vec<String>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct BundleKeys {
+    pub resources: Option<Resources>,
+    #[serde(alias = "external-bin")]
+    pub external_bin: Option<Vec<String>>,
+}
+
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(untagged, expecting = "`beforeBuildCommand` is neither a string nor { script, cwd }")]
+pub(super) enum Hook {
+    Script(String),
+    Placed { script: String, cwd: Option<PathBuf> },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "`frontendDist` is neither a string nor a list of them")]
+pub(super) enum FrontendDist {
+    /// Or a URL, which no folder is named like.
+    Folder(PathBuf),
+    Files(Vec<PathBuf>),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "`resources` is neither a list nor a map of strings")]
+pub(super) enum Resources {
+    List(Vec<String>),
+    Map(BTreeMap<String, String>),
+}
+
+impl Tauri {
+    /// The main file, then the platform's, then `patch`. Nothing, if `dir` is no Tauri app.
+    pub(super) fn read(
+        dir: &Path,
+        platform: Platform,
+        patch: Option<&Value>,
+    ) -> Result<Option<Self>> {
+        let Some(main) = find_file(dir, "") else { return Ok(None) };
+        let mut merged = parse(&main)?;
+        if let Some(file) = find_file(dir, &format!(".{}", platform.name())) {
+            merge(&mut merged, &parse(&file)?, Null::Removes);
+        }
+        if let Some(patch) = patch {
+            merge(&mut merged, patch, Null::Removes);
+        }
+        let tauri = Self::deserialize(merged).map_err(|error| invalid(main.display(), error))?;
+        Ok(Some(Self { dir: dir.to_owned(), ..tauri }))
+    }
+
+    /// The files and folders that the app embeds.
+    pub(super) fn frontend(&self) -> Vec<PathBuf> {
+        let paths = match &self.build.frontend_dist {
+            Some(FrontendDist::Folder(folder)) => std::slice::from_ref(folder),
+            Some(FrontendDist::Files(files)) => files,
+            None => &[],
+        };
+        paths.iter().map(|path| self.dir.join(path)).collect()
+    }
+}
+
+pub(super) fn is_configured_in(dir: &Path) -> bool {
+    find_file(dir, "").is_some()
+}
+
+/// `TAURI_CONFIG` and `tauri-config` as one patch, in which the second wins.
+pub(super) fn patch(vars: &Vars, build: &Build) -> Result<Option<Value>> {
+    let set = build.env.get(&VariableName(PATCH_VARIABLE.to_owned())).map(String::as_bytes);
+    let mut patch = set
+        .or(vars.ambient(PATCH_VARIABLE).map(|text| text.as_encoded_bytes()))
+        .map(|text| serde_json::from_slice(text).map_err(|error| invalid(PATCH_VARIABLE, error)))
+        .transpose()?;
+    if let Some(ours) = &build.tauri_config {
+        merge(patch.get_or_insert(Value::Null), &ours.clone().into(), Null::Stays);
+    }
+    Ok(patch)
+}
+
+fn find_file(dir: &Path, platform: &str) -> Option<PathBuf> {
+    let json = format!("tauri{platform}.conf.json");
+    [json.clone(), json + "5", format!("Tauri{platform}.toml")]
+        .into_iter()
+        .map(|name| dir.join(name))
+        .find(|path| path.is_file())
+}
+
+fn parse(path: &Path) -> Result<Value> {
+    let text = fs::read_to_string(path).could_not("read", path)?;
+    let text = text.trim_start_matches('\u{feff}');
+    if path.extension().is_some_and(|ending| ending == "toml") {
+        toml::from_str(text).map_err(|error| invalid(path.display(), error))
+    } else {
+        // With its `config-json5` feature, Tauri takes JSON5 in a `.json` file too.
+        json5::from_str(text).map_err(|error| invalid(path.display(), error))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Null {
+    Removes,
+    /// For merging two patches, whose nulls still have their work ahead.
+    Stays,
+}
+
+/// A JSON merge patch (RFC 7396): objects are merged, and everything else is replaced.
+fn merge(base: &mut Value, patch: &Value, null: Null) {
+    let Value::Object(changes) = patch else { return base.clone_from(patch) };
+    let mut fields = match base.take() {
+        Value::Object(fields) => fields,
+        _ => serde_json::Map::new(),
+    };
+    for (key, change) in changes {
+        if change.is_null() && null == Null::Removes {
+            fields.remove(key);
+        } else {
+            merge(fields.entry(key).or_insert(Value::Null), change, null);
+        }
+    }
+    *base = fields.into();
+}
+
+fn invalid(origin: impl ToString, problem: impl ToString) -> ArtifactError {
+    ArtifactError::TauriConfig { origin: origin.to_string(), problem: problem.to_string() }
+}
