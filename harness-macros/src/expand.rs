@@ -152,7 +152,7 @@ fn body(function: &Function) -> TokenStream {
         let context = Ident::new("context", Span::mixed_site().located_at(span));
         call = quote_spanned!(span=> #context.block_on(#call));
     }
-    let returned = Ident::new("returned", Span::mixed_site().located_at(span));
+    let returned = Ident::new("__returned", span);
     let verdict =
         quote_spanned!(span=> ::native_e2e::__private::TestResult::into_result(#returned));
     quote!(|#context| { #(#supplies)* #[allow(clippy::let_unit_value)] let #returned = #call; #verdict })

@@ -71,6 +71,10 @@ pub enum ErrorKind {
     )]
     DevServerBuild { url: String },
 
+    /// The main window shows an error page.
+    #[error("the window could not load {url}{}", note("it shows", shown))]
+    PageFailed { url: String, shown: String },
+
     /// A program ended with a failure, or before it was ready.
     #[error("`{program}` exited ({status}){}", note("output", output))]
     ProgramExited { program: String, status: ExitStatus, output: String },

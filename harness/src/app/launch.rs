@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::json;
+use url::Url;
 
 use super::action::Action;
 use super::stage::Stage;
@@ -156,8 +157,8 @@ struct PageState {
     href: String,
     /// Why the page is not ready, if it is not.
     waiting: Option<String>,
-    /// It has loaded something, but not what it was asked to.
-    failed: bool,
+    /// What WebKit shows in place of a page that it could not load.
+    error_page: Option<String>,
 }
 
 async fn main_window(
@@ -187,7 +188,7 @@ async fn main_window(
             "no window is labelled {wanted:?}; there are {labels:?}"
         )));
     };
-    refuse_dev_server(stage, page, state).await?;
+    refuse_wrong_page(stage, page, state).await?;
     Ok(match &state.waiting {
         Some(reason) => Seen::Waiting(reason.clone()),
         None => Seen::Ready(Window { stage: stage.clone(), page: page.clone() }),
@@ -196,10 +197,23 @@ async fn main_window(
 
 /// A dev server that happens to run would serve a frontend that nobody froze; one that does not
 /// leaves an error page, on which a careless test passes.
-async fn refuse_dev_server(stage: &Stage, page: &Page, state: &PageState) -> Result<(), Error> {
-    let _ = (stage, &state.href);
-    if state.failed {
-        return Err(ErrorKind::DevServerBuild { url: page.url().await? }.into());
+async fn refuse_wrong_page(stage: &Stage, page: &Page, state: &PageState) -> Result<(), Error> {
+    let dev_url = stage.pair().await.dev_url().and_then(|url| Url::parse(url).ok());
+    let url = match &state.error_page {
+        Some(_) => page.url().await?,
+        None => state.href.clone(),
+    };
+    let from_dev_server = match (Url::parse(&url), dev_url) {
+        (Ok(url), Some(dev_url)) => url.origin() == dev_url.origin(),
+        // With no configuration at hand, a dead server on this machine is as good as proof.
+        (Ok(url), None) if stage.pair().await.identifier().is_none() => {
+            state.error_page.is_some() && matches!(url.host_str(), Some("localhost" | "127.0.0.1"))
+        }
+        _ => false,
+    };
+    match &state.error_page {
+        _ if from_dev_server => Err(ErrorKind::DevServerBuild { url }.into()),
+        Some(shown) => Err(ErrorKind::PageFailed { url, shown: shown.clone() }.into()),
+        None => Ok(()),
     }
-    Ok(())
 }

@@ -31,6 +31,7 @@ pub(super) struct Recipe {
     pub stage: Option<PathBuf>,
     /// None only where Cargo does not build the app.
     manifest: Option<PathBuf>,
+    #[expect(dead_code, reason = "read through `Debug`, as a part of the build's key")]
     cli: Option<String>,
     build: Build,
     /// Where `build.command` runs.
@@ -262,12 +263,16 @@ impl Job<'_> {
                 prebuilt::beside(CURRENT, app, tauri.as_ref(), cli.as_deref())?
             }
         };
+        // Our own Cargo command always embeds the frontend; a project's command may not.
+        let dev_url =
+            tauri.as_ref().filter(|_| self.recipe.build.command.is_some()).and_then(Tauri::dev_url);
         let Tauri { identifier, main_binary_name, .. } = tauri.unwrap_or_default();
         // The Tauri CLI renames the executable so.
         let name = main_binary_name.map(|name| CURRENT.executable(&name));
         let name = pair::file_name(name.as_ref().map_or(app, Path::new));
         let mut plan = Plan::new(app, name.as_ref(), files, digests)?;
         plan.manifest.identifier = identifier;
+        plan.manifest.dev_url = dev_url;
         plan.manifest.variant = self.recipe.variant.clone();
         Ok(plan)
     }

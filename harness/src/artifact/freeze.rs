@@ -34,6 +34,7 @@ impl Plan {
         let manifest = Manifest {
             version: manifest::VERSION,
             identifier: None,
+            dev_url: None,
             variant: None,
             app: Path::new(APP_DIR).join(name),
             cli: None,

@@ -18,6 +18,7 @@ pub(super) const CLI_DIR: &str = "cli";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Platform {
     Linux,
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the tests run another system's layout"))]
     MacOs,
     Windows,
 }

@@ -19,6 +19,7 @@ pub(super) const VERSION: u32 = 1;
 pub(super) struct Manifest {
     pub version: u32,
     pub identifier: Option<String>,
+    pub dev_url: Option<String>,
     pub variant: Option<String>,
     pub app: PathBuf,
     pub cli: Option<PathBuf>,
@@ -79,6 +80,7 @@ impl Manifest {
             app: frozen(&self.app),
             cli: self.cli.as_ref().map(frozen),
             identifier: self.identifier.clone(),
+            dev_url: self.dev_url.clone(),
         })
     }
 

@@ -36,6 +36,7 @@ use self::build::Recipe;
 use self::digest::Digests;
 pub(crate) use self::discover::find_app;
 pub(crate) use self::error::ArtifactError;
+#[allow(unused_imports, reason = "no command calls it yet")]
 pub(crate) use self::export::export;
 pub(crate) use self::overrides::check_overrides;
 use self::record::{LastBuild, Outcome};
@@ -60,6 +61,7 @@ pub(crate) struct FrozenPair {
     app: Frozen,
     cli: Option<Frozen>,
     identifier: Option<String>,
+    dev_url: Option<String>,
 }
 
 impl FrozenPair {
@@ -74,6 +76,11 @@ impl FrozenPair {
     /// Tauri's `identifier`, where the app's configuration is at hand.
     pub(crate) fn identifier(&self) -> Option<&str> {
         self.identifier.as_deref()
+    }
+
+    /// What the app loads if it was built for its dev server, where that is known and possible.
+    pub(crate) fn dev_url(&self) -> Option<&str> {
+        self.dev_url.as_deref()
     }
 }
 

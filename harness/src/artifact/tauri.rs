@@ -40,6 +40,8 @@ pub(super) struct BuildKeys {
     #[serde(alias = "frontend-dist")]
     pub frontend_dist: Option<FrontendDist>,
     pub features: Option<Vec<String>>,
+    #[serde(alias = "dev-url")]
+    dev_url: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -89,6 +91,15 @@ impl Tauri {
         }
         let tauri = Self::deserialize(merged).map_err(|error| invalid(main.display(), error))?;
         Ok(Some(Self { dir: dir.to_owned(), ..tauri }))
+    }
+
+    /// The address that only a build for the dev server loads. An app whose frontend is itself a
+    /// server may load the same one in every build, and has none.
+    pub(super) fn dev_url(&self) -> Option<String> {
+        let served = |dist: &Path| dist.to_str().is_some_and(|dist| dist.contains("://"));
+        let embeds =
+            !matches!(&self.build.frontend_dist, Some(FrontendDist::Folder(dist)) if served(dist));
+        self.build.dev_url.clone().filter(|_| embeds)
     }
 
     /// The files and folders that the app embeds.

@@ -50,7 +50,10 @@ impl<'a> Conductor<'a> {
                     return Ok(Some(Ending::TimedOut));
                 }
                 Heard::Closed => return Ok(None),
-                Heard::Message(ToRunner::Ended(ending)) => return Ok(Some(ending)),
+                Heard::Message(ToRunner::Ended(ending)) => {
+                    let _ = link::send(link, &ToTest::Goodbye);
+                    return Ok(Some(ending));
+                }
                 Heard::Nothing => {
                     (out_of_time, remaining) = (true, Some(LAST_WORDS));
                     ToTest::TimeUp

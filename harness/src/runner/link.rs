@@ -38,6 +38,8 @@ pub(super) enum ToTest {
     TimeUp,
     /// The person has seen enough.
     Close,
+    /// The answer to `Ended`. The link cannot just close: the supervisor takes that for our death.
+    Goodbye,
 }
 
 #[derive(Deserialize, Serialize)]

@@ -58,6 +58,7 @@ impl Runner {
                 ToTest::Permit(permit) => drop(self.permit.send_replace(Some(permit))),
                 ToTest::TimeUp => self.time_up.notify_one(),
                 ToTest::Close => self.close.notify_one(),
+                ToTest::Goodbye => return,
             }
         }
         // Only under a debugger are we still here: the runner has given up on this test.
@@ -144,7 +145,6 @@ async fn see_through(
     }
     stage.sandbox.journal.close();
     runner.tell(&ToRunner::Ended(ending));
-    let _ = runner.link.lock().unwrap().shutdown(std::net::Shutdown::Read);
 }
 
 fn run_body(entry: &Entry, context: &Context) -> Ending {

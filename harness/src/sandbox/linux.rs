@@ -150,8 +150,8 @@ pub(crate) fn end_with_this_thread(command: &mut Command) {
 }
 
 /// Runs `command` until it exits, the other end of our standard input closes, or we are told to
-/// end; then ends everything below. Returns the command's status, if it came to one by itself.
-pub(crate) fn supervise(mut command: Command) -> io::Result<Option<ExitStatus>> {
+/// end; then ends everything below. A command that was cut short counts as terminated.
+pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {
     // A signal to the runner's whole group must leave someone to clean up.
     sys::setsid()?;
     adopt_orphans()?;
@@ -190,7 +190,7 @@ pub(crate) fn supervise(mut command: Command) -> io::Result<Option<ExitStatus>> 
     while sys::wait(WaitOptions::NOHANG).is_ok() && started.elapsed() < GRACE * 5 {
         end_descendants(&BTreeSet::new());
     }
-    Ok(status)
+    Ok(status.unwrap_or(ExitStatus::from_raw(SIGTERM)))
 }
 
 /// Whether the other end of our standard input has closed.

@@ -124,7 +124,7 @@ pub(crate) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
         let _ = platform::remove_tree(&scratch);
     }
     Some(match outcome {
-        Ok(status) => ExitCode::from(status.map_or(1, platform::exit_code)),
+        Ok(status) => ExitCode::from(platform::exit_code(status)),
         Err(error) => {
             eprintln!("could not start {}: {error}", program.display());
             ExitCode::from(127)

@@ -16,14 +16,14 @@ function tauri() {
 function state({ ready }) {
   // A webview starts on an empty page with this address, and WebKit's error pages have it too.
   const blank = location.href === "about:blank";
-  const failed = blank && Boolean(document.body?.textContent?.trim());
+  const errorPage = (blank && document.body?.textContent?.trim()) || null;
   let waiting = null;
   if (blank || document.readyState !== "complete") {
     waiting = `the page is still loading ${location.href}`;
   } else if (ready && !findAll([{ by: "css", selector: ready }]).some(isVisible)) {
     waiting = `${location.href} has loaded, but nothing visible matches ${quote(ready, 200)}`;
   }
-  return { label: tauri()?.metadata?.currentWebview?.label, href: location.href, waiting, failed };
+  return { label: tauri()?.metadata?.currentWebview?.label, href: location.href, waiting, error_page: errorPage };
 }
 
 /** @param {{ command: string, args: unknown }} input */

@@ -1,0 +1,15 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["**/target/", "**/dist/", "**/gen/", ".tmp/"] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "prefer-const": "error" } },
+  { files: ["*.js", "fixtures/*/*.js"], languageOptions: { globals: globals.node } },
+  {
+    // These share one scope, which only tsc sees whole; it reports a name that none of them defines.
+    files: ["harness/src/**/*.js"],
+    languageOptions: { sourceType: "script" },
+    rules: { "no-undef": "off" },
+  },
+];

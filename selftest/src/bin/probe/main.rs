@@ -1,0 +1,14 @@
+//! Tests that the self-tests run and watch. Many are meant to fail.
+
+mod apps;
+mod gated;
+mod options;
+mod outcomes;
+mod world;
+
+native_e2e::main!();
+
+/// A folder outside the sandbox, in which a probe leaves word for the self-test that runs it.
+fn mailbox() -> std::path::PathBuf {
+    std::env::var_os("PROBE_MAILBOX").expect("the self-test passes this in").into()
+}

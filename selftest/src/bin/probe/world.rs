@@ -1,0 +1,28 @@
+//! What a test sees of its sandbox.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+
+use native_e2e::prelude::*;
+
+#[native_e2e]
+async fn describes_itself(t: &Test) -> Result {
+    let printed = t.command("env").args(["-0"]).success().await?.stdout;
+    let programs: BTreeMap<_, _> =
+        printed.split('\0').filter_map(|pair| pair.split_once('=')).collect();
+    let ask = [
+        "--session",
+        "--print-reply",
+        "--dest=org.freedesktop.DBus",
+        "/",
+        "org.freedesktop.DBus.ListActivatableNames",
+    ];
+    let description = json!({
+        "home": t.home().path(),
+        "mode": t.home().path().metadata()?.permissions().mode() & 0o777,
+        "body": std::env::vars().collect::<BTreeMap<_, _>>(),
+        "programs": programs,
+        "services": t.command("dbus-send").args(ask).success().await?.stdout.matches("string").count(),
+    });
+    Ok(std::fs::write(crate::mailbox().join("world.json"), description.to_string())?)
+}

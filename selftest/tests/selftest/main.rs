@@ -1,0 +1,8 @@
+//! native-e2e from the outside: each test makes a small project, runs the `probe` suite in it, and
+//! checks what was printed, what is on disk and what is still running.
+
+mod apps;
+mod gate;
+mod runner;
+mod sandbox;
+mod support;
