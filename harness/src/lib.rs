@@ -55,12 +55,15 @@
 //! [`macro@native_e2e`] lists a test's options, [`FromTest`] adds parameters of your own, and
 //! [`macro@real_provider`] keeps tests that cost money from running by accident.
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "used by `commands`"))]
 
 #[cfg(not(target_os = "linux"))]
 compile_error!("native-e2e runs on Linux only");
 
 mod app;
 mod artifact;
+#[cfg(feature = "cli")]
+mod commands;
 mod config;
 mod engine;
 mod error;
@@ -114,6 +117,8 @@ macro_rules! main {
 pub mod __private {
     pub use inventory::submit;
 
+    #[cfg(feature = "cli")]
+    pub use crate::commands::main as program;
     pub use crate::runner::definition::{Case, Context, Definition, TestResult, wrong_harness};
     pub use crate::runner::main;
 }

@@ -18,7 +18,7 @@ use crate::error::{Error, ErrorKind};
 use crate::wait::{Deadline, Seen};
 
 #[derive(Debug, Default)]
-pub(super) struct Options {
+pub(crate) struct Options {
     /// In the order given; `None` removes.
     env: Vec<(OsString, Option<OsString>)>,
     args: Vec<OsString>,
@@ -101,11 +101,12 @@ impl Launch {
     }
 }
 
-pub(super) async fn launch(
-    stage: Stage,
-    options: Arc<Options>,
+/// All of a launch that comes before the app starts. Returns the deadline for the rest.
+pub(crate) async fn prepare(
+    stage: &Stage,
+    options: &Options,
     deadline: Deadline,
-) -> Result<App, Error> {
+) -> Result<(engine::Prepared, Deadline), Error> {
     let permit = stage.permit().await;
     // Building and waiting for a turn are off the clock.
     let deadline = deadline.restarted();
@@ -124,11 +125,17 @@ pub(super) async fn launch(
         let problem = "with no HOME the app would look up the person's real home, and write there";
         return Err(Error::misuse(problem, "point HOME at a folder inside `t.home()` instead"));
     }
+    Ok((engine::prepare(stage.settings.app.engine, command)?, deadline))
+}
 
-    let session = Arc::new(
-        engine::launch(stage.settings.app.engine, sandbox, command, &permit.driver, deadline)
-            .await?,
-    );
+pub(crate) async fn launch(
+    stage: Stage,
+    options: Arc<Options>,
+    deadline: Deadline,
+) -> Result<App, Error> {
+    let (app, deadline) = prepare(&stage, &options, deadline).await?;
+    let driver = &stage.permit().await.driver;
+    let session = Arc::new(engine::launch(&stage.sandbox, app, driver, deadline).await?);
     let if_abandoned = [session.app.kill_on_drop(), session.driver.kill_on_drop()];
     let ready = options.ready.as_deref().or(stage.settings.app.ready.as_deref());
     let opened = async {

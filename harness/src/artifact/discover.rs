@@ -52,12 +52,13 @@ pub(super) fn frontend_dir(app_dir: &Path, root: &Path) -> PathBuf {
         .unwrap_or_else(|| project.to_owned())
 }
 
-fn up_to<'a>(dir: &'a Path, root: &'a Path) -> impl Iterator<Item = &'a Path> {
+/// `dir` and its ancestors, as far as `root`.
+pub(crate) fn up_to<'a>(dir: &'a Path, root: &'a Path) -> impl Iterator<Item = &'a Path> {
     dir.ancestors().take_while(move |ancestor| ancestor.starts_with(root))
 }
 
 /// `top` and the folders below it that may hold sources.
-fn folders(top: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
+pub(crate) fn folders(top: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
     let holds_sources = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.file_type().is_dir()

@@ -13,7 +13,6 @@ use crate::error::IoContext;
 const VARIANTS_DIR: &str = "variants";
 
 /// Copies a frozen pair into `out`, in a form that runs from any folder.
-#[cfg_attr(not(test), allow(dead_code, reason = "no command calls it yet"))]
 pub(crate) fn export(pair: &FrozenPair, out: &Path) -> Result<FrozenPair> {
     // A pair is frozen in `state/frozen/<key>`, and what is known of its files lies in `state`.
     let mut digests = pair.dir.ancestors().nth(2).map(Digests::load).unwrap_or_default();

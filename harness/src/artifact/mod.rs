@@ -34,9 +34,8 @@ use serde::{Deserialize, Serialize};
 
 use self::build::Recipe;
 use self::digest::Digests;
-pub(crate) use self::discover::find_app;
+pub(crate) use self::discover::{find_app, folders, up_to};
 pub(crate) use self::error::ArtifactError;
-#[allow(unused_imports, reason = "no command calls it yet")]
 pub(crate) use self::export::export;
 pub(crate) use self::overrides::check_overrides;
 use self::record::{LastBuild, Outcome};

@@ -32,15 +32,39 @@ pub(crate) fn find_driver(config: &Config) -> Result<PathBuf, Error> {
     })
 }
 
+/// An app that has its ports and its environment, and has not been started.
+pub(crate) enum Prepared {
+    WebKitGtk(webkitgtk::Prepared),
+}
+
+pub(crate) fn prepare(engine: Engine, app: Command) -> Result<Prepared, Error> {
+    match engine {
+        Engine::WebKitGtk => webkitgtk::prepare(app).map(Prepared::WebKitGtk),
+    }
+}
+
 /// Starts `app` and attaches `driver` to it.
 pub(crate) async fn launch(
-    engine: Engine,
     sandbox: &Sandbox,
-    app: Command,
+    app: Prepared,
     driver: &Path,
     deadline: Deadline,
 ) -> Result<Session, Error> {
+    match app {
+        Prepared::WebKitGtk(app) => webkitgtk::launch(sandbox, app, driver, deadline).await,
+    }
+}
+
+/// Starts `driver` with no app, and waits until it listens.
+pub(crate) async fn try_driver(
+    engine: Engine,
+    sandbox: &Sandbox,
+    driver: &Path,
+    deadline: Deadline,
+) -> Result<(), Error> {
     match engine {
-        Engine::WebKitGtk => webkitgtk::launch(sandbox, app, driver, deadline).await,
+        Engine::WebKitGtk => {
+            webkitgtk::start_driver(sandbox, driver, None, deadline).await.map(drop)
+        }
     }
 }

@@ -15,12 +15,12 @@ use crate::sandbox::process::Child;
 use crate::sandbox::{Sandbox, platform};
 use crate::wait::{Deadline, Seen};
 
-pub(super) async fn launch(
-    sandbox: &Sandbox,
-    mut app: Command,
-    driver: &Path,
-    deadline: Deadline,
-) -> Result<Session, Error> {
+pub(crate) struct Prepared {
+    app: Command,
+    inspector: Port,
+}
+
+pub(super) fn prepare(mut app: Command) -> Result<Prepared, Error> {
     // WebKit refuses port 0 here, and only logs that a port is taken.
     let inspector = Port::reserve()?;
     app.env("TAURI_WEBVIEW_AUTOMATION", "true");
@@ -28,22 +28,23 @@ pub(super) async fn launch(
     // Four times the frame rate under software GL. The usual advice, to turn compositing or
     // DMA-BUF off, makes screenshots hang.
     app.env("WEBKIT_SKIA_ENABLE_CPU_RENDERING", "1");
+    Ok(Prepared { app, inspector })
+}
+
+pub(super) async fn launch(
+    sandbox: &Sandbox,
+    Prepared { app, inspector }: Prepared,
+    driver: &Path,
+    deadline: Deadline,
+) -> Result<Session, Error> {
     let app = sandbox.spawn("app", app)?;
     let if_abandoned = app.kill_on_drop();
 
     let attach = async {
         let inspector = inspector.taken_by(&app, deadline).await?;
         let automation = deadline.poll(|| automation_port(inspector)).await?;
-        let port = Port::reserve()?;
-        let mut command = sandbox.command(driver);
-        command.args([
-            format!("--port={}", port.number),
-            "--host=127.0.0.1".into(),
-            format!("--target={automation}"),
-        ]);
-        let driver: Child = sandbox.spawn("driver", command)?;
+        let (driver, port) = start_driver(sandbox, driver, Some(automation), deadline).await?;
         let if_abandoned = driver.kill_on_drop();
-        let port = port.taken_by(&driver, deadline).await?;
         let session = Session::open(app.clone(), driver, port, deadline).await?;
         if_abandoned.disarm();
         Ok(session)
@@ -51,6 +52,23 @@ pub(super) async fn launch(
     let session = while_running(&app, attach).await?;
     if_abandoned.disarm();
     Ok(session)
+}
+
+pub(super) async fn start_driver(
+    sandbox: &Sandbox,
+    driver: &Path,
+    target: Option<SocketAddr>,
+    deadline: Deadline,
+) -> Result<(Child, OwnedPort), Error> {
+    let port = Port::reserve()?;
+    let mut command = sandbox.command(driver);
+    command.args([format!("--port={}", port.number), "--host=127.0.0.1".into()]);
+    command.args(target.map(|target| format!("--target={target}")));
+    let driver = sandbox.spawn("driver", command)?;
+    let if_abandoned = driver.kill_on_drop();
+    let port = port.taken_by(&driver, deadline).await?;
+    if_abandoned.disarm();
+    Ok((driver, port))
 }
 
 /// WebKit opens a second listener for automation, on a port of its own choosing, and connects to it.

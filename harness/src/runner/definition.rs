@@ -4,6 +4,7 @@
 use std::any::Any;
 use std::time::Duration;
 
+use super::check::Check;
 use crate::error::Result;
 use crate::test::Test;
 use crate::test::parameter::FromTest;
@@ -41,6 +42,8 @@ pub(super) struct Entry {
     pub name: String,
     pub definition: &'static Definition,
     pub case: &'static Case,
+    /// Set if it is one of our own, and no test of the user's.
+    pub check: Option<Check>,
 }
 
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
@@ -48,7 +51,7 @@ pub(super) fn entries() -> impl Iterator<Item = Entry> {
         definition.cases.iter().map(move |case| {
             let path =
                 definition.module.split("::").skip(1).chain([definition.name]).chain(case.name);
-            Entry { name: path.collect::<Vec<_>>().join("::"), definition, case }
+            Entry { name: path.collect::<Vec<_>>().join("::"), definition, case, check: None }
         })
     })
 }
@@ -56,6 +59,7 @@ pub(super) fn entries() -> impl Iterator<Item = Entry> {
 /// What a test's function is called with.
 pub struct Context {
     pub(super) test: Test,
+    pub(super) check: Option<Check>,
     pub(super) runtime: tokio::runtime::Runtime,
 }
 

@@ -5,6 +5,7 @@ use std::process::ExitStatus;
 use std::thread;
 use std::time::Duration;
 
+use super::check::Check;
 use super::conductor::Conductor;
 use super::definition::Entry;
 use super::link::{Ending, Plan};
@@ -71,6 +72,7 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
     let body = env::for_body(config, &programs);
     let plan = Plan {
         name: entry.name.clone(),
+        check: entry.check.clone(),
         world,
         evidence,
         env: programs.into_iter().collect(),
@@ -98,7 +100,7 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
     };
     let entries = journal::read(&evidence);
     let verdict = match verdict::judge(entry, ending, status, timeout, &entries) {
-        Verdict::Failed(headline) => {
+        Verdict::Failed(headline) if entry.check.as_ref().is_none_or(Check::starts_the_app) => {
             let watch = watch_command(suite, entry);
             let failure = Failure {
                 headline,
@@ -187,6 +189,9 @@ fn in_this_process(
 
 fn watch_command(suite: &Suite, entry: &Entry) -> String {
     let variable = suite.config.vars.name("NATIVE_E2E_WATCH");
+    if entry.check.is_some() {
+        return format!("{variable}=1 native-e2e doctor");
+    }
     let ignored = if entry.definition.ignore.is_some() { " --include-ignored" } else { "" };
     format!("{variable}=1 cargo test -p {} -- --exact {}{ignored}", suite.package, entry.name)
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::check::Check;
 use crate::app::stage::{Permit, Settings};
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
@@ -20,6 +21,7 @@ use crate::sandbox::world::World;
 #[derive(Deserialize, Serialize)]
 pub(super) struct Plan {
     pub name: String,
+    pub check: Option<Check>,
     pub world: World,
     pub evidence: PathBuf,
     /// For the programs that the test starts.

@@ -2,6 +2,7 @@
 
 mod args;
 mod capture;
+pub(crate) mod check;
 mod conductor;
 pub(crate) mod definition;
 mod events;
@@ -33,16 +34,19 @@ use crate::sandbox::{platform, supervisor};
 /// What `main!()` calls.
 pub fn main(package: &'static str, manifest_dir: &str) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    if let Some(code) = supervisor::run_if_asked(&words) {
-        return code;
-    }
-    let outcome = match words.get(1) {
-        Some(flag) if flag == worker::FLAG => platform::take_link()
-            .map_err(Into::into)
-            .and_then(worker::run)
-            .map(|()| ExitCode::SUCCESS),
-        _ => run(package, manifest_dir, &words),
-    };
+    supervisor::run_if_asked(&words)
+        .or_else(|| work_if_asked(&words))
+        .unwrap_or_else(|| exit_code(run(package, manifest_dir, &words)))
+}
+
+/// Does a worker's job, if that is what this process was started for.
+pub(crate) fn work_if_asked(words: &[OsString]) -> Option<ExitCode> {
+    words.get(1).filter(|flag| *flag == worker::FLAG)?;
+    let worked = platform::take_link().map_err(Into::into).and_then(worker::run);
+    Some(exit_code(worked.map(|()| ExitCode::SUCCESS)))
+}
+
+fn exit_code(outcome: Result<ExitCode>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(101)

@@ -21,6 +21,8 @@ pub(super) struct Suite {
     pub package: &'static str,
     pub capture: bool,
     pub debugged: bool,
+    /// For a program that does not lie in the target directory, as a test binary does.
+    pub given_target_dir: Option<PathBuf>,
     joined: OnceLock<Result<Joined, String>>,
 }
 
@@ -38,7 +40,7 @@ impl Suite {
         capture: bool,
         debugged: bool,
     ) -> Self {
-        Self { config, package, capture, debugged, joined: OnceLock::new() }
+        Self { config, package, capture, debugged, given_target_dir: None, joined: OnceLock::new() }
     }
 
     pub(super) fn joined(&self) -> Result<&Joined> {
@@ -56,7 +58,8 @@ impl Suite {
             config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
         let owner = Owner::of_test_binary(&config.vars);
         let claim = home.map(|home| Claim::take(home, &owner)).transpose()?;
-        Ok(Joined { run: Run::join(owner, &self.target_dir())?, claim, host_display })
+        let target_dir = self.given_target_dir.clone().unwrap_or_else(|| self.target_dir());
+        Ok(Joined { run: Run::join(owner, &target_dir)?, claim, host_display })
     }
 
     /// Found from this executable, since asking Cargo would cost every test a process, and a

@@ -8,6 +8,7 @@ use anyhow::Context as _;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Notify, oneshot, watch};
 
+use super::check::Check;
 use super::definition::{self, Context, Entry};
 use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use crate::app::screenshot::keep_all_evidence;
@@ -82,8 +83,8 @@ pub(super) fn run(link: Link) -> Result {
     let Heard::Message(plan) = receiver.next::<Plan>(None) else {
         anyhow::bail!("the runner sent no test")
     };
-    let entry =
-        definition::entries().find(|entry| entry.name == plan.name).context("no such test")?;
+    let named = || definition::entries().find(|entry| entry.name == plan.name);
+    let entry = plan.check.clone().map(Check::entry).or_else(named).context("no such test")?;
     let (pair, permit, time_up, close) = Default::default();
     let runner = Arc::new(Runner { link: Mutex::new(link), pair, permit, time_up, close });
 
@@ -107,7 +108,7 @@ pub(super) fn run(link: Link) -> Result {
         provider: plan.provider,
         on_step: Arc::new(on_step),
     };
-    let context = Context { test, runtime: runtime()? };
+    let context = Context { test, check: plan.check, runtime: runtime()? };
 
     let (ended, ending) = oneshot::channel();
     let (runner, stage) = (&runner, &stage);

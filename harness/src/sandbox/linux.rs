@@ -235,6 +235,10 @@ pub(crate) fn is_being_debugged() -> bool {
 }
 
 /// Creates a folder, and any parents, that only this user can enter.
+pub(crate) fn is_root() -> bool {
+    sys::geteuid().is_root()
+}
+
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }

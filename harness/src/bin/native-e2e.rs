@@ -1,0 +1,5 @@
+//! The `native-e2e` program.
+
+fn main() -> std::process::ExitCode {
+    native_e2e::__private::program()
+}

@@ -1,0 +1,181 @@
+//! `native-e2e doctor`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::needs::{self, Need};
+use super::packages::Install;
+use super::project::Project;
+use crate::config::Config;
+use crate::engine;
+use crate::error::{IoContext, Result};
+use crate::runner::check::{Check, Checker};
+use crate::sandbox::tools::Tool;
+
+/// Of what `--json` prints.
+const VERSION: u32 = 1;
+
+/// Check that tests can run here, by starting all that they start
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Take every step of a launch, and stop just before the app starts
+    #[arg(long)]
+    dry_run: bool,
+    /// Print one JSON object instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    version: u32,
+    ok: bool,
+    dry_run: bool,
+    checks: Vec<Finding>,
+    missing: Vec<&'static str>,
+    install: Option<String>,
+    /// Whether findings are printed as they come. A build can take minutes.
+    #[serde(skip)]
+    aloud: bool,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    name: &'static str,
+    status: Status,
+    detail: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Ok,
+    Failed,
+    Skipped,
+}
+
+impl Args {
+    pub(super) fn run(self, dir: &Path) -> Result<ExitCode> {
+        let Self { dry_run, json } = self;
+        let mut report =
+            Report { version: VERSION, ok: true, dry_run, aloud: !json, ..Report::default() };
+        if let Err(error) = report.examine(dir) {
+            report.judge("project", Err(error));
+        }
+        if json {
+            println!("{}", serde_json::to_string_pretty(&report)?);
+        } else if let Some(line) = &report.install {
+            println!("\nTo install what is missing, run `native-e2e setup`, or:\n  {line}");
+        } else if !report.missing.is_empty() {
+            println!("\nInstall these with your package manager: {}", report.missing.join(", "));
+        }
+        Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+impl Report {
+    /// An error is about the project or its settings, and nothing can be tried with those.
+    fn examine(&mut self, dir: &Path) -> Result {
+        let project = Project::find(dir)?;
+        let has_app = project.has_app()?;
+        // Checking a machine leaves no `target` in whatever folder the person is in.
+        let scratch = tempfile::tempdir().could_not("create a folder in", std::env::temp_dir())?;
+        let target_dir = if has_app { project.target_dir()? } else { scratch.path().to_owned() };
+        let checker = Checker::new(project.config, target_dir)?;
+        let config = checker.config();
+        match (project.has_tests, has_app) {
+            (true, _) => {
+                self.add("project", Status::Ok, format!("tests in {}", config.dir.display()))
+            }
+            (_, true) => {
+                self.add("project", Status::Ok, "no test crate yet; `native-e2e init` adds one")
+            }
+            _ => self.add("project", Status::Skipped, format!("none in {}", config.dir.display())),
+        }
+
+        let missing = needs::missing(config);
+        self.missing = missing.iter().map(|need| need.name()).collect();
+        self.install = Install::here(&missing).map(|install| install.line());
+        self.build_tools(config, &missing);
+        self.services(&checker, &missing);
+
+        if !has_app {
+            self.add("launch", Status::Skipped, "found no Tauri app");
+        } else if !self.ok {
+            self.add("launch", Status::Skipped, "it needs what failed above");
+        } else {
+            self.judge("launch", launch(&checker, self.dry_run));
+        }
+        Ok(())
+    }
+
+    fn build_tools(&mut self, config: &Config, missing: &[Need]) {
+        if let Some(variable) = needs::prebuilt_by(config) {
+            for name in ["cargo", "libraries"] {
+                self.add(name, Status::Skipped, format!("{variable} is set, so nothing is built"));
+            }
+            return;
+        }
+        self.judge("cargo", needs::cargo_version(config));
+        let version =
+            present(&needs::TO_BUILD, missing).and_then(|()| needs::webkit_version(config));
+        self.judge("libraries", version.map(|version| format!("WebKitGTK {version}")));
+    }
+
+    /// Each by itself, so that one run tells of all that is wrong.
+    fn services(&mut self, checker: &Checker, missing: &[Need]) {
+        let config = checker.config();
+        let driver = present(&[Need::Tool(Tool::WEBKIT_DRIVER)], missing).and_then(|()| {
+            let path = engine::find_driver(config)?;
+            checker.run(Check::Driver(path.clone()))?;
+            Ok(format!("started {}", path.display()))
+        });
+        self.judge("driver", driver);
+
+        let start = |check, tools: &[Need]| {
+            present(tools, missing)?;
+            checker.run(check)?;
+            Ok(format!("started {}", needs::names(tools)))
+        };
+        let [bus, server, manager] =
+            Tool::for_a_launch(config.vars.watch.is_some()).map(Need::Tool);
+        self.judge("display", start(Check::Display, &[server, manager]));
+        self.judge("bus", start(Check::Bus, &[bus]));
+    }
+
+    fn judge(&mut self, name: &'static str, outcome: Result<String>) {
+        match outcome {
+            Ok(detail) => self.add(name, Status::Ok, detail),
+            Err(error) => self.add(name, Status::Failed, error.to_string()),
+        }
+    }
+
+    fn add(&mut self, name: &'static str, status: Status, detail: impl Into<String>) {
+        let detail = detail.into();
+        if self.aloud {
+            let word = match status {
+                Status::Ok => "ok",
+                Status::Failed => "FAILED",
+                Status::Skipped => "skipped",
+            };
+            println!("{word:<8} {name:<10} {}", detail.replace('\n', &format!("\n{:20}", "")));
+        }
+        self.ok &= status != Status::Failed;
+        self.checks.push(Finding { name, status, detail });
+    }
+}
+
+fn present(wanted: &[Need], missing: &[Need]) -> Result {
+    let absent: Vec<_> = wanted.iter().copied().filter(|need| missing.contains(need)).collect();
+    anyhow::ensure!(absent.is_empty(), "not found: {}", needs::names(&absent));
+    Ok(())
+}
+
+fn launch(checker: &Checker, dry_run: bool) -> Result<String> {
+    checker.run(if dry_run { Check::DryRun } else { Check::Launch })?;
+    let pair = checker.pair()?;
+    let done = if dry_run { "dry run, stopped before starting" } else { "reached the page of" };
+    Ok(format!("{done} {}", pair.app().path.display()))
+}

@@ -1,0 +1,60 @@
+//! `native-e2e freeze`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::project::Project;
+use super::shell_word;
+use crate::artifact::{self, ArtifactError};
+use crate::error::{Error, IoContext, Result, note};
+use crate::sandbox::platform;
+use crate::sandbox::run::{Owner, Run};
+
+/// Build the app, its CLI and every variant into a folder that tests can run from anywhere
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The folder to write. Only unchanged files of an earlier freeze are replaced
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Args {
+    pub(super) fn run(self, dir: &Path) -> Result<ExitCode> {
+        // Before the build, which may take minutes.
+        if self.out.ancestors().any(Path::is_file) {
+            let problem = format!("a file is in the way of --out {}", self.out.display());
+            return Err(Error::misuse(problem, "name a folder").into());
+        }
+        let project = Project::find(dir)?;
+        let config = &project.config;
+        if !project.has_app()? {
+            return Err(ArtifactError::NoApp { root: config.root.clone() }.into());
+        }
+        artifact::check_overrides(config)?;
+        let owner = Owner::of_process(platform::this_process().id);
+        let run = Run::join(owner, &project.target_dir()?)?;
+
+        // All are built first, so that a failure leaves no mix of old and new in the folder.
+        let named = config.file.variant.keys().map(|name| Some(name.as_str()));
+        let pairs = std::iter::once(None)
+            .chain(named)
+            .map(|variant| Ok((variant, artifact::prepare(config, &run, variant)?)))
+            .collect::<Result<Vec<_>>>()?;
+        for (variant, pair) in pairs {
+            let pair = artifact::export(&pair, &self.out)?;
+            println!(
+                "Froze {}{}{}",
+                variant.map_or("the default build".into(), |name| format!("variant `{name}`")),
+                note("app", pair.app().path.display()),
+                pair.cli().map(|cli| note("CLI", cli.path.display())).unwrap_or_default()
+            );
+        }
+        let out = self.out.canonicalize().could_not("find", &self.out)?;
+        println!(
+            "\nTo run the tests from that folder, with no build:\n  export {}={}",
+            config.vars.name("NATIVE_E2E_APP"),
+            shell_word(&out.to_string_lossy())
+        );
+        Ok(ExitCode::SUCCESS)
+    }
+}

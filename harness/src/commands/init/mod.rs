@@ -1,0 +1,187 @@
+//! `native-e2e init`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use toml::Value;
+
+use super::{project, shell_word};
+use crate::artifact::{self, ArtifactError};
+use crate::config::{self, Config};
+use crate::error::{Error, IoContext, Result, note};
+
+/// Of the crate, and of its folder.
+const NAME: &str = "e2e";
+
+/// Add an `e2e` crate with one test to a Tauri project. Nothing is overwritten
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Depend on native-e2e from this git repository
+    #[arg(long, value_name = "URL", conflicts_with = "path")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    git: Option<String>,
+    /// Depend on native-e2e from this checkout [default: the one that this program was built from]
+    #[arg(long, value_name = "DIR")]
+    path: Option<PathBuf>,
+}
+
+impl Args {
+    pub(super) fn run(self, dir: &Path) -> Result<ExitCode> {
+        let here = project::load(dir)?;
+        let app = find_app(&here)?;
+        let app_dir = app.parent().unwrap_or(&app);
+        let parent = app_dir.parent().filter(|it| it.starts_with(&here.root)).unwrap_or(app_dir);
+        let new = parent.join(NAME);
+        if new.symlink_metadata().is_ok() {
+            let problem = format!("{} is already there; nothing was written", new.display());
+            let fix = "rename it; you can rename the new crate's folder afterwards";
+            return Err(Error::misuse(problem, fix).into());
+        }
+
+        let source = self.source(&new)?;
+        let settings = format!(
+            "# Paths are relative to this file.\n\n[app]\nmanifest = {}\n",
+            quoted_path(&relative(&app, &new))?
+        );
+        let files = [
+            ("Cargo.toml", manifest(&source, is_claimed_by_a_workspace(&new))),
+            (config::FILE_NAME, settings),
+            ("tests/app.rs", include_str!("app.rs.txt").to_owned()),
+            (".gitignore", "/target/\n".to_owned()),
+        ];
+        write(&new, &files)?;
+
+        let from_here = relative(&new, &std::env::current_dir()?);
+        println!(
+            "Created {}{}{}\n\nNext:\n  native-e2e setup\n  cd {} && cargo test",
+            new.display(),
+            note("files", files.map(|(name, _)| name).join(", ")),
+            note("uses", format_args!("native-e2e, from {source}")),
+            shell_word(&from_here.to_string_lossy())
+        );
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// The key and value that tell Cargo where we are, as seen from `new`.
+    fn source(&self, new: &Path) -> Result<String, Error> {
+        if let Some(url) = &self.git {
+            return Ok(format!("git = {}", quoted(url)));
+        }
+        let Some(given) = &self.path else {
+            let own = Path::new(env!("CARGO_MANIFEST_DIR"));
+            // Cargo marks the checkouts in its cache, which it may clear at any time.
+            let is_cached = own.ancestors().take(2).any(|dir| dir.join(".cargo-ok").exists());
+            let own = our_crate_in(own).filter(|_| !is_cached).ok_or_else(|| {
+                let problem = "the new crate needs a source for native-e2e";
+                Error::misuse(problem, "give `--git URL` or `--path DIR`")
+            })?;
+            return Ok(format!("path = {}", quoted_path(&own)?));
+        };
+        let found = our_crate_in(given).ok_or_else(|| {
+            let problem =
+                format!("--path names {}, which has no native-e2e crate", given.display());
+            Error::misuse(problem, "name a checkout of native-e2e")
+        })?;
+        let path = if given.is_relative() { relative(&found, new) } else { found };
+        Ok(format!("path = {}", quoted_path(&path)?))
+    }
+}
+
+/// With hints of its own: the usual ones name a file that is not there yet.
+fn find_app(here: &Config) -> Result<PathBuf> {
+    let problem = match project::is_in_a_project(here).then(|| artifact::find_app(here)) {
+        None | Some(Err(ArtifactError::NoApp { .. })) => {
+            format!("found no Tauri app in {}", here.root.display())
+        }
+        Some(Err(ArtifactError::SeveralApps { manifests })) => {
+            let apps: Vec<_> = manifests.iter().map(|it| it.display().to_string()).collect();
+            format!("found {} Tauri apps{}", apps.len(), note("apps", apps.join("\n")))
+        }
+        Some(found) => return Ok(found?),
+    };
+    Err(Error::misuse(problem, "run this in the app's folder, or name that with `--dir`").into())
+}
+
+/// `dir` may be the crate, or the repository around it.
+fn our_crate_in(dir: &Path) -> Option<PathBuf> {
+    let is_ours = |manifest: Value| {
+        Some(manifest.get("package")?.get("name")?.as_str()? == env!("CARGO_PKG_NAME"))
+    };
+    let mut places = [dir.to_owned(), dir.join("harness")].into_iter();
+    places.find(|dir| project::manifest(dir).and_then(is_ours) == Some(true))?.canonicalize().ok()
+}
+
+/// Whether a pattern in `members` above makes `dir` a member. Cargo then refuses it a `[workspace]`
+/// of its own, which it needs in every other case if no file of the project is to be edited.
+fn is_claimed_by_a_workspace(dir: &Path) -> bool {
+    let workspace = |root| Some((root, project::manifest(root)?.get("workspace")?.clone()));
+    let Some((root, workspace)) = dir.ancestors().find_map(workspace) else { return false };
+    let list = |key| {
+        let items = workspace.get(key).and_then(Value::as_array).into_iter().flatten();
+        items.filter_map(Value::as_str).map(|it| it.trim_start_matches("./").trim_end_matches('/'))
+    };
+    let place = relative(dir, root);
+    let options =
+        glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    let matches = |it| glob::Pattern::new(it).is_ok_and(|it| it.matches_path_with(&place, options));
+    list("members").any(matches) && !list("exclude").any(|it| place.starts_with(it))
+}
+
+fn manifest(source: &str, is_member: bool) -> String {
+    let workspace = "\n# To join a workspace above, list this folder in its `members` and remove these tables.\n\
+                     [workspace]\n\n[profile.dev]\ndebug = \"line-tables-only\"\n";
+    format!(
+        "[package]\nname = \"{NAME}\"\nedition = \"2024\"\npublish = false\n\n\
+         [dev-dependencies]\nnative-e2e = {{ {source}, default-features = false }}\n\n\
+         [[test]]\nname = \"app\"\nharness = false\n{}",
+        if is_member { "" } else { workspace }
+    )
+}
+
+/// Making the folder fails if it is there, so all that is in it is ours to take back.
+fn write(dir: &Path, files: &[(&str, String)]) -> Result<(), Error> {
+    fs::create_dir(dir).could_not("create", dir)?;
+    let written = files.iter().try_for_each(|(name, text)| {
+        let path = dir.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(dir))
+            .and_then(|()| fs::write(&path, text))
+            .could_not("write", &path)
+    });
+    written.inspect_err(|_| drop(fs::remove_dir_all(dir)))
+}
+
+/// The way to `path` from `base`. Both are absolute, and have no links.
+fn relative(path: &Path, base: &Path) -> PathBuf {
+    let shared = path.iter().zip(base).take_while(|(a, b)| a == b).count();
+    base.iter().skip(shared).map(|_| "..".as_ref()).chain(path.iter().skip(shared)).collect()
+}
+
+/// A TOML string. It has JSON's escapes, and forbids one more character.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
+}
+
+fn quoted_path(path: &Path) -> Result<String, Error> {
+    path.to_str().map(quoted).ok_or_else(|| {
+        Error::misuse(format_args!("{} is not UTF-8, as TOML must be", path.display()), "rename it")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::commands::tests::seeded())]
+
+        #[test]
+        fn any_url_stays_one_string_in_the_manifest(url in r#"([\x00-\x7f]|["\\\n\x7f}]|\PC){0,40}"#) {
+            let text = manifest(&format!("git = {}", quoted(&url)), false);
+            let read: toml::Table = text.parse().unwrap();
+            prop_assert_eq!(read["dev-dependencies"]["native-e2e"]["git"].as_str(), Some(&*url));
+        }
+    }
+}

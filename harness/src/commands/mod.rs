@@ -1,0 +1,87 @@
+//! The front door for the `native-e2e` program. A subcommand is a module with an `Args` and its
+//! `run`, and a line in each of the two lists below.
+
+mod doctor;
+mod freeze;
+mod init;
+mod needs;
+mod packages;
+mod project;
+mod setup;
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::runner;
+use crate::sandbox::supervisor;
+
+/// End-to-end tests for real desktop apps. The tests themselves run with `cargo test`.
+#[derive(Parser)]
+#[command(name = "native-e2e", bin_name = "native-e2e", version)]
+struct Program {
+    /// The test crate, or a folder of the project to look for it from
+    #[arg(long, global = true, default_value = ".", display_order = 100)]
+    dir: PathBuf,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Setup(setup::Args),
+    Doctor(doctor::Args),
+    Freeze(freeze::Args),
+}
+
+/// The program's `main`.
+pub fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    if let Some(code) = supervisor::run_if_asked(&words).or_else(|| runner::work_if_asked(&words)) {
+        return code;
+    }
+    let Program { dir, command } = Program::parse_from(words);
+    let outcome = match command {
+        Command::Init(args) => args.run(&dir),
+        Command::Setup(args) => args.run(&dir),
+        Command::Doctor(args) => args.run(&dir),
+        Command::Freeze(args) => args.run(&dir),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+/// One word of a line that a person may paste into a shell.
+fn shell_word(word: &str) -> Cow<'_, str> {
+    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_".contains(c)) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r"'\''")).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    pub(super) fn seeded() -> ProptestConfig {
+        let rng_seed = RngSeed::Fixed(3);
+        ProptestConfig { cases: 64, rng_seed, failure_persistence: None, ..Default::default() }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_shell_reads_a_word_back_as_it_was(word in r#"[ -~\n'"é]{0,12}"#) {
+            let script = format!("printf '[%s]' {}", super::shell_word(&word));
+            let said = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+            prop_assert_eq!(String::from_utf8(said.stdout).unwrap(), format!("[{word}]"));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Tests of our own, for `native-e2e doctor`. They take the same way as a user's, and are in no list.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::definition::{Case, Context, Definition, Entry};
+use super::execute::execute;
+use super::suite::Suite;
+use super::verdict::Verdict;
+use crate::app::launch::{self, Options};
+use crate::app::stage::Stage;
+use crate::artifact::FrozenPair;
+use crate::config::Config;
+use crate::engine;
+use crate::error::{Error, Result, note};
+use crate::wait::Deadline;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) enum Check {
+    Bus,
+    Display,
+    Driver(PathBuf),
+    /// A launch, up to the moment before the app starts.
+    DryRun,
+    Launch,
+}
+
+static DEFINITION: Definition = Definition {
+    module: module_path!(),
+    name: "doctor",
+    file: file!(),
+    line: line!(),
+    timeout: None,
+    variant: None,
+    serial: None,
+    requires: &[],
+    ignore: None,
+    should_panic: None,
+    cases: &[Case { name: None, values: &[], provider: None, fails: None }],
+    body,
+};
+
+/// Not through an `Action`, whose errors would point the person at a line of ours.
+fn body(context: &Context) -> Result {
+    let check = context.check.clone().expect("only a check has this body");
+    let stage = &context.test.stage;
+    Ok(context.block_on(stage.io.spawn(check.perform(stage.clone())))??)
+}
+
+impl Check {
+    pub(super) fn entry(self) -> Entry {
+        let (definition, name) = (&DEFINITION, DEFINITION.name.to_owned());
+        Entry { name, definition, case: &definition.cases[0], check: Some(self) }
+    }
+
+    /// The others leave nothing in their world that is worth keeping.
+    pub(super) fn starts_the_app(&self) -> bool {
+        matches!(self, Self::Launch)
+    }
+
+    async fn perform(self, stage: Stage) -> Result<(), Error> {
+        let (sandbox, deadline) = (&stage.sandbox, Deadline::after(stage.launch_timeout()));
+        match self {
+            Self::Bus => sandbox.bus(deadline).await,
+            Self::Display => sandbox.display(deadline).await.map(drop),
+            Self::Driver(path) => {
+                engine::try_driver(stage.settings.app.engine, sandbox, &path, deadline).await
+            }
+            Self::DryRun => launch::prepare(&stage, &Options::default(), deadline).await.map(drop),
+            Self::Launch => launch::launch(stage.clone(), Arc::default(), deadline).await.map(drop),
+        }
+    }
+}
+
+/// Runs checks as one run. The program's `main` must call [`work_if_asked`](super::work_if_asked).
+pub(crate) struct Checker(Suite);
+
+impl Checker {
+    pub(crate) fn new(config: Config, target_dir: PathBuf) -> Result<Self> {
+        let mut suite = Suite::new(config, env!("CARGO_PKG_NAME"), true, false);
+        suite.given_target_dir = Some(target_dir);
+        suite.joined()?;
+        Ok(Self(suite))
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    /// What [`Check::Launch`] starts.
+    pub(crate) fn pair(&self) -> Result<FrozenPair> {
+        self.0.pair(None)
+    }
+
+    pub(crate) fn run(&self, check: Check) -> Result {
+        let finished = execute(&self.0, &check.entry(), None);
+        match finished.verdict {
+            Verdict::Failed(message) => {
+                Err(anyhow::anyhow!(message + &note("output", finished.output)))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    native_e2e::__private::program()
+}
