@@ -73,6 +73,8 @@ impl Display {
             .printed(deadline, |line| line == number.to_string())
             .await?;
 
+        sandbox.world.adopt(&socket)?;
+
         let env = Environment::from([
             ("DISPLAY".into(), format!(":{number}").into()),
             ("XAUTHORITY".into(), authority.into()),

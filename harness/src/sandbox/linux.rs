@@ -27,7 +27,10 @@ pub(crate) const OWN_PROGRAM: &str = "/proc/self/exe";
 pub(crate) const NOWHERE: &str = "/dev/null";
 
 /// How long a process has between TERM and KILL.
-const GRACE: Duration = Duration::from_secs(1);
+const GRACE: Duration = Duration::from_millis(500);
+
+/// A process that we may not signal, such as one started through sudo, must not hang us.
+const GIVE_UP: Duration = Duration::from_secs(5);
 
 /// One process. The start time tells it from a later one that is given the same number.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,8 +124,7 @@ pub(crate) fn end_descendants(spared: &BTreeSet<u32>) {
     let mut asked = BTreeSet::new();
     loop {
         let tree = descendants(me, spared);
-        // A process that we may not signal, such as one started through sudo, must not hang us.
-        if tree.is_empty() || started.elapsed() > GRACE * 5 {
+        if tree.is_empty() || started.elapsed() > GIVE_UP {
             return;
         }
         for process in tree {
@@ -162,6 +164,7 @@ pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {
     let (mut exits, exits_writer) = Link::pair()?;
     signal_hook::low_level::pipe::register(SIGCHLD, exits_writer)?;
 
+    end_with_this_thread(&mut command);
     // In a group of its own, so that a `kill 0` in a test's script does not reach us.
     let child = as_pid(command.process_group(0).spawn()?.id());
     let stdin = io::stdin();
@@ -187,7 +190,7 @@ pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {
     }
     // A scan of /proc can miss a process that forks and exits meanwhile; only `wait` knows for sure.
     let started = Instant::now();
-    while sys::wait(WaitOptions::NOHANG).is_ok() && started.elapsed() < GRACE * 5 {
+    while sys::wait(WaitOptions::NOHANG).is_ok() && started.elapsed() < GIVE_UP {
         end_descendants(&BTreeSet::new());
     }
     Ok(status.unwrap_or(ExitStatus::from_raw(SIGTERM)))

@@ -25,7 +25,7 @@ static SUPERVISORS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 pub(crate) struct Orders {
     /// The program gets the link as its standard input, instead of nothing.
     pub share_link: bool,
-    /// Removed if we vanish, since nobody else is left to do it.
+    /// A world's root. Removed if we vanish, since nobody else is left to do it.
     pub scratch: Option<PathBuf>,
 }
 
@@ -121,7 +121,7 @@ pub(crate) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
     }
     let outcome = platform::supervise(command);
     if let Some(scratch) = orders.scratch.filter(|_| platform::link_is_closed()) {
-        let _ = platform::remove_tree(&scratch);
+        let _ = super::world::remove(&scratch);
     }
     Some(match outcome {
         Ok(status) => ExitCode::from(platform::exit_code(status)),

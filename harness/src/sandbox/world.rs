@@ -3,11 +3,12 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::platform;
-use super::run::Owner;
+use super::run::{Owner, write_json};
 use crate::config::vars::Vars;
 use crate::error::{Error, IoContext};
 
@@ -16,6 +17,9 @@ pub(super) const MARKER: &str = ".native-e2e-run";
 
 /// In a test's evidence: where its world is.
 const POINTER: &str = "sandbox.txt";
+
+/// In a world's root: the one file outside it that goes with it.
+const ADOPTED: &str = ".adopted.json";
 
 /// A socket's path has about 104 bytes, and must fit our 23, and the app's own name for it.
 const LONGEST_TEMP_DIR: usize = 48;
@@ -79,14 +83,41 @@ impl World {
         text.replace("{home}", &self.home.to_string_lossy())
     }
 
+    /// Has a file of ours that must lie elsewhere removed with the world. An X server's socket
+    /// has a fixed place, and stays there if the server is killed.
+    pub(super) fn adopt(&self, path: &Path) -> Result<(), Error> {
+        let made = modified(path).could_not("find", path)?;
+        write_json(&self.root.join(ADOPTED), &(path, made))
+    }
+
     /// Leaves the home and the temporary files for a person to look at.
     pub(crate) fn keep(self) -> Result<(), Error> {
+        remove_adopted(&self.root);
         platform::remove_tree(&self.runtime()).could_not("remove", self.runtime())
     }
 
     pub(crate) fn remove(self) -> Result<(), Error> {
-        platform::remove_tree(&self.root).could_not("remove", &self.root)
+        remove(&self.root).could_not("remove", &self.root)
     }
+}
+
+pub(super) fn remove(root: &Path) -> io::Result<()> {
+    remove_adopted(root);
+    platform::remove_tree(root)
+}
+
+/// The time tells our file from a later one of the same name.
+fn remove_adopted(root: &Path) {
+    let record = fs::read(root.join(ADOPTED)).unwrap_or_default();
+    if let Ok((path, made)) = serde_json::from_slice::<(PathBuf, SystemTime)>(&record)
+        && modified(&path).is_ok_and(|now| now == made)
+    {
+        let _ = fs::remove_file(path);
+    }
+}
+
+fn modified(path: &Path) -> io::Result<SystemTime> {
+    path.symlink_metadata()?.modified()
 }
 
 /// Removes the worlds that a finished run's failures left.
@@ -96,7 +127,7 @@ pub(super) fn remove_kept(run_dir: &Path, owner: &Owner) {
             continue;
         };
         if fs::read_to_string(root.join(MARKER)).is_ok_and(|run| run == owner.run) {
-            let _ = platform::remove_tree(&root);
+            let _ = remove(&root);
         }
     }
 }

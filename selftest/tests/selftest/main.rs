@@ -2,7 +2,12 @@
 //! checks what was printed, what is on disk and what is still running.
 
 mod apps;
+mod background;
 mod gate;
+mod homes;
+mod ports;
+mod processes;
 mod runner;
 mod sandbox;
+mod soak;
 mod support;

@@ -114,23 +114,24 @@ impl Project {
         fs::read_dir(self.temp()).unwrap().map(|entry| entry.unwrap().path()).collect()
     }
 
-    /// The command lines of the live processes that work in this project, or have it in their
+    /// The `/proc` folders of the live processes that work in this project, or have it in their
     /// environment.
-    pub fn processes(&self) -> Vec<String> {
+    pub fn process_dirs(&self) -> impl Iterator<Item = PathBuf> {
         let folder = self.folder.path();
-        let belongs = |process: &PathBuf| {
+        let belongs = move |process: &PathBuf| {
             let environment = fs::read(process.join("environ")).unwrap_or_default();
             String::from_utf8_lossy(&environment).contains(folder.to_str().unwrap())
                 || process.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(folder))
         };
-        let processes =
-            fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path()).filter(belongs);
-        processes
-            .map(|process| {
-                String::from_utf8_lossy(&fs::read(process.join("cmdline")).unwrap_or_default())
-                    .replace('\0', " ")
-            })
-            .collect()
+        fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path()).filter(belongs)
+    }
+
+    /// Their command lines.
+    pub fn processes(&self) -> Vec<String> {
+        let lines = self
+            .process_dirs()
+            .map(|process| fs::read(process.join("cmdline")).unwrap_or_default());
+        lines.map(|line| String::from_utf8_lossy(&line).replace('\0', " ")).collect()
     }
 
     #[track_caller]

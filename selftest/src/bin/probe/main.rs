@@ -4,6 +4,7 @@ mod apps;
 mod gated;
 mod options;
 mod outcomes;
+mod ownership;
 mod world;
 
 native_e2e::main!();

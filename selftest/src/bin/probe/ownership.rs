@@ -1,0 +1,93 @@
+//! Tests that leave things running, or stay up so that a self-test can look at them.
+
+use std::process::{Command, Stdio};
+
+use native_e2e::prelude::*;
+
+use crate::mailbox;
+
+fn wait_for(name: &str) {
+    while !mailbox().join(name).exists() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+}
+
+/// Says where its home is, in one step, and stays until it is told to go.
+fn stay(t: &Test) -> Result {
+    let word =
+        json!({ "home": t.home().path(), "supervisor": std::os::unix::process::parent_id() });
+    std::fs::write(mailbox().join("up.new"), word.to_string())?;
+    std::fs::rename(mailbox().join("up.new"), mailbox().join("up"))?;
+    wait_for("go");
+    Ok(())
+}
+
+/// The hardest kind to find: in a session of its own, with no environment and no parent, deaf to
+/// TERM, and always starting new children.
+fn start_daemon() -> Result {
+    let script = r#"trap '' TERM HUP INT; : > daemon; while :; do /bin/sleep 0.2; done"#;
+    let mut daemon = Command::new("setsid");
+    daemon.args(["--fork", "env", "-i", "/bin/sh", "-c", script]).current_dir(mailbox());
+    daemon.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+    wait_for("daemon");
+    Ok(())
+}
+
+#[native_e2e(timeout = "3s", each(ending = ["pass", "panic", "time-out"]))]
+fn leaks(t: &Test) -> Result {
+    start_daemon()?;
+    match t.case("ending") {
+        "panic" => panic!("with the daemon running"),
+        "time-out" => wait_for("never"),
+        _ => {}
+    }
+    Ok(())
+}
+
+#[native_e2e]
+fn stays_with_an_app(t: &Test, _app: App) -> Result {
+    start_daemon()?;
+    stay(t)
+}
+
+#[native_e2e]
+fn stays_alone(t: &Test) -> Result {
+    t.home().file("state.txt").write("mine")?;
+    stay(t)
+}
+
+/// Its display server cannot tidy up after itself.
+#[native_e2e]
+async fn loses_its_display(t: &Test, _app: App) -> Result {
+    let number = t.command("printenv").args(["DISPLAY"]).success().await?.stdout;
+    std::fs::write(mailbox().join("display"), number.trim())?;
+    for thread in std::fs::read_dir("/proc/self/task")? {
+        for child in std::fs::read_to_string(thread?.path().join("children"))?.split_whitespace() {
+            if std::fs::read_to_string(format!("/proc/{child}/comm"))?.trim() == "Xvfb" {
+                t.command("sh").args(["-c", "kill -KILL $0", child]).success().await?;
+                return Ok(());
+            }
+        }
+    }
+    panic!("this test has no display server");
+}
+
+#[native_e2e]
+async fn echoes_arguments(t: &Test) -> Result {
+    let lists: Vec<Vec<String>> =
+        serde_json::from_slice(&std::fs::read(mailbox().join("arguments.json"))?)?;
+    for list in lists {
+        let echoed =
+            t.command("sh").args([mailbox().join("echo.sh")]).args(&list).success().await?.stdout;
+        assert_eq!(echoed.split_terminator('\0').collect::<Vec<_>>(), list);
+    }
+    Ok(())
+}
+
+#[native_e2e(each(a = ["a", "b", "c", "d", "e"], b = ["1", "2", "3", "4", "5"], c = ["v", "w", "x", "y", "z"]))]
+async fn soak(t: &Test, app: App) -> Result {
+    let name = ["a", "b", "c"].map(|key| t.case(key)).concat();
+    app.css("#name").fill(&name).await?;
+    app.role("button", "Spawn").click().await?;
+    app.test_id("agent-card").expect_text(&name).await
+}
