@@ -87,6 +87,15 @@ impl Port {
 
     /// The sockets that a connection to 127.0.0.1 could reach.
     fn listeners(&self) -> Result<Vec<Socket>, Error> {
+        // Reading the system's table takes milliseconds, and this is asked many times in a launch.
+        // Binding again costs nothing, speaks to nobody, and fails once somebody listens.
+        let bind_again = |socket: TcpSocket| {
+            socket.set_reuseaddr(true)?;
+            socket.bind((Ipv4Addr::LOCALHOST, self.number).into())
+        };
+        if TcpSocket::new_v4().and_then(bind_again).is_ok() {
+            return Ok(Vec::new());
+        }
         let mut sockets = tcp_sockets()?;
         sockets.retain(|socket| {
             let ip = *socket.local.ip();
