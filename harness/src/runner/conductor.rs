@@ -74,8 +74,8 @@ impl<'a> Conductor<'a> {
                     remaining = remaining.map(|time| time + pause);
                     continue;
                 }
-                Heard::Message(ToRunner::Holding) => {
-                    wait_for_enter(&self.entry.name);
+                Heard::Message(ToRunner::Holding(problem)) => {
+                    wait_for_enter(&self.entry.name, problem);
                     remaining = remaining.map(|time| time.max(LAST_WORDS));
                     ToTest::Close
                 }
@@ -86,9 +86,13 @@ impl<'a> Conductor<'a> {
 }
 
 /// With no terminal there is nobody to press it.
-fn wait_for_enter(test: &str) {
+fn wait_for_enter(test: &str, problem: Option<String>) {
     let stdin = std::io::stdin();
     if stdin.is_terminal() {
+        // The report comes only after Enter, and by then there is nothing left to look at.
+        if let Some(problem) = problem {
+            eprintln!("  {problem}");
+        }
         eprintln!("  {test} has ended; press Enter to close its app");
         let _ = stdin.read_line(&mut String::new());
     }

@@ -11,7 +11,7 @@ use super::definition::Entry;
 use super::link::{Ending, Plan};
 use super::suite::Suite;
 use super::verdict::{self, Verdict};
-use super::{capture, worker};
+use super::{capture, debugger, worker};
 use crate::app::stage::Settings;
 use crate::error::Result;
 use crate::journal::{self, file_name};
@@ -63,6 +63,10 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
         .serial
         .map(|group| run.lock(&format!("serial-{}", short_hash(group.as_bytes()))))
         .transpose()?;
+
+    if config.vars.watch.is_some() {
+        eprintln!("watching {}", entry.name);
+    }
 
     let name = file_name(&entry.name);
     let evidence = world::create_numbered(&run.dir, &name)?;
@@ -178,6 +182,7 @@ fn in_this_process(
 ) -> Result<Ran> {
     platform::adopt_orphans()?;
     platform::replace_environment(env);
+    debugger::start_janitor(&plan.world.root)?;
     let (ours, theirs) = Link::pair()?;
     let ending = thread::scope(|scope| {
         let conducted = scope.spawn(move || conductor.conduct(&ours, plan, timeout));

@@ -50,8 +50,8 @@ pub(super) enum ToRunner {
     NeedPermit,
     /// In watch mode: the test pauses here.
     Step(String),
-    /// In watch mode: the body has ended, and the app is still open.
-    Holding,
+    /// In watch mode: the body has ended, and the app is still open. With what went wrong.
+    Holding(Option<String>),
     Ended(Ending),
 }
 
@@ -67,6 +67,17 @@ pub(super) enum Ending {
         at: String,
     },
     TimedOut,
+}
+
+impl Ending {
+    pub(super) fn problem(&self) -> Option<String> {
+        match self {
+            Self::Returned => None,
+            Self::Failed(message) | Self::Unequipped(message) => Some(message.clone()),
+            Self::Panicked { message, at } => Some(format!("{at}: {message}")),
+            Self::TimedOut => Some("the test timed out".into()),
+        }
+    }
 }
 
 pub(super) fn send(mut link: &Link, message: &impl Serialize) -> io::Result<()> {

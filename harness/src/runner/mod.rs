@@ -4,19 +4,21 @@ mod args;
 mod capture;
 pub(crate) mod check;
 mod conductor;
+mod debugger;
 pub(crate) mod definition;
-mod events;
 mod execute;
 mod link;
+mod printer;
 mod suite;
 mod verdict;
 mod worker;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
@@ -24,6 +26,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use self::args::Args;
 use self::definition::Entry;
 use self::execute::{Finished, execute};
+use self::printer::{Outcome, Printer};
 use self::suite::Suite;
 use self::verdict::Verdict;
 use crate::config::Config;
@@ -35,6 +38,7 @@ use crate::sandbox::{platform, supervisor};
 pub fn main(package: &'static str, manifest_dir: &str) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     supervisor::run_if_asked(&words)
+        .or_else(|| debugger::run_if_asked(&words))
         .or_else(|| work_if_asked(&words))
         .unwrap_or_else(|| exit_code(run(package, manifest_dir, &words)))
 }
@@ -56,8 +60,7 @@ fn exit_code(outcome: Result<ExitCode>) -> ExitCode {
 struct Runner {
     suite: Suite,
     args: Args,
-    /// What passing tests printed, for `--show-output`.
-    successes: Mutex<BTreeMap<String, String>>,
+    printer: Box<dyn Printer>,
 }
 
 fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<ExitCode> {
@@ -75,10 +78,12 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
     let debugged = platform::is_being_debugged();
     let one_at_a_time = debugged || config.vars.watch.is_some();
     let capture = !args.mimic.nocapture && !one_at_a_time;
+    // The steps of watch mode need lines of their own.
+    let announce = args.mimic.test_threads == Some(1) && !one_at_a_time;
     let runner = Arc::new(Runner {
         suite: Suite::new(config, package, capture, debugged),
+        printer: printer::for_args(&args, announce),
         args,
-        successes: Mutex::default(),
     });
     let given = &runner.args.mimic;
 
@@ -86,33 +91,25 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     let total = entries.len();
     entries.retain(|entry| {
-        runner.args.selects(&entry.name) && (!given.ignored || runner.is_listed_as_ignored(entry))
+        runner.args.selects(entry) && (!given.ignored || runner.is_listed_as_ignored(entry))
     });
+    if given.list {
+        runner.printer.list(&entries, &|entry| runner.is_listed_as_ignored(entry));
+        return Ok(ExitCode::SUCCESS);
+    }
     let count = entries.len();
-    let json = runner.args.wants_json() && !given.list;
-    if json {
-        events::suite_started(count);
-    }
+    runner.printer.suite_started(count);
 
-    // We choose, and say why a test is ignored, ourselves. libtest-mimic is told just enough to
-    // count the rest as filtered out.
-    let mut trials: Vec<_> = entries.into_iter().map(|entry| runner.clone().trial(entry)).collect();
-    trials.extend((count..total).map(|_| Trial::test("", || Ok(()))));
+    // We choose and print; libtest-mimic schedules and counts.
+    let trials = entries.into_iter().map(|entry| runner.clone().trial(entry)).collect();
     let mimic = Arguments {
-        exact: true,
-        skip: vec![String::new()],
-        ignored: false,
         test_threads: if one_at_a_time { Some(1) } else { given.test_threads },
-        logfile: if json { Some(platform::NOWHERE.into()) } else { given.logfile.clone() },
-        ..given.clone()
+        logfile: given.logfile.clone().or_else(|| Some(platform::NOWHERE.into())),
+        ..Arguments::default()
     };
-    let conclusion = libtest_mimic::run(&mimic, trials);
-
-    if json {
-        events::suite_ended(&conclusion, started.elapsed());
-    } else {
-        runner.show_successes();
-    }
+    let mut conclusion = libtest_mimic::run(&mimic, trials);
+    conclusion.num_filtered_out = (total - count) as u64;
+    runner.printer.suite_ended(&conclusion, started.elapsed());
     Ok(conclusion.exit_code())
 }
 
@@ -131,65 +128,50 @@ impl Runner {
 
     fn trial(self: Arc<Self>, entry: Entry) -> Trial {
         Trial::ignorable_test(entry.name.clone(), move || {
-            let json = self.args.wants_json();
-            if json {
-                events::started(&entry.name);
-            }
-            let (completion, text) = self.attempt(&entry);
-            match &completion {
-                Ok(Completion::Ignored { reason }) if json => {
-                    events::ignored(&entry.name, reason.as_deref().unwrap_or_default())
-                }
-                _ if json => events::ended(&entry.name, completion.is_ok(), &text),
-                Ok(_) if self.args.mimic.show_output && !text.is_empty() => {
-                    self.successes.lock().unwrap().insert(entry.name, text);
-                }
-                _ => {}
-            }
+            self.printer.started(&entry.name);
+            let started = Instant::now();
+            // A bug of ours must fail this test aloud: libtest-mimic would only count it.
+            let outcome =
+                catch_unwind(AssertUnwindSafe(|| self.attempt(&entry))).unwrap_or_else(|_| {
+                    Outcome::Failed("native-e2e itself panicked; see above".into())
+                });
+            let completion = match &outcome {
+                Outcome::Passed(_) => Ok(Completion::Completed),
+                Outcome::Ignored(_) => Ok(Completion::ignored()),
+                Outcome::Failed(message) => Err(Failed::from(message)),
+            };
+            self.printer.ended(&entry.name, outcome, started.elapsed());
             completion
         })
     }
 
-    /// The outcome, and all that there is to read about it.
-    fn attempt(&self, entry: &Entry) -> (Result<Completion, Failed>, String) {
-        let ignored = |reason: &str| {
-            let reason = Some(reason.to_owned()).filter(|reason| !reason.is_empty());
-            (Ok(Completion::Ignored { reason }), String::new())
-        };
-        let failed = |text: String| (Err(Failed::from(&text)), text);
+    fn attempt(&self, entry: &Entry) -> Outcome {
+        if self.args.mimic.bench {
+            return Outcome::Ignored(String::new());
+        }
         let under_nextest = self.suite.config.vars.ambient("NEXTEST_RUN_ID").is_some();
         let provider = match self.provider(entry) {
             Ok(provider) => provider,
             // nextest skips what we list as ignored. Here it was forced, and would show a skip as a pass.
             Err(reason) if under_nextest => {
-                return failed(format!("this test uses a real provider, and {reason}"));
+                return Outcome::Failed(format!("this test uses a real provider, and {reason}"));
             }
             // `--include-ignored` is no opt-in: IDEs pass it every time.
-            Err(reason) => return ignored(&reason),
+            Err(reason) => return Outcome::Ignored(reason),
         };
         let forced = self.args.mimic.ignored || self.args.mimic.include_ignored;
         if let Some(reason) = entry.definition.ignore.filter(|_| !forced) {
-            return ignored(reason);
+            return Outcome::Ignored(reason.to_owned());
         }
 
         let Finished { verdict, output } = execute(&self.suite, entry, provider);
         match verdict {
-            Verdict::Passed => (Ok(Completion::Completed), output),
-            Verdict::KnownFailure(because) => ignored(&format!("known failure: {because}")),
-            Verdict::Failed(message) if output.trim().is_empty() => failed(message),
+            Verdict::Passed => Outcome::Passed(output),
+            Verdict::KnownFailure(because) => Outcome::Ignored(format!("known failure: {because}")),
+            Verdict::Failed(message) if output.trim().is_empty() => Outcome::Failed(message),
             Verdict::Failed(message) => {
-                failed(format!("{message}\n\nthe test printed:\n{}", output.trim_end()))
+                Outcome::Failed(format!("{message}\n\nthe test printed:\n{}", output.trim_end()))
             }
-        }
-    }
-
-    fn show_successes(&self) {
-        let successes = self.successes.lock().unwrap();
-        if !successes.is_empty() {
-            println!("successes:\n");
-        }
-        for (name, output) in successes.iter() {
-            println!("---- {name} stdout ----\n{output}");
         }
     }
 }

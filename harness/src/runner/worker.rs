@@ -141,7 +141,7 @@ async fn see_through(
         keep_all_evidence(stage).await;
     }
     if watch.is_some_and(|watch| watch.keep_open) && !stage.running_apps().is_empty() {
-        runner.tell(&ToRunner::Holding);
+        runner.tell(&ToRunner::Holding(ending.problem()));
         runner.close.notified().await;
     }
     stage.sandbox.journal.close();

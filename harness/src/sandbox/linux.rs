@@ -117,6 +117,11 @@ pub(crate) fn adopt_orphans() -> io::Result<()> {
     Ok(sys::set_child_subreaper(Some(sys::getpid()))?)
 }
 
+/// Puts this process out of the reach of signals to its parent's group and terminal.
+pub(crate) fn leave_session() -> io::Result<()> {
+    Ok(sys::setsid().map(drop)?)
+}
+
 /// Ends and reaps everything below this process but the `spared`. Needs [`adopt_orphans`].
 pub(crate) fn end_descendants(spared: &BTreeSet<u32>) {
     let me = std::process::id();
@@ -155,7 +160,7 @@ pub(crate) fn end_with_this_thread(command: &mut Command) {
 /// end; then ends everything below. A command that was cut short counts as terminated.
 pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {
     // A signal to the runner's whole group must leave someone to clean up.
-    sys::setsid()?;
+    leave_session()?;
     adopt_orphans()?;
     let (stop, stop_writer) = Link::pair()?;
     for signal in [SIGTERM, SIGINT, SIGHUP] {

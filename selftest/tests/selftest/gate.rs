@@ -14,7 +14,7 @@ fn with_a_key(project: &Project, args: &[&str]) -> Command {
 #[test]
 fn a_gated_test_is_listed_as_ignored_and_names_its_variable() {
     let project = Project::new();
-    let listed = project.run(&["gated::", "--list", "--ignored"]);
+    let listed = project.run(&["gated::", "--list", "--ignored", "--format=terse"]);
     assert_eq!(
         listed.stdout,
         "gated::gate_above: test\ngated::gate_below: test\ngated::two::acme: test\ngated::two::open_ai: test\n"

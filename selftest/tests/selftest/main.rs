@@ -3,11 +3,16 @@
 
 mod apps;
 mod background;
+mod flags;
 mod gate;
 mod homes;
+mod ide;
+mod nextest;
 mod ports;
 mod processes;
 mod runner;
 mod sandbox;
 mod soak;
 mod support;
+mod tools;
+mod watch;

@@ -1,10 +1,12 @@
 //! Tests that the self-tests run and watch. Many are meant to fail.
 
 mod apps;
+mod flags;
 mod gated;
 mod options;
 mod outcomes;
 mod ownership;
+mod runners;
 mod world;
 
 native_e2e::main!();

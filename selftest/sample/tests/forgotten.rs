@@ -1,0 +1,10 @@
+//! A target whose author forgot `harness = false`.
+
+use native_e2e::prelude::*;
+
+native_e2e::main!();
+
+#[native_e2e]
+fn plain(t: &Test) {
+    assert!(t.home().path().is_dir());
+}
