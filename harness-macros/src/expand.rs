@@ -15,7 +15,7 @@ pub fn test(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let cases = cases::combine(&options, &function.providers)?;
 
     let Function { item, provider_paths, .. } = &function;
-    let stubs = stubs(&item.sig.ident, &cases);
+    let stubs = stubs(&item.sig.ident, &cases, function.ignore.is_some());
     let definition = definition(&function, &options, &cases);
     // The function lives in a block of its own, since its name at module level goes to the stub.
     Ok(quote! {
@@ -61,10 +61,13 @@ fn parse_function(item: TokenStream) -> Result<ItemFn> {
 
 /// rust-analyzer offers to run only what holds a `#[test]` at module level. With `harness = false`
 /// the compiler drops these; without it they run, and say what is missing.
-fn stubs(name: &Ident, cases: &[Case]) -> TokenStream {
+fn stubs(name: &Ident, cases: &[Case], ignored: bool) -> TokenStream {
+    // Some releases of rust-analyzer pass `--ignored` only where they see this.
+    let ignore = ignored.then(|| quote!(#[ignore]));
     let stub = |name: &Ident| {
         quote! {
             #[::core::prelude::v1::test]
+            #ignore
             fn #name() {
                 ::native_e2e::__private::wrong_harness(::core::env!("CARGO_CRATE_NAME"))
             }

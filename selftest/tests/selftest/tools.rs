@@ -2,8 +2,9 @@
 
 use std::io::{BufRead, BufReader, PipeReader, Write};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use crate::background;
 use crate::support::{Project, Ran, repository};
 
 /// `program`, with the probe's path in `$PROBE` and all that the probe needs around it.
@@ -25,11 +26,8 @@ pub fn cargo_test(project: &Project, args: &[&str]) -> Command {
 
 #[track_caller]
 pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(120), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    let met = background::wait_for(Duration::from_secs(120), || condition().then_some(()));
+    assert!(met.is_some(), "gave up waiting for {what}");
 }
 
 /// A program whose output is read while it runs.
@@ -76,7 +74,7 @@ impl Drop for Live {
     /// With TERM, which lets an X server remove its socket, and nextest end its tests.
     fn drop(&mut self) {
         if self.child.try_wait().is_ok_and(|status| status.is_none()) {
-            let _ = Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]).status();
+            background::signal("TERM", &self.child.id().to_string());
             let _ = self.child.wait();
         }
     }
