@@ -15,6 +15,7 @@ use super::{App, script};
 use crate::engine;
 use crate::engine::session::{Page, Session, page_is_changing, window_is_gone};
 use crate::error::{Error, ErrorKind};
+use crate::sandbox::port;
 use crate::wait::{Deadline, Seen};
 
 #[derive(Debug, Default)]
@@ -205,22 +206,30 @@ async fn main_window(
 /// A dev server that happens to run would serve a frontend that nobody froze; one that does not
 /// leaves an error page, on which a careless test passes.
 async fn refuse_wrong_page(stage: &Stage, page: &Page, state: &PageState) -> Result<(), Error> {
-    let dev_url = stage.pair().await.dev_url().and_then(|url| Url::parse(url).ok());
     let url = match &state.error_page {
         Some(_) => page.url().await?,
         None => state.href.clone(),
     };
-    let from_dev_server = match (Url::parse(&url), dev_url) {
-        (Ok(url), Some(dev_url)) => url.origin() == dev_url.origin(),
-        // With no configuration at hand, a dead server on this machine is as good as proof.
-        (Ok(url), None) if stage.pair().await.identifier().is_none() => {
-            state.error_page.is_some() && matches!(url.host_str(), Some("localhost" | "127.0.0.1"))
-        }
-        _ => false,
-    };
+    let pair = stage.pair().await;
+    let from_dev_server = Url::parse(&url).is_ok_and(|url| {
+        let is_suspect = match pair.dev_url().and_then(|url| Url::parse(url).ok()) {
+            Some(dev_url) => url.origin() == dev_url.origin(),
+            // With no configuration at hand, any server on this machine may be the one.
+            None => pair.identifier().is_none() && is_local_server(&url),
+        };
+        // Some apps serve their own files over HTTP, as with `tauri-plugin-localhost`.
+        let is_own = |number| port::is_served_by(number, &page.session.app);
+        is_suspect && !url.port_or_known_default().is_some_and(is_own)
+    });
     match &state.error_page {
         _ if from_dev_server => Err(ErrorKind::DevServerBuild { url }.into()),
         Some(shown) => Err(ErrorKind::PageFailed { url, shown: shown.clone() }.into()),
         None => Ok(()),
     }
+}
+
+fn is_local_server(url: &Url) -> bool {
+    // An app's own files are at `tauri://localhost`.
+    matches!(url.scheme(), "http" | "https")
+        && matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "0.0.0.0" | "[::1]"))
 }

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, Package};
+use serde::Serialize;
 
 use super::cargo::{Cargo, Host};
 use super::digest::{Digests, Hashed};
@@ -25,13 +26,12 @@ use crate::sandbox::run::Run;
 
 /// Every setting that decides what is built, with absolute paths: test crates with equal recipes
 /// share one build.
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(super) struct Recipe {
     pub variant: Option<String>,
     pub stage: Option<PathBuf>,
     /// None only where Cargo does not build the app.
     manifest: Option<PathBuf>,
-    #[expect(dead_code, reason = "read through `Debug`, as a part of the build's key")]
     cli: Option<String>,
     build: Build,
     /// Where `build.command` runs.
@@ -97,8 +97,8 @@ pub(super) fn build_and_freeze(
     {
         env.insert(tauri::PATCH_VARIABLE.into(), patch.to_string().into());
     }
-    let shell = Shell::new(env, run.dir.join(format!("build-{}.log", record::key(recipe))))?;
-    let job = Job { config, recipe, shell };
+    let shell = Shell::new(env, run.dir.join(format!("build-{}.log", record::key(recipe)?)))?;
+    let mut job = Job { config, recipe, shell };
 
     let workspace = recipe.app_dir().map(|dir| job.cargo()?.metadata(dir)).transpose()?;
     // The caller's lock covers the tests' target directory. Tests with another one may build this
@@ -110,6 +110,9 @@ pub(super) fn build_and_freeze(
     job.before(recipe.tauri(config)?.as_ref(), digests)?;
     // Again, since a step may have written it.
     let tauri = recipe.tauri(config)?;
+    if let Some(dir) = recipe.app_dir() {
+        tauri::make_platform_file_count(dir, CURRENT, &mut job.shell.env);
+    }
     let what = recipe.app_dir().unwrap_or(&config.dir);
     let what =
         what.strip_prefix(&config.root).ok().filter(|it| *it != Path::new("")).unwrap_or(what);

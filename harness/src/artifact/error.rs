@@ -141,6 +141,12 @@ pub(crate) enum ArtifactError {
     )]
     Occupied { path: PathBuf },
 
+    #[error(
+        "could not record the build: {source}{}",
+        hint("rename the folder or file of the project whose name is not UTF-8")
+    )]
+    Unrecordable { source: serde_json::Error },
+
     /// What an earlier test of this run was told.
     #[error("{message}")]
     Remembered { message: String },

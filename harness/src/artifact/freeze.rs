@@ -1,7 +1,7 @@
 //! Copies an app to a folder that is named after its contents, where no build reaches it.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,10 @@ use crate::error::IoContext;
 
 /// In the folder that all runs share.
 pub(super) const FROZEN_DIR: &str = "frozen";
+
+/// A copy that is being written. Always the same name, so that the next copy into that folder clears
+/// away one that was interrupted, which the app would otherwise find among its resources.
+const DRAFT: &str = ".native-e2e-draft";
 
 /// What a pair will hold, and where each file is now.
 #[derive(Debug)]
@@ -93,7 +97,7 @@ impl Plan {
 }
 
 pub(super) fn freeze(plan: &Plan, state: &Path, digests: &mut Digests) -> Result<FrozenPair> {
-    plan.write_to(&state.join(FROZEN_DIR).join(record::key(&plan.manifest)), digests)
+    plan.write_to(&state.join(FROZEN_DIR).join(record::key(&plan.manifest)?), digests)
 }
 
 pub(super) fn is_in_place(
@@ -119,8 +123,9 @@ pub(super) enum Access {
 /// file system can.
 pub(super) fn copy(source: &Hashed, to: &Path, executable: bool, access: Access) -> Result<()> {
     let folder = record::create_parent(to)?;
-    let (mut file, draft) =
-        tempfile::NamedTempFile::new_in(folder).could_not("write in", folder)?.into_parts();
+    let _ = fs::remove_file(folder.join(DRAFT));
+    let draft = tempfile::Builder::new().prefix(DRAFT).rand_bytes(0).tempfile_in(folder);
+    let (mut file, draft) = draft.could_not("write in", folder)?.into_parts();
     let mut from = File::open(&source.path).could_not("read", &source.path)?;
     io::copy(&mut from, &mut file)
         .and_then(|_| platform::set_access(&file, executable, access == Access::Writable))

@@ -91,7 +91,7 @@ pub(crate) fn prepare(config: &Config, run: &Run, variant: Option<&str>) -> Resu
     let build = config.build(variant)?;
     // Test crates that want the same thing share an outcome, but knowing that takes a search for
     // the app. So each crate also keeps the outcome under a key that costs nothing.
-    let crate_key = record::key(&(&config.dir, variant, overrides::identity(config)));
+    let crate_key = record::key(&(&config.dir, variant, overrides::identity(config)))?;
     if let Some(outcome) = Outcome::read(run, &crate_key) {
         return outcome.into_result();
     }
@@ -103,7 +103,7 @@ pub(crate) fn prepare(config: &Config, run: &Run, variant: Option<&str>) -> Resu
         return outcome.into_result();
     }
     let recipe = Recipe::new(config, variant, build)?;
-    let shared_key = record::key(&(&recipe, overrides::identity(config)));
+    let shared_key = record::key(&(&recipe, overrides::identity(config)))?;
     if let Some(outcome) = Outcome::read(run, &shared_key) {
         outcome.write(run, &crate_key)?;
         return outcome.into_result();

@@ -1,7 +1,8 @@
 //! What can be said against the variables that replace the build, without reading a file.
 
-use std::fmt::Debug;
 use std::path::Path;
+
+use serde::Serialize;
 
 use super::error::Flaw;
 use super::{ArtifactError, Result, export, pair, platform};
@@ -40,8 +41,8 @@ pub(super) fn check_program(setting: &str, path: &Path) -> Result<()> {
 }
 
 /// Equal for two processes whose variables ask for the same thing.
-pub(super) fn identity(config: &Config) -> impl Debug {
+pub(super) fn identity(config: &Config) -> impl Serialize {
     let vars = &config.vars;
-    let paths = [&vars.app, &vars.cli].map(|set| set.as_ref().map(|set| &set.value));
+    let paths = [&vars.app, &vars.cli].map(|set| set.as_ref().map(|set| set.value.as_os_str()));
     (paths, vars.skip_build.is_some())
 }

@@ -83,10 +83,16 @@ fn export_around(path: &Path) -> Result<Option<&Path>> {
         return Ok(Some(path));
     }
     let depth = Path::new(APP_DIR).iter().count() + 1;
-    match path.ancestors().nth(depth).filter(|dir| Manifest::is_in(dir)) {
-        Some(dir) if dir.join(Manifest::read(dir)?.app) == path => Ok(Some(dir)),
-        _ => Ok(None),
+    let Some(dir) = path.ancestors().nth(depth) else { return Ok(None) };
+    if Manifest::is_in(dir) {
+        return Ok((dir.join(Manifest::read(dir)?.app) == path).then_some(dir));
     }
+    // Cargo's output for a profile called `app` has this path too, but never lacks `deps`.
+    if path.parent() == Some(&dir.join(APP_DIR)) && !path.with_file_name("deps").is_dir() {
+        let problem = "it has no manifest, so its freeze or its copying was interrupted".to_owned();
+        return Err(ArtifactError::BadManifest { path: dir.to_owned(), problem });
+    }
+    Ok(None)
 }
 
 fn cli_name(config: &Config) -> Option<String> {

@@ -47,9 +47,11 @@ pub(super) fn create_parent(path: &Path) -> Result<&Path> {
     Ok(parent)
 }
 
-/// A file name that stands for `value`. `Debug`, unlike JSON, can spell every path.
-pub(super) fn key(value: &impl std::fmt::Debug) -> String {
-    format!("{:x}", Sha256::digest(format!("{value:?}")))[..KEY_LENGTH].to_owned()
+/// A file name that stands for `value`.
+pub(super) fn key(value: &impl Serialize) -> Result<String> {
+    let json =
+        serde_json::to_vec(value).map_err(|source| ArtifactError::Unrecordable { source })?;
+    Ok(format!("{:x}", Sha256::digest(json))[..KEY_LENGTH].to_owned())
 }
 
 #[derive(Deserialize, Serialize)]
@@ -93,7 +95,7 @@ pub(super) struct LastBuild {
 
 impl LastBuild {
     pub(super) fn read(run: &Run, recipe: &Recipe) -> Option<Self> {
-        read::<Self>(&file(&run.state.join(LAST_BUILDS), &key(recipe)))
+        read::<Self>(&file(&run.state.join(LAST_BUILDS), &key(recipe).ok()?))
             .filter(|last| last.dir.is_dir())
     }
 
@@ -104,8 +106,8 @@ impl LastBuild {
         pair: &FrozenPair,
     ) -> Result<()> {
         let folder = run.state.join(LAST_BUILDS);
-        let path = file(&folder, &key(recipe));
-        let slot = key(&(&config.dir, &recipe.variant));
+        let path = file(&folder, &key(recipe)?);
+        let slot = key(&(&config.dir, &recipe.variant))?;
         // Or every edit to `[build]` would keep one more copy of the app for ever.
         for other in files(&folder).filter(|other| *other != path) {
             if read::<Self>(&other).is_some_and(|other| other.slot == slot) {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::environment::Environment;
 use super::layout::Platform;
 use super::{ArtifactError, Result};
 use crate::config::file::{Build, VariableName};
@@ -83,7 +84,7 @@ impl Tauri {
     ) -> Result<Option<Self>> {
         let Some(main) = find_file(dir, "") else { return Ok(None) };
         let mut merged = parse(&main)?;
-        if let Some(file) = find_file(dir, &format!(".{}", platform.name())) {
+        if let Some(file) = platform_file(dir, platform) {
             merge(&mut merged, &parse(&file)?, Null::Removes);
         }
         if let Some(patch) = patch {
@@ -128,6 +129,19 @@ pub(super) fn patch(vars: &Vars, build: &Build) -> Result<Option<Value>> {
         merge(patch.get_or_insert(Value::Null), &ours.clone().into(), Null::Stays);
     }
     Ok(patch)
+}
+
+/// Tauri's build script has Cargo watch only the files that it found, so a new platform file goes
+/// unseen. It does watch the patch variable: while there is such a file, that gets a space at its
+/// end, which changes the text and not the JSON.
+pub(super) fn make_platform_file_count(dir: &Path, platform: Platform, env: &mut Environment) {
+    if platform_file(dir, platform).is_some() {
+        env.entry(PATCH_VARIABLE.into()).or_insert_with(|| "{}".into()).push(" ");
+    }
+}
+
+fn platform_file(dir: &Path, platform: Platform) -> Option<PathBuf> {
+    find_file(dir, &format!(".{}", platform.name()))
 }
 
 fn find_file(dir: &Path, platform: &str) -> Option<PathBuf> {

@@ -55,6 +55,7 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
             "this test requires it: install it",
         )?;
     }
+    suite.check_prebuilt(definition.variant)?;
     let joined = suite.joined()?;
     let run = &joined.run;
     // Always in this order, and before the turn to launch, so that no two tests wait for each other.

@@ -58,13 +58,28 @@ impl Suite {
             config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
         let owner = Owner::of_test_binary(&config.vars);
         let claim = home.map(|home| Claim::take(home, &owner)).transpose()?;
-        let target_dir = self.given_target_dir.clone().unwrap_or_else(|| self.target_dir());
-        Ok(Joined { run: Run::join(owner, &target_dir)?, claim, host_display })
+        Ok(Joined { run: Run::join(owner, &self.target_dir())?, claim, host_display })
+    }
+
+    /// Freezes an app that needs no build, so that a wrong one is refused before there is a home.
+    pub(super) fn check_prebuilt(&self, variant: Option<&str>) -> Result<()> {
+        let config = &self.config;
+        if config.vars.app.is_none() && config.vars.skip_build.is_none() {
+            return Ok(());
+        }
+        artifact::check_overrides(config)?;
+        config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
+        let run = Run::join(Owner::of_test_binary(&config.vars), &self.target_dir())?;
+        artifact::prepare(config, &run, variant)?;
+        Ok(())
     }
 
     /// Found from this executable, since asking Cargo would cost every test a process, and a
     /// nextest archive has no Cargo to ask.
     fn target_dir(&self) -> PathBuf {
+        if let Some(given) = &self.given_target_dir {
+            return given.clone();
+        }
         let program = std::env::current_exe().unwrap_or_default();
         let target = program.ancestors().find(|dir| dir.join(".rustc_info.json").is_file());
         target.map_or_else(|| self.config.root.join("target"), PathBuf::from)

@@ -311,6 +311,19 @@ pub(crate) fn tcp_sockets() -> io::Result<Vec<Socket>> {
     Ok(fs::read_to_string("/proc/net/tcp")?.lines().filter_map(parse).collect())
 }
 
+/// The inodes of the sockets that listen on `port`, at any IPv4 or IPv6 address.
+pub(crate) fn listeners_on(port: u16) -> Vec<u64> {
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(fs::read_to_string);
+    let port = format!(":{port:04X}");
+    let parse = |line: &str| match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
+        [_, local, _, "0A", _, _, _, _, _, inode, ..] if local.ends_with(&port) => {
+            inode.parse().ok()
+        }
+        _ => None,
+    };
+    tables.iter().flatten().flat_map(|table| table.lines()).filter_map(parse).collect()
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct OpenSocket {
     pub descriptor: u32,

@@ -107,6 +107,13 @@ impl Port {
     }
 }
 
+/// Whether `child`, or a process below it, listens on a port that we did not choose.
+pub(crate) fn is_served_by(port: u16, child: &Child) -> bool {
+    let listeners = platform::listeners_on(port);
+    let pids = child.family().into_iter().map(|id| id.pid).chain([child.id.pid]);
+    pids.flat_map(platform::open_sockets).any(|open| listeners.contains(&open.inode))
+}
+
 pub(crate) fn tcp_sockets() -> Result<Vec<Socket>, Error> {
     platform::tcp_sockets().could_not("list", "this machine's sockets")
 }

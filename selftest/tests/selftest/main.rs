@@ -2,6 +2,7 @@
 //! checks what was printed, what is on disk and what is still running.
 
 mod apps;
+mod artifacts;
 mod background;
 mod flags;
 mod gate;

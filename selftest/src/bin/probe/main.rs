@@ -1,6 +1,7 @@
 //! Tests that the self-tests run and watch. Many are meant to fail.
 
 mod apps;
+mod artifacts;
 mod flags;
 mod gated;
 mod options;
