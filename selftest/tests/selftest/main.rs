@@ -4,6 +4,7 @@
 mod apps;
 mod artifacts;
 mod background;
+mod commands;
 mod flags;
 mod gate;
 mod homes;

@@ -1,0 +1,62 @@
+//! The `native-e2e` program, run as a person runs it.
+
+mod doctor;
+mod freeze;
+mod init;
+mod setup;
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::{Project, RunToEnd};
+
+/// What a launch starts, and what those programs start in turn.
+const TO_LAUNCH: [&str; 6] = ["WebKitWebDriver", "Xvfb", "openbox", "dbus-daemon", "sh", "echo"];
+const TO_BUILD: [&str; 3] = ["cargo", "cc", "pkg-config"];
+
+fn installed(name: &str) -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    let mut places = std::env::split_paths(&path).map(|dir| dir.join(name));
+    places.find(|place| place.is_file()).unwrap_or_else(|| panic!("{name} is not installed"))
+}
+
+impl Project {
+    fn program(&self, args: &[&str]) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_program"));
+        command.args(args);
+        command
+    }
+
+    /// A folder that holds these programs and no others, to be all of `PATH`.
+    fn path_with<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> PathBuf {
+        let dir = self.root.join("bin");
+        fs::create_dir_all(&dir).unwrap();
+        for name in names {
+            symlink(installed(name), dir.join(name)).unwrap();
+        }
+        dir
+    }
+
+    fn path_without(&self, absent: &[&str]) -> PathBuf {
+        self.path_with(TO_LAUNCH.into_iter().chain(TO_BUILD).filter(|name| !absent.contains(name)))
+    }
+
+    /// Made by `install`, for the reason that `copy_program` gives.
+    fn script(&self, place: &str, body: &str) -> PathBuf {
+        let draft = self.write(&format!("{place}.txt"), &format!("#!/bin/sh\n{body}\n"));
+        let path = self.root.join(place);
+        Command::new("install").arg(draft).arg(&path).ran().passes();
+        path
+    }
+}
+
+/// What leads a package manager's command for whoever runs these tests.
+fn sudo() -> &'static str {
+    if Command::new("id").arg("-u").ran().stdout.trim() == "0" { "" } else { "sudo " }
+}
+
+fn read(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(path).unwrap()
+}

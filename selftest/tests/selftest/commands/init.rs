@@ -1,0 +1,137 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::read;
+use crate::support::{Project, RunToEnd, repository};
+
+/// A repository with a copy of the stock app in `place`, and no tests.
+fn stock(place: &str) -> Project {
+    let project = Project::new();
+    fs::remove_dir_all(project.root.join("e2e")).unwrap();
+    let dir = project.root.join(place);
+    fs::create_dir_all(&dir).unwrap();
+    let mut copy = project.command("cp");
+    copy.args(["-r", "build.js", "package.json", "src", "src-tauri"]).arg(dir);
+    copy.current_dir(repository().join("fixtures/stock")).ran().passes();
+    project
+}
+
+/// Takes the app out of its own workspace, and into one at the root.
+fn with_workspace(project: &Project, app: &str, members: &str) {
+    let manifest = format!("{app}/Cargo.toml");
+    project.write(&manifest, &read(project.root.join(&manifest)).replace("[workspace]", ""));
+    project.write("Cargo.toml", &format!("[workspace]\nresolver = '3'\n{members}\n"));
+}
+
+fn metadata(project: &Project, dir: &str) -> Value {
+    let mut cargo = project.command("cargo");
+    cargo.args(["metadata", "--no-deps", "--format-version=1"]).current_dir(project.root.join(dir));
+    serde_json::from_str(&cargo.ran().passes().stdout).unwrap()
+}
+
+fn path(value: &Value) -> PathBuf {
+    Path::new(value.as_str().unwrap()).canonicalize().unwrap()
+}
+
+#[test]
+fn the_new_crate_passes_cargo_test() {
+    let project = stock("");
+    project
+        .program(&["init", "--path"])
+        .arg(repository())
+        .ran()
+        .passes()
+        .says("cd e2e && cargo test");
+
+    // The same versions in the same target directories, so that little is compiled again.
+    fs::copy(repository().join("Cargo.lock"), project.root.join("e2e/Cargo.lock")).unwrap();
+    let ours = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    for (dir, target) in [("e2e", ours), ("src-tauri", &repository().join("fixtures/target"))] {
+        project
+            .write(&format!("{dir}/.cargo/config.toml"), &format!("build.target-dir = {target:?}"));
+    }
+    let ran = project.command("cargo").arg("test").current_dir(project.root.join("e2e")).ran();
+    ran.passes().says("test launches ... ok").omits("warning");
+}
+
+#[test]
+fn git_ignores_the_new_target_folder() {
+    let project = stock("");
+    project.program(&["init"]).ran().passes();
+    project.command("git").arg("init").ran().passes();
+    project.write("e2e/target/file", "");
+    project.command("git").args(["check-ignore", "e2e/target/file"]).ran().passes();
+}
+
+#[test]
+fn cargo_accepts_the_crate_under_any_workspace_which_is_not_edited() {
+    for (members, root) in [
+        ("members = ['my app/src-tauri']", "my app/e2e"),
+        ("members = ['my app/src-tauri', 'my app/e*']", ""),
+        ("members = ['my app/src-tauri', 'my app/e*']\nexclude = ['my app/e2e']", "my app/e2e"),
+    ] {
+        let project = stock("my app");
+        with_workspace(&project, "my app/src-tauri", members);
+        let before = read(project.root.join("Cargo.toml"));
+        project.program(&["init"]).ran().passes().says("cd 'my app/e2e' &&");
+        assert_eq!(
+            path(&metadata(&project, "my app/e2e")["workspace_root"]),
+            project.root.join(root)
+        );
+        metadata(&project, "my app/src-tauri");
+        assert_eq!(read(project.root.join("Cargo.toml")), before);
+    }
+}
+
+#[test]
+fn a_relative_path_starts_where_it_was_typed() {
+    let project = stock("");
+    let odd = "a \"quoted\" folder's name";
+    project
+        .write(&format!("{odd}/harness/Cargo.toml"), "[package]\nname = 'native-e2e'\n[workspace]");
+    project.write(&format!("{odd}/harness/src/lib.rs"), "");
+    let mut init = project.program(&["init", "--path", &format!("../{odd}")]);
+    init.current_dir(project.root.join("src-tauri")).ran().passes().says("path = \"../a ");
+    let dependency = &metadata(&project, "e2e")["packages"][0]["dependencies"][0];
+    assert_eq!(path(&dependency["path"]), project.root.join(odd).join("harness"));
+    assert_eq!(dependency["uses_default_features"], false);
+}
+
+#[test]
+fn a_git_url_reaches_cargo_as_given() {
+    let project = stock("");
+    let url = "file:///srv/native-e2e.git";
+    project.program(&["init", "--git", url]).ran().passes();
+    let source = &metadata(&project, "e2e")["packages"][0]["dependencies"][0]["source"];
+    assert_eq!(*source, format!("git+{url}"));
+}
+
+#[test]
+fn a_refusal_writes_nothing() {
+    let project = stock("");
+    let new = project.root.join("e2e");
+    project.program(&["init", "--path", "src"]).ran().fails().says("has no native-e2e crate");
+    project
+        .program(&["init", "--path", ".", "--git", "x"])
+        .ran()
+        .fails()
+        .says("cannot be used with");
+    project
+        .program(&["init", "--dir"])
+        .arg(project.mailbox())
+        .ran()
+        .fails()
+        .says("found no Tauri app");
+    assert!(!new.exists());
+
+    symlink("nowhere", &new).unwrap();
+    project.program(&["init"]).ran().fails().says("is already there");
+    fs::remove_file(&new).unwrap();
+
+    let theirs = project.write("e2e/Cargo.toml", "theirs");
+    project.program(&["init"]).ran().fails().says("is already there");
+    assert_eq!((read(theirs), fs::read_dir(new).unwrap().count()), ("theirs".into(), 1));
+}
