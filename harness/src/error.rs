@@ -59,8 +59,16 @@ pub enum ErrorKind {
     Decode { into: &'static str, value: String, source: serde_json::Error },
 
     /// The app ended while the test still needed it.
-    #[error("the app exited ({status}){}", note("output", output))]
-    AppExited { status: ExitStatus, output: String },
+    #[error("the app exited ({status}){}{}", note("panic", panic), note("output", output))]
+    AppExited { status: ExitStatus, panic: String, output: String },
+
+    /// A thread of the app panicked, and the app lives on. A command that it served never answers.
+    #[error("the app panicked{}", note("panic", panic))]
+    AppPanicked { panic: String },
+
+    /// The process that renders the app's page died, and the app lives on.
+    #[error("the app's web process crashed{}", note("output", output))]
+    PageCrashed { output: String },
 
     /// The app shows its dev server's address instead of its own files.
     #[error(

@@ -53,6 +53,23 @@ pub(crate) enum Event {
         source: String,
         text: String,
     },
+    /// What a page logged, or threw and did not catch. `level` is `error` for the latter.
+    Console {
+        window: String,
+        level: String,
+        text: String,
+        /// The script's file and line.
+        at: Option<String>,
+    },
+    /// A Tauri command that a page called, once it has its answer. The values are JSON, cut short.
+    Ipc {
+        window: String,
+        command: String,
+        args: String,
+        answer: String,
+        ok: bool,
+        mocked: bool,
+    },
     /// A file beside the journal.
     Attachment {
         name: String,
@@ -70,6 +87,8 @@ impl Event {
         match self {
             Self::Output { source, .. } => source,
             Self::Cut { lane, .. } => lane,
+            Self::Console { .. } => "console",
+            Self::Ipc { .. } => "ipc",
             _ => "test",
         }
     }
@@ -81,7 +100,9 @@ impl Event {
                 Self::Step { name: text }
                 | Self::Action { what: text, .. }
                 | Self::Done { error: Some(text), .. }
+                | Self::Console { text, .. }
                 | Self::Output { text, .. } => text.len(),
+                Self::Ipc { args, answer, .. } => args.len() + answer.len(),
                 _ => 0,
             }
     }

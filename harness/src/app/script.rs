@@ -15,6 +15,8 @@ const SOURCES: &str = concat!(
     include_str!("page/query.js"),
     include_str!("page/act.js"),
     include_str!("page/promises.js"),
+    include_str!("page/tauri.js"),
+    include_str!("page/window.js"),
     include_str!("page/entry.js"),
 );
 
@@ -37,7 +39,7 @@ enum Check<T> {
     Waiting(String),
 }
 
-/// Calls one of the functions in `entry.js`. `input` travels as data and never becomes code.
+/// Calls a function that a page script offers. `input` travels as data and never becomes code.
 pub(super) async fn call<T: DeserializeOwned>(
     page: &Page,
     function: &str,

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
-use tokio::sync::OnceCell;
+use tokio::sync::{Notify, OnceCell};
 
 use super::App;
 use super::action::Action;
@@ -51,6 +51,8 @@ pub(crate) struct Shared {
     pair: OnceCell<FrozenPair>,
     permit: OnceCell<Permit>,
     apps: Mutex<Vec<App>>,
+    fault: Mutex<Option<Error>>,
+    faulted: Notify,
 }
 
 #[derive(Clone)]
@@ -63,8 +65,18 @@ impl Stage {
         io: Handle,
         host: impl Host + 'static,
     ) -> Self {
-        let (pair, permit, apps) = Default::default();
-        Self(Arc::new(Shared { sandbox, settings, io, host: Box::new(host), pair, permit, apps }))
+        let (pair, permit, apps, fault, faulted) = Default::default();
+        Self(Arc::new(Shared {
+            sandbox,
+            settings,
+            io,
+            host: Box::new(host),
+            pair,
+            permit,
+            apps,
+            fault,
+            faulted,
+        }))
     }
 
     pub(crate) async fn pair(&self) -> &FrozenPair {
@@ -80,6 +92,34 @@ impl Stage {
 
     pub(super) fn remember(&self, app: &App) {
         self.apps.lock().unwrap().push(app.clone());
+        app.session().webview_processes();
+        let (stage, health) = (self.clone(), app.session().health.clone());
+        self.io.spawn(async move { stage.fail(health.unnoticed_fault().await) });
+    }
+
+    /// Fails the test from outside its body, whatever that is doing.
+    pub(crate) fn fail(&self, error: Error) {
+        self.fault.lock().unwrap().get_or_insert(error);
+        self.faulted.notify_one();
+    }
+
+    /// Returns once something has called [`Self::fail`].
+    pub(crate) async fn failed(&self) -> Error {
+        loop {
+            self.faulted.notified().await;
+            if let Some(error) = self.fault.lock().unwrap().take() {
+                return error;
+            }
+        }
+    }
+
+    /// What went wrong so late that the body has returned without knowing. A successful exit does
+    /// not count: whether it came before the body's end or after it is chance.
+    pub(crate) fn last_fault(&self) -> Option<Error> {
+        let apps = self.apps.lock().unwrap();
+        let untold =
+            || apps.iter().find_map(|app| app.session().health.untold(|status| !status.success()));
+        self.fault.lock().unwrap().take().or_else(untold)
     }
 
     /// The apps that this test launched and that have not exited.

@@ -1,5 +1,6 @@
 //! How each kind of webview is started and reached.
 
+pub(crate) mod health;
 pub(crate) mod session;
 mod webkitgtk;
 

@@ -1,5 +1,6 @@
 //! A WebDriver session, narrowed to what locators and windows need from any engine.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,17 +12,25 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
+use super::health::Health;
 use crate::error::{Error, ErrorKind};
+use crate::sandbox::platform::{self, ProcessId};
 use crate::sandbox::port::OwnedPort;
 use crate::sandbox::process::Child;
 use crate::wait::Deadline;
 
-/// The driver notices that the app is gone a moment before we do, and has only an empty error to
-/// show for it. This is how long such an error waits for the app's exit to explain it.
-const EXIT_NOTICE: Duration = Duration::from_millis(500);
+/// A web process that dies tells nobody; only the driver's next answer shows it.
+const HEARTBEAT: Duration = Duration::from_millis(150);
+
+/// How long an error that says nothing is held back for a fault to show, which then replaces it.
+const TIME_TO_EXPLAIN: Duration = Duration::from_secs(2);
 
 pub(crate) struct Session {
     pub app: Child,
+    /// The process that has the webviews: the app, unless that is a wrapper around it.
+    pub owner: ProcessId,
+    pub health: Arc<Health>,
+    webview_processes: std::sync::Mutex<BTreeSet<ProcessId>>,
     pub driver: Child,
     pub driver_port: u16,
     client: Client,
@@ -32,6 +41,8 @@ pub(crate) struct Session {
 impl Session {
     pub(super) async fn open(
         app: Child,
+        owner: ProcessId,
+        health: Arc<Health>,
         driver: Child,
         port: OwnedPort,
         deadline: Deadline,
@@ -46,6 +57,9 @@ impl Session {
                 .capabilities(capabilities.clone())
                 .connect(&format!("http://{}", port.address))
                 .await;
+            if connected.is_err() && health.exits_now().await {
+                return Err(health.exited(app.exited().await));
+            }
             driver.still_runs()?;
             connected.map_err(|source| {
                 ErrorKind::SessionRefused { capabilities: capabilities.into(), source }.into()
@@ -54,8 +68,12 @@ impl Session {
         let client = deadline.limit("the driver listens, but opens no session", connect).await?;
         // Ending the session is pointless, and a dropped client would try to after its port is free.
         client.persist().await?;
+        tokio::spawn(heartbeat(client.clone(), driver.clone(), health.clone()));
         Ok(Self {
             app,
+            owner,
+            health,
+            webview_processes: Default::default(),
             driver,
             driver_port: port.address.port(),
             client,
@@ -75,44 +93,41 @@ impl Session {
         let checked = async {
             // The port of a driver that has exited is anyone's.
             self.driver.still_runs()?;
-            command.await
+            let result = command.await;
+            if result.as_ref().is_err_and(says_nothing) {
+                tokio::time::sleep(TIME_TO_EXPLAIN).await;
+            }
+            result
         };
-        while_running(&self.app, checked).await
+        self.health.guard(checked).await
+    }
+
+    /// The engine's own helper processes. They are remembered, because they outlive the app and
+    /// can then no longer be told by their parent.
+    pub(crate) fn webview_processes(&self) -> Vec<ProcessId> {
+        let is_helper = |id: &ProcessId| {
+            platform::process(id.pid).is_some_and(|found| found.name.starts_with("WebKit"))
+        };
+        let mut known = self.webview_processes.lock().unwrap();
+        known.extend(self.app.family().into_iter().filter(is_helper));
+        known.iter().copied().collect()
     }
 }
 
-/// Runs `work`, but fails as soon as the app exits, with its status and last words.
-pub(crate) async fn while_running<T>(
-    app: &Child,
-    work: impl Future<Output = Result<T, Error>>,
-) -> Result<T, Error> {
-    let result = tokio::select! {
-        biased;
-        _ = app.exited() => None,
-        result = work => Some(result),
-    };
-    if let Some(Err(error)) = &result
-        && may_follow_an_exit(error)
-    {
-        let _ = tokio::time::timeout(EXIT_NOTICE, app.exited()).await;
-    }
-    match (result, app.status()) {
-        (Some(Ok(value)), _) => Ok(value),
-        (Some(Err(error)), None) => Err(error),
-        (_, status) => Err(ErrorKind::AppExited {
-            status: status.unwrap_or_default(),
-            output: app.last_output(),
+async fn heartbeat(client: Client, driver: Child, health: Arc<Health>) {
+    while driver.status().is_none() {
+        let answer = client.windows().await.map_err(Error::from);
+        if answer.is_err_and(|error| matches!(status(&error), Some(ErrorStatus::InvalidSessionId)))
+        {
+            return health.lost_session().await;
         }
-        .into()),
+        tokio::time::sleep(HEARTBEAT).await;
     }
 }
 
-fn may_follow_an_exit(error: &Error) -> bool {
-    match error.kind() {
-        ErrorKind::Driver(_) => !page_is_changing(error) && !window_is_gone(error),
-        ErrorKind::SessionRefused { .. } => true,
-        _ => false,
-    }
+/// The errors that a command gets when the app or its web process goes in the middle of it.
+fn says_nothing(error: &Error) -> bool {
+    matches!(status(error), Some(ErrorStatus::UnknownError | ErrorStatus::InvalidSessionId))
 }
 
 fn status(error: &Error) -> Option<&ErrorStatus> {

@@ -4,11 +4,13 @@
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use super::session::{Session, while_running};
+use super::health::Health;
+use super::session::Session;
 use crate::error::Error;
 use crate::sandbox::port::{self, OwnedPort, Port};
 use crate::sandbox::process::Child;
@@ -40,16 +42,19 @@ pub(super) async fn launch(
     let app = sandbox.spawn("app", app)?;
     let if_abandoned = app.kill_on_drop();
 
+    let health = Arc::new(Health::of(&app));
     let attach = async {
         let inspector = inspector.taken_by(&app, deadline).await?;
         let automation = deadline.poll(|| automation_port(inspector)).await?;
         let (driver, port) = start_driver(sandbox, driver, Some(automation), deadline).await?;
         let if_abandoned = driver.kill_on_drop();
-        let session = Session::open(app.clone(), driver, port, deadline).await?;
+        let session =
+            Session::open(app.clone(), inspector.holder, health.clone(), driver, port, deadline)
+                .await?;
         if_abandoned.disarm();
         Ok(session)
     };
-    let session = while_running(&app, attach).await?;
+    let session = health.guard(attach).await?;
     if_abandoned.disarm();
     Ok(session)
 }
@@ -77,7 +82,7 @@ async fn automation_port(inspector: OwnedPort) -> Result<Seen<SocketAddr>, Error
     if !target_list(inspector.address).await.is_ok_and(|list| list.contains("/WebPage")) {
         return Ok(Seen::Waiting("the app runs, but has opened no page".into()));
     }
-    let open: Vec<_> = platform::open_sockets(inspector.holder).collect();
+    let open: Vec<_> = platform::open_sockets(inspector.holder.pid).collect();
     let held = |socket: platform::Socket| {
         Some((open.iter().find(|open| open.inode == socket.inode)?.descriptor, socket))
     };

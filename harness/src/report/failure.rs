@@ -7,6 +7,7 @@ use std::path::Path;
 use crate::app::screenshot::AT_FAILURE;
 use crate::error::{last_lines, note};
 use crate::journal::{self, Entry, Event, file_name};
+use crate::sandbox::panics::without_backtraces;
 use crate::sandbox::world::World;
 
 /// How much of the end of an app's own log file is kept.
@@ -51,8 +52,9 @@ impl Failure<'_> {
         };
         for app in &apps {
             let output = journal::output_of(self.entries, app);
-            if Some(app) == apps.last() && !self.headline.contains(&last_lines(&output, 1)) {
-                message += &note("app said", last_lines(&output, 5));
+            let said = without_backtraces(&output);
+            if Some(app) == apps.last() && !self.headline.contains(&last_lines(&said, 1)) {
+                message += &note("app said", last_lines(&said, 5));
             }
             keep(&format!("{app}.log"), output.as_bytes());
         }

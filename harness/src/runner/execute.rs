@@ -163,7 +163,7 @@ fn in_own_process(
             process.stop_unless_ended_within(Duration::from_secs(5));
         }
         Ok(None) => {}
-        Ok(Some(Ending::TimedOut)) | Err(_) => process.stop(),
+        Ok(Some(Ending::TimedOut | Ending::Interrupted(_))) | Err(_) => process.stop(),
     }
     let status = process.wait()?;
     Ok(Ran {

@@ -66,6 +66,8 @@ pub(super) enum Ending {
         message: String,
         at: String,
     },
+    /// By something that the body did not notice, such as a crash of the app. It may still be running.
+    Interrupted(String),
     TimedOut,
 }
 
@@ -73,7 +75,9 @@ impl Ending {
     pub(super) fn problem(&self) -> Option<String> {
         match self {
             Self::Returned => None,
-            Self::Failed(message) | Self::Unequipped(message) => Some(message.clone()),
+            Self::Interrupted(message) | Self::Failed(message) | Self::Unequipped(message) => {
+                Some(message.clone())
+            }
             Self::Panicked { message, at } => Some(format!("{at}: {message}")),
             Self::TimedOut => Some("the test timed out".into()),
         }

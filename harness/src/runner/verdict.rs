@@ -41,6 +41,7 @@ pub(super) fn judge(
             )
         )),
         (Some(Ending::Failed(message)), _) => Some(message),
+        (Some(Ending::Interrupted(message)), _) => Some(format!("{here}: {message}")),
         (Some(Ending::TimedOut), _) => Some(format!(
             "{here}: the test timed out after {}{}",
             humantime::format_duration(timeout),

@@ -136,6 +136,14 @@ async fn see_through(
     let ending = tokio::select! {
         ending = body => ending.unwrap_or(Ending::TimedOut),
         () = runner.time_up.notified() => Ending::TimedOut,
+        fault = stage.failed() => Ending::Interrupted(fault.to_string()),
+    };
+    // A test that expects to panic must not pass on the strength of a crash either.
+    let ending = match stage.last_fault() {
+        Some(fault) if matches!(ending, Ending::Returned | Ending::Panicked { .. }) => {
+            Ending::Interrupted(fault.to_string())
+        }
+        _ => ending,
     };
     if !matches!(ending, Ending::Returned) {
         keep_all_evidence(stage).await;

@@ -5,6 +5,7 @@ pub(crate) mod claim;
 pub(crate) mod display;
 pub(crate) mod env;
 pub(crate) mod lock;
+pub(crate) mod panics;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 pub(crate) mod platform;
 pub(crate) mod port;

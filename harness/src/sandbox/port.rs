@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use tokio::net::TcpSocket;
 
-use super::platform::{self, Socket};
+use super::platform::{self, ProcessId, Socket};
 use super::process::Child;
 use crate::error::{Error, ErrorKind, IoContext};
 use crate::wait::{Deadline, Seen};
@@ -23,7 +23,7 @@ pub(crate) struct Port {
 pub(crate) struct OwnedPort {
     pub address: SocketAddr,
     /// The process that holds the listener.
-    pub holder: u32,
+    pub holder: ProcessId,
 }
 
 impl Port {
@@ -62,13 +62,12 @@ impl Port {
             return waiting();
         }
         // With `SO_REUSEPORT` there can be several, and any of them may get a connection.
-        let holds_all = |pid: &u32| {
-            let held: Vec<_> = platform::open_sockets(*pid).collect();
+        let holds_all = |id: &ProcessId| {
+            let held: Vec<_> = platform::open_sockets(id.pid).collect();
             listeners.iter().all(|listener| held.iter().any(|open| open.inode == listener.inode))
         };
-        let holder = Some(child.id.pid)
-            .filter(holds_all)
-            .or_else(|| child.family().iter().map(|id| id.pid).find(holds_all));
+        let holder =
+            Some(child.id).filter(holds_all).or_else(|| child.family().into_iter().find(holds_all));
         match holder {
             Some(holder) => Ok(Seen::Ready(OwnedPort {
                 address: (Ipv4Addr::LOCALHOST, self.number).into(),

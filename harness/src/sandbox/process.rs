@@ -8,6 +8,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
+use super::panics::{self, Panics};
 use super::platform::{self, ProcessId};
 use crate::error::{Error, ErrorKind, IoContext, last_lines};
 use crate::journal::{Event, Journal};
@@ -28,6 +29,7 @@ pub(crate) struct Child {
     pub source: String,
     journal: Journal,
     exit: watch::Receiver<Option<ExitStatus>>,
+    pub panics: Panics,
 }
 
 /// Starts `command` with its output piped. Must be called on the I/O thread, which outlives it.
@@ -50,9 +52,15 @@ impl Child {
         let program =
             Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
         let (mut child, id) = start(command)?;
+        let panics = Panics::default();
         let pumps = [
-            tokio::spawn(pump(child.stdout.take(), source.clone(), journal.clone())),
-            tokio::spawn(pump(child.stderr.take(), source.clone(), journal.clone())),
+            tokio::spawn(pump(child.stdout.take(), source.clone(), journal.clone(), None)),
+            tokio::spawn(pump(
+                child.stderr.take(),
+                source.clone(),
+                journal.clone(),
+                Some(panics.reader()),
+            )),
         ];
         let (exited, exit) = watch::channel(None);
         tokio::spawn(async move {
@@ -60,7 +68,7 @@ impl Child {
             drain(pumps).await;
             exited.send_replace(Some(status));
         });
-        Ok(Self { id, program, source, journal: journal.clone(), exit })
+        Ok(Self { id, program, source, journal: journal.clone(), exit, panics })
     }
 
     pub(crate) fn status(&self) -> Option<ExitStatus> {
@@ -77,7 +85,7 @@ impl Child {
     }
 
     pub(crate) fn last_output(&self) -> String {
-        last_lines(&self.output(), SHOWN_LINES)
+        last_lines(&panics::without_backtraces(&self.output()), SHOWN_LINES)
     }
 
     /// Fails, with the program's last words, if it has ended.
@@ -156,7 +164,12 @@ pub(crate) async fn drain<const N: usize>(readers: [JoinHandle<()>; N]) {
 }
 
 /// By the block, not by the line, so that a flood costs no more than copying it.
-async fn pump(pipe: Option<impl AsyncRead + Unpin>, source: String, journal: Journal) {
+async fn pump(
+    pipe: Option<impl AsyncRead + Unpin>,
+    source: String,
+    journal: Journal,
+    mut panics: Option<panics::Reader>,
+) {
     let Some(mut pipe) = pipe else { return };
     let mut pending = Vec::with_capacity(64 << 10);
     loop {
@@ -167,6 +180,7 @@ async fn pump(pipe: Option<impl AsyncRead + Unpin>, source: String, journal: Jou
         let whole = pending.len() - unfinished;
         if whole > 0 {
             let text = String::from_utf8_lossy(&pending[..whole]).into_owned();
+            panics.iter_mut().for_each(|panics| panics.read(&text));
             journal.record(Event::Output { source: source.clone(), text });
             pending.drain(..whole);
         }

@@ -5,6 +5,7 @@ mod apps;
 mod artifacts;
 mod background;
 mod commands;
+mod crashes;
 mod flags;
 mod gate;
 mod homes;

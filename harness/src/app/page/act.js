@@ -1,5 +1,4 @@
 // Whether an element can be acted on, and the part of acting that happens in the page.
-/* exported clickable, editable, fill, hasText */
 
 /**
  * @param {Element | undefined} element
@@ -71,3 +70,5 @@ function hasText({ query, text }) {
   if (text && !isVisible(element)) return { waiting: `1 match, hidden, with the text ${quote(shown, 300)}` };
   return shown.includes(collapse(text)) ? { ready: null } : { waiting: `1 match, with the text ${quote(shown, 300)}` };
 }
+
+offer({ clickable, editable, fill, hasText });

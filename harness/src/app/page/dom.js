@@ -1,10 +1,23 @@
 // Facts about single elements. The files in this folder share one scope: see `script.rs`.
-/* exported Refusal, misuse, collapse, quote, describe, isVisible, isEnabled, nextFrame */
+/* exported functions, offer, Refusal, misuse, collapse, quote, describe, isVisible, isEnabled, nextFrame */
 
 /**
  * @template T
  * @typedef {{ ready: T } | { waiting: string }} Check
  */
+
+/** @typedef {Record<string, (input: any, code: () => unknown) => unknown>} Functions */
+
+/** @type {Functions} */
+const functions = {};
+
+/**
+ * Lets Rust call these by name.
+ * @param {Functions} more
+ */
+function offer(more) {
+  Object.assign(functions, more);
+}
 
 /** An answer that ends a call at once, because waiting cannot help. */
 class Refusal {

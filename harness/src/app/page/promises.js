@@ -1,5 +1,5 @@
 // Promises that a test starts, kept until it has asked how they ended.
-/* exported track, settled */
+/* exported track */
 
 /** @typedef {{ fulfilled: string } | { rejected: { json: string, text: string } }} Settled */
 
@@ -41,3 +41,5 @@ async function settled(ticket) {
   tracked.delete(ticket);
   return { ready };
 }
+
+offer({ settled, evaluate: (_, code) => track(code) });

@@ -2,6 +2,7 @@
 
 mod apps;
 mod artifacts;
+mod crashes;
 mod flags;
 mod gated;
 mod options;

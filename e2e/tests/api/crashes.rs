@@ -1,0 +1,84 @@
+//! An app that goes wrong fails the call that is under way, with the cause and at once.
+
+use std::os::unix::process::ExitStatusExt;
+use std::time::Duration;
+
+use native_e2e::ErrorKind::{AppExited, AppPanicked, PageCrashed};
+use native_e2e::prelude::*;
+
+use crate::support::assert_fails;
+
+/// Longer than the test may run, so a call with this ends only by noticing the fault.
+const FOR_EVER: Duration = Duration::from_secs(3600);
+
+#[native_e2e]
+async fn a_panic_in_set_up_fails_the_launch(t: &Test) {
+    let app = t.app().args(["--panic-in-setup"]).env("RUST_BACKTRACE", "1");
+    let launched = app.launch().timeout(FOR_EVER).await;
+    assert_fails(
+        launched,
+        |cause| matches!(cause, AppExited { .. } | AppPanicked { .. }),
+        &["the set-up went wrong"],
+    );
+}
+
+#[native_e2e]
+async fn a_panic_in_a_command_fails_its_call(t: &Test) -> Result {
+    let app = t.app().env("RUST_BACKTRACE", "0").launch().await?;
+    let answer = app.invoke::<()>("panic_async", ()).timeout(FOR_EVER).await;
+    assert_fails(
+        answer,
+        |cause| matches!(cause, AppPanicked { .. }),
+        &["an async command went wrong", "faults.rs"],
+    );
+    assert!(app.log().contains("an async command went wrong"));
+    // The app has survived that one, and the test can go on.
+    app.test_id("empty").expect_text("No agents").await?;
+
+    let exit = app.invoke::<()>("panic_now", ()).timeout(FOR_EVER).await;
+    assert_fails(
+        exit,
+        |cause| matches!(cause, AppExited { .. } | AppPanicked { .. }),
+        &["a sync command went wrong"],
+    );
+    assert_eq!(app.wait_exit().await?.signal(), Some(6));
+    Ok(())
+}
+
+#[native_e2e]
+async fn a_dead_web_process_is_a_crash(t: &Test, app: App) -> Result {
+    let children = format!("/proc/{}/task/*/children", app.pid());
+    let kill = format!(
+        "for pid in $(cat {children}); do grep -q WebKitWeb /proc/$pid/comm && kill -KILL $pid; done; :"
+    );
+    let waiting = tokio::spawn(app.css("#never").click().timeout(FOR_EVER));
+    t.command("sh").args(["-c", &kill]).success().await?;
+    assert_fails(
+        waiting.await?,
+        |cause| matches!(cause, PageCrashed { .. }),
+        &["web process crashed"],
+    );
+    Ok(())
+}
+
+#[native_e2e]
+async fn an_exit_can_be_awaited_and_a_kill_recovered_from(app: App) -> Result {
+    app.invoke::<Value>("spawn_agent", json!({ "name": "ada" })).await?;
+    app.kill().await?;
+    assert_eq!(app.wait_exit().await?.signal(), Some(9));
+
+    let app = app.relaunch().await?;
+    app.test_id("agent-card").expect_text("ada").await?;
+    assert!(std::net::TcpStream::connect(("127.0.0.1", app.driver_port())).is_ok());
+    let exit = app.wait_exit();
+    let waiting = tokio::spawn(app.css("#never").click().timeout(FOR_EVER));
+    // The answer may or may not get out before the app goes.
+    let _ = app.invoke::<()>("exit_soon", json!({ "code": 7 })).await;
+    assert_eq!(exit.await?.code(), Some(7));
+    assert_fails(
+        waiting.await?,
+        |cause| matches!(cause, AppExited { .. }),
+        &["exit status: 7", "leaving with 7"],
+    );
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! A fault that no call meets ends the test by itself.
+
+use crate::support::Project;
+
+#[test]
+fn a_fault_ends_a_body_that_is_blocked_and_is_no_expected_panic() {
+    let project = Project::with_desk();
+    let ran = project.run(&["while_blocked"]);
+    ran.fails().says("0 passed; 2 failed").omits("timed out");
+    ran.says("the app panicked").says("a background thread went wrong");
+    ran.says("the app exited (exit status: 0)").says("desk: leaving with 0");
+    assert_eq!(project.processes(), [""; 0]);
+}
