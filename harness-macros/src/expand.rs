@@ -17,9 +17,13 @@ pub fn test(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let Function { item, provider_paths, .. } = &function;
     let stubs = stubs(&item.sig.ident, &cases, function.ignore.is_some());
     let definition = definition(&function, &options, &cases);
+    // The compiler drops the stubs, so it would not notice two tests of one name without this.
+    let unique = format_ident!("_test_{}", item.sig.ident, span = item.sig.ident.span());
     // The function lives in a block of its own, since its name at module level goes to the stub.
     Ok(quote! {
         #stubs
+        #[allow(non_upper_case_globals)]
+        const #unique: () = ();
         const _: () = {
             // We take `#[real_provider]` off unexpanded, which would leave its import unused.
             #(#[allow(unused_imports)] use #provider_paths as _;)*

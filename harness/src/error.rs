@@ -119,6 +119,21 @@ pub enum ErrorKind {
     Misuse { problem: String, fix: String },
 }
 
+impl ErrorKind {
+    /// In a launch, these say nothing of the app's behaviour: the test never got to it.
+    pub(crate) fn is_lack_of_equipment(&self) -> bool {
+        matches!(
+            self,
+            Self::DevServerBuild { .. }
+                | Self::ProgramExited { .. }
+                | Self::MissingProgram { .. }
+                | Self::PortNotOurs { .. }
+                | Self::SessionRefused { .. }
+                | Self::Display(_)
+        )
+    }
+}
+
 impl Error {
     /// The cause.
     pub fn kind(&self) -> &ErrorKind {

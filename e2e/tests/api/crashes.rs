@@ -46,6 +46,19 @@ async fn a_panic_in_a_command_fails_its_call(t: &Test) -> Result {
 }
 
 #[native_e2e]
+async fn a_successful_exit_does_not_hide_a_panic(app: App) -> Result {
+    let exit = app.wait_exit();
+    // The panic may come before the answer, and this call is then the one to meet it.
+    let left = app.invoke::<()>("panic_on_the_way_out", ()).await;
+    assert_fails(
+        left.and(exit.await),
+        |cause| matches!(cause, AppExited { .. } | AppPanicked { .. }),
+        &["saving went wrong"],
+    );
+    Ok(())
+}
+
+#[native_e2e]
 async fn a_dead_web_process_is_a_crash(t: &Test, app: App) -> Result {
     let children = format!("/proc/{}/task/*/children", app.pid());
     let kill = format!(
@@ -80,5 +93,12 @@ async fn an_exit_can_be_awaited_and_a_kill_recovered_from(app: App) -> Result {
         |cause| matches!(cause, AppExited { .. }),
         &["exit status: 7", "leaving with 7"],
     );
+    Ok(())
+}
+
+#[native_e2e]
+async fn a_script_that_ends_its_process_group_ends_nothing_else(t: &Test) -> Result {
+    let ended = t.command("sh").args(["-c", "kill 0"]).output().await?;
+    assert_eq!(ended.status.signal(), Some(15));
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde::Deserialize;
 use serde_json::json;
@@ -134,6 +135,14 @@ pub(crate) async fn launch(
     options: Arc<Options>,
     deadline: Deadline,
 ) -> Result<App, Error> {
+    let launched = start(stage.clone(), options, deadline).await;
+    if launched.as_ref().is_err_and(|error| error.kind().is_lack_of_equipment()) {
+        stage.unequipped.store(true, Ordering::Relaxed);
+    }
+    launched
+}
+
+async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Result<App, Error> {
     let (app, deadline) = prepare(&stage, &options, deadline).await?;
     let driver = &stage.permit().await.driver;
     let session = Arc::new(engine::launch(&stage.sandbox, app, driver, deadline).await?);

@@ -54,7 +54,8 @@ impl App {
     /// Waits for the app to exit by itself, and gives its status.
     ///
     /// An exit that a test does not expect fails it after half a second. This call expects one
-    /// from the moment that it is made, so it can be made first and awaited later.
+    /// from the moment that it is made, so it can be made first and awaited later. A panic that
+    /// the status would hide, because the app exits with success all the same, is an error.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -66,10 +67,11 @@ impl App {
     /// ```
     #[track_caller]
     pub fn wait_exit(&self) -> Action<ExitStatus> {
-        self.session().health.accept_exit();
+        self.session().health.expect_any_exit();
         let app = self.clone();
         self.stage.slow_action("wait for the app to exit", move |deadline| async move {
-            app.ended("it still runs", deadline).await
+            let status = app.ended("it still runs", deadline).await?;
+            app.session().health.untold(|_| false).map_or(Ok(status), Err)
         })
     }
 

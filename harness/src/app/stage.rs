@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::pin::Pin;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -47,6 +48,8 @@ pub(crate) struct Shared {
     pub settings: Settings,
     /// Runs on a thread of its own, so that a test that blocks stalls nothing of ours.
     pub io: Handle,
+    /// A launch has failed for a cause that no `fails(…)` or `should_panic` excuses.
+    pub unequipped: AtomicBool,
     host: Box<dyn Host>,
     pair: OnceCell<FrozenPair>,
     permit: OnceCell<Permit>,
@@ -70,6 +73,7 @@ impl Stage {
             sandbox,
             settings,
             io,
+            unequipped: AtomicBool::new(false),
             host: Box::new(host),
             pair,
             permit,
@@ -115,7 +119,10 @@ impl Stage {
 
     /// What went wrong so late that the body has returned without knowing. A successful exit does
     /// not count: whether it came before the body's end or after it is chance.
-    pub(crate) fn last_fault(&self) -> Option<Error> {
+    pub(crate) async fn last_fault(&self) -> Option<Error> {
+        for app in self.running_apps() {
+            app.session().take_pulse().await;
+        }
         let apps = self.apps.lock().unwrap();
         let untold =
             || apps.iter().find_map(|app| app.session().health.untold(|status| !status.success()));

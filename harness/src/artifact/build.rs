@@ -90,7 +90,7 @@ pub(super) fn build_and_freeze(
     recipe: &Recipe,
     digests: &mut Digests,
 ) -> Result<FrozenPair> {
-    let mut env = environment::scrubbed(config, run.state.parent().unwrap_or(&run.state));
+    let mut env = environment::scrubbed(config, run.target_dir());
     env.extend(recipe.build.env.iter().map(|(name, value)| ((&name.0).into(), value.into())));
     if recipe.build.tauri_config.is_some()
         && let Some(patch) = tauri::patch(&config.vars, &recipe.build)?
@@ -182,8 +182,7 @@ impl Job<'_> {
             }
             self.shell.step(&title, &words, &dir, &env)?;
         }
-        snapshot.restore_times(digests);
-        Ok(())
+        snapshot.correct_times(digests)
     }
 
     /// `beforeBuildCommand`, and the folder to run it in.
@@ -266,9 +265,8 @@ impl Job<'_> {
                 prebuilt::beside(CURRENT, app, tauri.as_ref(), cli.as_deref())?
             }
         };
-        // Our own Cargo command always embeds the frontend; a project's command may not.
-        let dev_url =
-            tauri.as_ref().filter(|_| self.recipe.build.command.is_some()).and_then(Tauri::dev_url);
+        // Also after our own Cargo command: a waiting `tauri dev` may have replaced its output.
+        let dev_url = tauri.as_ref().and_then(Tauri::dev_url);
         let Tauri { identifier, main_binary_name, .. } = tauri.unwrap_or_default();
         // The Tauri CLI renames the executable so.
         let name = main_binary_name.map(|name| CURRENT.executable(&name));

@@ -31,8 +31,9 @@ pub(super) struct Hashed {
 
 impl Hashed {
     pub(super) fn check_unchanged(&self) -> Result<()> {
-        match self.path.metadata() {
-            Ok(now) if platform::stamp(&now) == platform::stamp(&self.metadata) => Ok(()),
+        let stamp = |metadata| platform::stamp(&self.path, metadata);
+        match &self.path.metadata() {
+            Ok(now) if stamp(now) == stamp(&self.metadata) => Ok(()),
             _ => Err(ArtifactError::Changed { path: self.path.clone() }),
         }
     }
@@ -60,7 +61,7 @@ impl Digests {
         if !metadata.is_file() {
             return Err(Flaw::NotRegular.at("the app", path));
         }
-        let stamp = platform::stamp(&metadata);
+        let stamp = platform::stamp(path, &metadata);
         let known = self.files.get(path).into_iter().flatten().find(|known| known.0 == stamp);
         if let Some((_, sha256)) = known {
             return Ok(Hashed { path: path.to_owned(), sha256: sha256.clone(), metadata });
@@ -84,7 +85,7 @@ impl Digests {
     /// Notes the hash of a file that we have just written.
     pub(super) fn remember(&mut self, path: &Path, sha256: &str) {
         if let Ok(metadata) = path.metadata() {
-            self.insert(path, platform::stamp(&metadata), sha256);
+            self.insert(path, platform::stamp(path, &metadata), sha256);
         }
     }
 

@@ -1,12 +1,11 @@
 //! The environment of a build: the person's own, as it was before a test runner added to it.
 
 use std::collections::BTreeMap;
-use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::platform::LIBRARY_PATH;
 use crate::config::Config;
+use crate::sandbox::env::restore_library_path;
 
 pub(super) type Environment = BTreeMap<OsString, OsString>;
 
@@ -46,15 +45,7 @@ pub(super) fn scrubbed(config: &Config, target_dir: &Path) -> Environment {
     env.retain(|name, _| !name.to_str().is_some_and(is_runners));
 
     // A linker or build script must not load the tests' libraries, or another toolchain's.
-    if let Some(path) = env.remove(OsStr::new(LIBRARY_PATH)) {
-        let is_added = |dir: &PathBuf| {
-            dir.starts_with(target_dir)
-                || dir.iter().any(|part| part == "rustlib")
-                || vars.ambient("RUSTUP_HOME").is_some_and(|home| dir.starts_with(home))
-        };
-        let own = join_paths(split_paths(&path).filter(|dir| !is_added(dir)));
-        env.extend(own.ok().filter(|own| !own.is_empty()).map(|own| (LIBRARY_PATH.into(), own)));
-    }
+    restore_library_path(&mut env, vars, target_dir);
 
     // A relative path meant the folder that the person typed in, and we start Cargo in another.
     let typed_in = config.root.join(vars.ambient("PWD").unwrap_or_default());

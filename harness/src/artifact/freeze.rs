@@ -100,6 +100,10 @@ pub(super) fn freeze(plan: &Plan, state: &Path, digests: &mut Digests) -> Result
     plan.write_to(&state.join(FROZEN_DIR).join(record::key(&plan.manifest)?), digests)
 }
 
+pub(super) fn is_frozen(path: &Path) -> bool {
+    path.ancestors().any(|dir| dir.ends_with(Path::new("native-e2e").join(FROZEN_DIR)))
+}
+
 pub(super) fn is_in_place(
     path: &Path,
     sha256: &str,

@@ -24,16 +24,19 @@ impl Snapshot {
     }
 
     /// Gives files that were rewritten with the same bytes their old times, as if the bundler had
-    /// left them alone. Failing costs a compilation, and nothing else.
-    pub(super) fn restore_times(self, digests: &mut Digests) {
-        for before in self.0 {
-            if before.check_unchanged().is_err()
-                && digests.holds(&before.path, &before.sha256)
-                && before.metadata.modified().and_then(|time| set_time(&before.path, time)).is_ok()
-            {
-                digests.remember(&before.path, &before.sha256);
+    /// left them alone, and files with new bytes the present time, which `cp -a` does not.
+    pub(super) fn correct_times(self, digests: &mut Digests) -> Result<()> {
+        for before in self.0.iter().filter(|before| before.check_unchanged().is_err()) {
+            let Ok(Hashed { path, sha256, .. }) = digests.hash(&before.path) else { continue };
+            if sha256 != before.sha256 {
+                set_time(&path, SystemTime::now()).could_not("touch", &path)?;
+            } else {
+                // Failing costs a compilation, and nothing else.
+                let _ = before.metadata.modified().and_then(|time| set_time(&path, time));
             }
+            digests.remember(&path, &sha256);
         }
+        Ok(())
     }
 }
 
@@ -77,5 +80,5 @@ fn files(frontend: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
 }
 
 fn set_time(path: &Path, time: SystemTime) -> io::Result<()> {
-    File::options().write(true).open(path)?.set_modified(time)
+    File::open(path)?.set_modified(time)
 }

@@ -13,9 +13,6 @@ use super::layout::Platform;
 
 pub(super) const CURRENT: Platform = Platform::Linux;
 
-/// The variable that Cargo and nextest extend, so that a test finds its dynamic libraries.
-pub(super) const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
-
 pub(super) fn is_executable(file: &Metadata) -> bool {
     file.mode() & 0o111 != 0
 }
@@ -26,12 +23,14 @@ pub(super) fn set_access(file: &File, executable: bool, writable: bool) -> io::R
 }
 
 /// Text that changes whenever the file's bytes may have.
-pub(super) fn stamp(file: &Metadata) -> String {
+pub(super) fn stamp(path: &Path, file: &Metadata) -> String {
     // The change time also catches a write that puts the modification time back. But it moves with
-    // every new hard link, and Cargo links an output anew whenever another variant took its place.
-    let changed = if file.nlink() == 1 { (file.ctime(), file.ctime_nsec()) } else { (0, 0) };
+    // every new hard link. Cargo links an output anew whenever another variant took its place, and
+    // each test links the frozen files.
+    let is_linked = file.nlink() > 1 || super::freeze::is_frozen(path);
+    let changed = (!is_linked).then(|| (file.ctime(), file.ctime_nsec()));
     let modified = (file.mtime(), file.mtime_nsec());
-    format!("{} {} {} {modified:?} {changed:?}", file.dev(), file.ino(), file.size())
+    format!("{:?} {modified:?} {changed:?}", (file.dev(), file.ino(), file.size(), file.mode()))
 }
 
 /// Closes a file that we wrote, and returns once it can be executed.

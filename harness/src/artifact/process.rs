@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::Mutex;
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use super::environment::Environment;
@@ -85,7 +85,7 @@ impl Shell {
         words: &[impl AsRef<OsStr>],
         dir: &Path,
         env: &[(&str, String)],
-        read: impl FnMut(Stream, String) -> Option<String> + Send,
+        mut read: impl FnMut(Stream, String) -> Option<String>,
     ) -> Result<()> {
         self.log(&format!("$ {title}    (in {})", dir.display()));
         let mut command = supervisor::command(&words[0], &Orders::default());
@@ -93,22 +93,22 @@ impl Shell {
         command.env_clear().envs(&self.env).envs(env.iter().cloned()).env("PWD", dir);
         let mut running = Supervised::spawn(command)?;
 
-        let shared = Mutex::new((read, String::new()));
-        let drain = |stream, pipe: &mut dyn Read| {
-            for line in BufReader::new(pipe).split(b'\n').map_while(io::Result::ok) {
-                let (read, output) = &mut *shared.lock().unwrap();
-                if let Some(text) = read(stream, String::from_utf8_lossy(&line).into_owned()) {
-                    self.log(&text);
-                    output.extend([&text, "\n"]);
-                }
+        let (sender, lines) = mpsc::sync_channel(64);
+        send_lines(Stream::Out, running.child.stdout.take().expect("it was piped"), sender.clone());
+        send_lines(Stream::Err, running.child.stderr.take().expect("it was piped"), sender);
+        let mut output = String::new();
+        loop {
+            let has_exited = !running.child.try_wait().is_ok_and(|status| status.is_none());
+            let text = match lines.recv_timeout(supervisor::LAST_OUTPUT) {
+                Ok((stream, line)) => read(stream, line),
+                Err(RecvTimeoutError::Timeout) if !has_exited => None,
+                Err(_) => break,
+            };
+            if let Some(text) = text {
+                self.log(&text);
+                output.extend([&text, "\n"]);
             }
-        };
-        let mut out = running.child.stdout.take().expect("it was piped");
-        let mut err = running.child.stderr.take().expect("it was piped");
-        std::thread::scope(|scope| {
-            scope.spawn(|| drain(Stream::Err, &mut err));
-            drain(Stream::Out, &mut out);
-        });
+        }
 
         let status = running.wait()?;
         if status.success() {
@@ -118,7 +118,7 @@ impl Shell {
             command: title.to_owned(),
             dir: dir.to_owned(),
             status,
-            output: last_lines(&shared.lock().unwrap().1, SHOWN_LINES),
+            output: last_lines(&output, SHOWN_LINES),
             log: self.log_path.clone(),
         })
     }
@@ -126,4 +126,11 @@ impl Shell {
     pub(super) fn log(&self, text: &str) {
         let _ = writeln!(&self.log, "{text}");
     }
+}
+
+fn send_lines(stream: Stream, pipe: impl Read + Send + 'static, to: SyncSender<(Stream, String)>) {
+    std::thread::spawn(move || {
+        let mut lines = BufReader::new(pipe).split(b'\n').map_while(io::Result::ok);
+        lines.try_for_each(|line| to.send((stream, String::from_utf8_lossy(&line).into_owned())))
+    });
 }

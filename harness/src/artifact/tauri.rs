@@ -17,6 +17,9 @@ use crate::error::IoContext;
 /// JSON that Tauri lays over its files at build time.
 pub(super) const PATCH_VARIABLE: &str = "TAURI_CONFIG";
 
+/// Where `tauri dev` serves a frontend that has no `devUrl`.
+const BUILT_IN_DEV_SERVER: &str = "http://127.0.0.1:1430";
+
 // The aliases are the spellings of `Tauri.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -100,7 +103,7 @@ impl Tauri {
         let served = |dist: &Path| dist.to_str().is_some_and(|dist| dist.contains("://"));
         let embeds =
             !matches!(&self.build.frontend_dist, Some(FrontendDist::Folder(dist)) if served(dist));
-        self.build.dev_url.clone().filter(|_| embeds)
+        embeds.then(|| self.build.dev_url.as_deref().unwrap_or(BUILT_IN_DEV_SERVER).to_owned())
     }
 
     /// The files and folders that the app embeds.

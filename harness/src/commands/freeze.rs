@@ -31,6 +31,14 @@ impl Args {
             return Err(ArtifactError::NoApp { root: config.root.clone() }.into());
         }
         artifact::check_overrides(config)?;
+        let given = config.vars.app.as_ref();
+        // That is where our own advice leads, and it would pass an old app off as a new one.
+        if let (Some(app), Ok(out)) = (given, self.out.canonicalize())
+            && app.value.canonicalize().is_ok_and(|app| app.starts_with(out))
+        {
+            let problem = format!("{} names what --out holds already", app.variable);
+            return Err(Error::misuse(problem, "unset it, to build the app anew").into());
+        }
         let owner = Owner::of_process(platform::this_process().id);
         let run = Run::join(owner, &project.target_dir()?)?;
 
@@ -48,6 +56,9 @@ impl Args {
                 note("app", pair.app().path.display()),
                 pair.cli().map(|cli| note("CLI", cli.path.display())).unwrap_or_default()
             );
+        }
+        if let Some(variable) = given.map(|app| &app.variable).or(config.vars.skip_build.as_ref()) {
+            println!("Nothing was built, because {variable} is set.");
         }
         let out = self.out.canonicalize().could_not("find", &self.out)?;
         println!(

@@ -58,7 +58,8 @@ impl Project {
             }
         }
         // A prebuilt app needs no Cargo. Tests that run without one fall back to the same folder.
-        Ok(cargo.exec().map_or(self.config.root.join("target"), |it| it.target_directory.into()))
+        let Ok(metadata) = cargo.exec() else { return Ok(self.config.root.join("target")) };
+        Ok(metadata.build_directory.unwrap_or(metadata.target_directory).into())
     }
 }
 

@@ -21,6 +21,8 @@ const TIME_TO_NOTICE: Duration = Duration::from_millis(500);
 #[derive(Clone, Copy, Default)]
 struct Told {
     exit: bool,
+    /// The test will get the exit status, so a failing one stands for whatever led to it.
+    status: bool,
     crash: bool,
     panics: usize,
 }
@@ -41,9 +43,16 @@ impl Health {
         self.told.lock().unwrap().exit = true;
     }
 
+    /// The test waits for the exit status, whatever that is.
+    pub(crate) fn expect_any_exit(&self) {
+        let told = &mut *self.told.lock().unwrap();
+        (told.exit, told.status) = (true, true);
+    }
+
     /// The test has the exit status, which stands for whatever led to it.
     pub(crate) fn accept_exit(&self) {
-        *self.told.lock().unwrap() = Told { exit: true, crash: true, panics: usize::MAX };
+        *self.told.lock().unwrap() =
+            Told { exit: true, status: true, crash: true, panics: usize::MAX };
     }
 
     /// Gives an exit that may be under way the time to show.
@@ -108,13 +117,17 @@ impl Health {
     pub(crate) async fn unnoticed_fault(&self) -> Error {
         let mut crashed = self.page_crashed.subscribe();
         loop {
-            let Told { exit, crash, panics } = *self.told.lock().unwrap();
+            let Told { exit, crash, panics, .. } = *self.told.lock().unwrap();
             tokio::select! {
                 _ = self.app.exited(), if !exit => {}
                 _ = crashed.wait_for(|crashed| *crashed), if !crash && !exit => {}
                 () = self.app.panics.more_than(panics) => {}
             }
             tokio::time::sleep(TIME_TO_NOTICE).await;
+            // Only the status can tell whether this panic is the end that the test waits for.
+            if self.told.lock().unwrap().status {
+                self.app.exited().await;
+            }
             if let Some(fault) = self.untold(|_| true) {
                 return fault;
             }
@@ -123,9 +136,13 @@ impl Health {
 
     /// A fault that has happened and that the test does not know of. An exit is one if it `counts`.
     pub(crate) fn untold(&self, counts: fn(ExitStatus) -> bool) -> Option<Error> {
-        let Told { exit, crash, panics } = *self.told.lock().unwrap();
+        let Told { exit, status: awaited, crash, panics } = *self.told.lock().unwrap();
         let panicked = self.app.panics.count() > panics;
         match self.app.status() {
+            Some(status) if awaited && !status.success() => {
+                self.accept_exit();
+                None
+            }
             Some(status) if panicked || (!exit && counts(status)) => Some(self.exited(status)),
             None if panicked => {
                 Some(ErrorKind::AppPanicked { panic: self.app.panics.text(panics) }.into())

@@ -22,6 +22,9 @@ use crate::wait::Deadline;
 /// A web process that dies tells nobody; only the driver's next answer shows it.
 const HEARTBEAT: Duration = Duration::from_millis(150);
 
+/// An app that takes longer than this to answer is busy, not dead.
+const PULSE: Duration = Duration::from_millis(250);
+
 /// How long an error that says nothing is held back for a fault to show, which then replaces it.
 const TIME_TO_EXPLAIN: Duration = Duration::from_secs(2);
 
@@ -86,6 +89,17 @@ impl Session {
         Ok(handles.into_iter().map(|handle| Page { session: self.clone(), handle }).collect())
     }
 
+    /// Brings the app's health up to date: a death takes a moment to show there by itself.
+    pub(crate) async fn take_pulse(&self) {
+        if !self.app.id.is_alive() {
+            self.app.exited().await;
+        } else if self.driver.status().is_none()
+            && tokio::time::timeout(PULSE, is_lost(&self.client)).await == Ok(true)
+        {
+            self.health.lost_session().await;
+        }
+    }
+
     async fn guarded<T>(
         &self,
         command: impl Future<Output = Result<T, Error>>,
@@ -116,13 +130,16 @@ impl Session {
 
 async fn heartbeat(client: Client, driver: Child, health: Arc<Health>) {
     while driver.status().is_none() {
-        let answer = client.windows().await.map_err(Error::from);
-        if answer.is_err_and(|error| matches!(status(&error), Some(ErrorStatus::InvalidSessionId)))
-        {
+        if is_lost(&client).await {
             return health.lost_session().await;
         }
         tokio::time::sleep(HEARTBEAT).await;
     }
+}
+
+async fn is_lost(client: &Client) -> bool {
+    let answer = client.windows().await.map_err(Error::from);
+    answer.is_err_and(|error| matches!(status(&error), Some(ErrorStatus::InvalidSessionId)))
 }
 
 /// The errors that a command gets when the app or its web process goes in the middle of it.

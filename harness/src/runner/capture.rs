@@ -1,27 +1,60 @@
 //! Collects what a test's process prints, in bounded memory.
 
 use std::collections::VecDeque;
-use std::io::Read;
+use std::io::{PipeReader, Read};
+use std::sync::{Arc, Mutex, mpsc};
 
 use crate::journal::cut_notice;
+use crate::sandbox::supervisor::LAST_OUTPUT;
 
 /// How much is kept of the start, and again of the end.
 const KEPT: usize = 1 << 20;
 
-/// Reads to the end.
-pub(super) fn collect(mut pipe: impl Read) -> String {
-    let mut head = Vec::new();
-    let _ = pipe.by_ref().take(KEPT as u64).read_to_end(&mut head);
-    let (mut tail, mut cut, mut block) = (VecDeque::<u8>::new(), 0, vec![0; 64 << 10]);
-    while let Ok(count @ 1..) = pipe.read(&mut block) {
-        tail.extend(&block[..count]);
-        let excess = tail.len().saturating_sub(KEPT);
-        tail.drain(..excess);
-        cut += excess as u64;
+#[derive(Default)]
+struct Kept {
+    head: Vec<u8>,
+    cut: u64,
+    tail: VecDeque<u8>,
+}
+
+impl Kept {
+    fn push(&mut self, bytes: &[u8]) {
+        let (head, tail) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
+        self.head.extend(head);
+        self.tail.extend(tail);
+        let excess = self.tail.len().saturating_sub(KEPT);
+        self.tail.drain(..excess);
+        self.cut += excess as u64;
     }
-    if cut > 0 {
-        head.extend(cut_notice(cut).as_bytes());
+}
+
+pub(super) struct Capture {
+    kept: Arc<Mutex<Kept>>,
+    at_the_end: mpsc::Receiver<()>,
+}
+
+impl Capture {
+    pub(super) fn start(mut pipe: PipeReader) -> Self {
+        let (kept, (done, at_the_end)) = (Arc::<Mutex<Kept>>::default(), mpsc::channel());
+        let capture = Self { kept: kept.clone(), at_the_end };
+        std::thread::spawn(move || {
+            let mut block = vec![0; 64 << 10];
+            while let Ok(count @ 1..) = pipe.read(&mut block) {
+                kept.lock().unwrap().push(&block[..count]);
+            }
+            done.send(())
+        });
+        capture
     }
-    head.extend(tail);
-    String::from_utf8_lossy(&head).into_owned()
+
+    /// For when the supervisor has exited.
+    pub(super) fn finish(self) -> String {
+        let _ = self.at_the_end.recv_timeout(LAST_OUTPUT);
+        let Kept { mut head, cut, tail } = std::mem::take(&mut *self.kept.lock().unwrap());
+        if cut > 0 {
+            head.extend(cut_notice(cut).as_bytes());
+        }
+        head.extend(tail);
+        String::from_utf8_lossy(&head).into_owned()
+    }
 }

@@ -15,6 +15,7 @@ use crate::artifact::FrozenPair;
 use crate::config::Config;
 use crate::engine;
 use crate::error::{Error, Result, note};
+use crate::sandbox::claim::SafeHome;
 use crate::wait::Deadline;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -78,7 +79,11 @@ impl Check {
 pub(crate) struct Checker(Suite);
 
 impl Checker {
-    pub(crate) fn new(config: Config, target_dir: PathBuf) -> Result<Self> {
+    pub(crate) fn new(mut config: Config, target_dir: PathBuf) -> Result<Self> {
+        // Claiming it would remove the homes of the very failures that brought the person here.
+        if let Some(home) = config.vars.home.take() {
+            SafeHome::guard(&home, &config)?;
+        }
         let mut suite = Suite::new(config, env!("CARGO_PKG_NAME"), true, false);
         suite.given_target_dir = Some(target_dir);
         suite.joined()?;

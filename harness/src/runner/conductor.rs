@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use super::definition::Entry;
 use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::suite::Suite;
+use crate::app::stage::Permit;
+use crate::artifact::{FrozenPair, Lease};
 use crate::error::Result;
 use crate::sandbox::lock::Lock;
 use crate::sandbox::platform::Link;
@@ -18,11 +20,20 @@ pub(super) struct Conductor<'a> {
     entry: &'a Entry,
     /// Held until the test's processes are gone, which is after its last message.
     turn: Option<Lock>,
+    lease: Option<Lease>,
 }
 
 impl<'a> Conductor<'a> {
     pub(super) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
-        Self { suite, entry, turn: None }
+        Self { suite, entry, turn: None, lease: None }
+    }
+
+    fn pair(&mut self) -> Result<FrozenPair> {
+        let lease = match self.lease.take() {
+            Some(lease) => lease,
+            None => self.suite.pair(self.entry.definition.variant)?.lease()?,
+        };
+        Ok(self.lease.insert(lease).pair.clone())
     }
 
     /// Returns `None` if the test's process went without a word. An error means that the test
@@ -58,11 +69,10 @@ impl<'a> Conductor<'a> {
                     (out_of_time, remaining) = (true, Some(LAST_WORDS));
                     ToTest::TimeUp
                 }
-                Heard::Message(ToRunner::NeedPair) => {
-                    ToTest::Pair(self.suite.pair(self.entry.definition.variant)?)
-                }
+                Heard::Message(ToRunner::NeedPair) => ToTest::Pair(self.pair()?),
                 Heard::Message(ToRunner::NeedPermit) => {
-                    let permit = self.suite.permit(self.entry.definition.variant)?;
+                    // Nobody should wait for a build to hear that a program is missing.
+                    let permit = Permit { driver: self.suite.driver()?, pair: self.pair()? };
                     if self.turn.is_none() {
                         self.turn = Some(self.suite.turn_to_launch()?);
                     }

@@ -5,13 +5,14 @@ use std::process::ExitStatus;
 use std::thread;
 use std::time::Duration;
 
+use super::capture::Capture;
 use super::check::Check;
 use super::conductor::Conductor;
 use super::definition::Entry;
 use super::link::{Ending, Plan};
 use super::suite::Suite;
 use super::verdict::{self, Verdict};
-use super::{capture, debugger, worker};
+use super::{debugger, worker};
 use crate::app::stage::Settings;
 use crate::error::Result;
 use crate::journal::{self, file_name};
@@ -73,7 +74,7 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
     let evidence = world::create_numbered(&run.dir, &name)?;
     let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
     let world = World::create(&config.vars, &run.owner, &evidence, home)?;
-    let programs = env::for_programs(config, &world, provider.as_ref().map(Provider::name));
+    let programs = env::for_programs(config, run, &world, provider.as_ref().map(Provider::name));
     let body = env::for_body(config, &programs);
     let plan = Plan {
         name: entry.name.clone(),
@@ -149,7 +150,7 @@ fn in_own_process(
     let printed = if suite.capture {
         let (reader, writer) = std::io::pipe()?;
         command.stdout(writer.try_clone()?).stderr(writer);
-        Some(thread::spawn(|| capture::collect(reader)))
+        Some(Capture::start(reader))
     } else {
         None
     };
@@ -166,11 +167,7 @@ fn in_own_process(
         Ok(Some(Ending::TimedOut | Ending::Interrupted(_))) | Err(_) => process.stop(),
     }
     let status = process.wait()?;
-    Ok(Ran {
-        ending,
-        status,
-        output: printed.and_then(|reader| reader.join().ok()).unwrap_or_default(),
-    })
+    Ok(Ran { ending, status, output: printed.map(Capture::finish).unwrap_or_default() })
 }
 
 /// A debugger follows the process that it launched, so that is where a breakpoint can be hit.

@@ -72,6 +72,11 @@ pub(super) enum Ending {
 }
 
 impl Ending {
+    /// Whether the body failed by itself, and so has ended.
+    pub(super) fn is_the_bodys(&self) -> bool {
+        matches!(self, Self::Failed(_) | Self::Panicked { .. })
+    }
+
     pub(super) fn problem(&self) -> Option<String> {
         match self {
             Self::Returned => None,

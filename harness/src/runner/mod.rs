@@ -89,12 +89,18 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
 
     let mut entries: Vec<_> = definition::entries().collect();
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    // The compiler lets this through where the tests are inside functions.
+    if let Some([one, other]) = entries.windows(2).find(|pair| pair[0].name == pair[1].name) {
+        let [here, there] = [one, other].map(|it| (it.definition.file, it.definition.line));
+        let places = format!("{}:{} and {}:{}", here.0, here.1, there.0, there.1);
+        anyhow::bail!("two tests are named `{}`: {places}", one.name);
+    }
     let total = entries.len();
     entries.retain(|entry| {
-        runner.args.selects(entry) && (!given.ignored || runner.is_listed_as_ignored(entry))
+        runner.args.selects(entry) && (!given.ignored || runner.why_ignored(entry).is_some())
     });
     if given.list {
-        runner.printer.list(&entries, &|entry| runner.is_listed_as_ignored(entry));
+        runner.printer.list(&entries, &|entry| runner.why_ignored(entry));
         return Ok(ExitCode::SUCCESS);
     }
     let count = entries.len();
@@ -122,8 +128,8 @@ impl Runner {
             .transpose()
     }
 
-    fn is_listed_as_ignored(&self, entry: &Entry) -> bool {
-        entry.definition.ignore.is_some() || self.provider(entry).is_err()
+    fn why_ignored(&self, entry: &Entry) -> Option<String> {
+        self.provider(entry).err().or(entry.definition.ignore.map(str::to_owned))
     }
 
     fn trial(self: Arc<Self>, entry: Entry) -> Trial {

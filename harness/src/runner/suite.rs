@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::app::stage::Permit;
 use crate::artifact::{self, FrozenPair};
 use crate::config::Config;
 use crate::engine;
@@ -82,6 +81,9 @@ impl Suite {
         }
         let program = std::env::current_exe().unwrap_or_default();
         let target = program.ancestors().find(|dir| dir.join(".rustc_info.json").is_file());
+        // Cargo can be told to write no such file. A test binary is `<profile>/deps/<name>` in it.
+        let tagged = || program.ancestors().nth(3).filter(|dir| dir.join("CACHEDIR.TAG").is_file());
+        let target = target.or_else(tagged);
         target.map_or_else(|| self.config.root.join("target"), PathBuf::from)
     }
 
@@ -89,13 +91,13 @@ impl Suite {
         Ok(artifact::prepare(&self.config, &self.joined()?.run, variant)?)
     }
 
-    /// Looks for the programs first: nobody should wait for a build to hear that one is missing.
-    pub(super) fn permit(&self, variant: Option<&str>) -> Result<Permit> {
+    /// The driver, if all else that a launch runs is there too.
+    pub(super) fn driver(&self) -> Result<PathBuf> {
         let driver = engine::find_driver(&self.config)?;
         for tool in Tool::for_a_launch(self.config.vars.watch.is_some()) {
             tool.find(self.config.vars.ambient("PATH"))?;
         }
-        Ok(Permit { pair: self.pair(variant)?, driver })
+        Ok(driver)
     }
 
     /// A place among the tests that may have apps running at once.

@@ -1,6 +1,7 @@
 //! The inside of a test's process: the body on the main thread, and our I/O on another.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -139,9 +140,15 @@ async fn see_through(
         fault = stage.failed() => Ending::Interrupted(fault.to_string()),
     };
     // A test that expects to panic must not pass on the strength of a crash either.
-    let ending = match stage.last_fault() {
+    let ending = match stage.last_fault().await {
         Some(fault) if matches!(ending, Ending::Returned | Ending::Panicked { .. }) => {
             Ending::Interrupted(fault.to_string())
+        }
+        _ => ending,
+    };
+    let ending = match ending.problem() {
+        Some(problem) if stage.unequipped.load(Ordering::Relaxed) && ending.is_the_bodys() => {
+            Ending::Unequipped(problem)
         }
         _ => ending,
     };

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::lock::Lock;
 use super::platform::{self, ProcessId};
 use super::run::{Owner, write_json};
 use super::world::{self, MARKER};
@@ -95,6 +97,12 @@ impl SafeHome {
         Ok(())
     }
 
+    /// Whether a test process still has a home here, also one whose pid we cannot see.
+    fn has_a_home_in_use(&self) -> bool {
+        let mut homes = fs::read_dir(&self.path).into_iter().flatten().flatten();
+        homes.any(|home| Lock::is_shared(&home.path().join(MARKER)))
+    }
+
     /// Makes reading and replacing the lock file one step.
     fn exclusively(&self) -> Result<File, Error> {
         let folder = File::open(&self.path).could_not("open", &self.path)?;
@@ -154,6 +162,8 @@ pub(crate) struct Claim {
     home: SafeHome,
     owner: Owner,
     me: ProcessId,
+    /// On the marker of this process's first home.
+    in_use: OnceLock<Lock>,
 }
 
 impl Claim {
@@ -164,7 +174,8 @@ impl Claim {
             Some(record) if record.owner == *owner => record.holders,
             Some(record)
                 if record.owner.process.is_alive()
-                    || record.holders.iter().any(|holder| holder.is_alive()) =>
+                    || record.holders.iter().any(|holder| holder.is_alive())
+                    || home.has_a_home_in_use() =>
             {
                 return Err(ClaimError::InUse {
                     variable: home.variable,
@@ -189,13 +200,14 @@ impl Claim {
             &home.path.join(LOCK_FILE),
             &Record { version: VERSION, owner: owner.clone(), holders, idle: false },
         )?;
-        Ok(Self { home, owner: owner.clone(), me })
+        Ok(Self { home, owner: owner.clone(), me, in_use: OnceLock::new() })
     }
 
     /// Where one test's home goes. It stays until another run claims the folder.
     pub(crate) fn home_for(&self, name: &str) -> Result<PathBuf, Error> {
         let folder = world::create_numbered(&self.home.path, name)?;
         fs::write(folder.join(MARKER), &self.owner.run).could_not("write in", &folder)?;
+        let _ = self.in_use.set(Lock::share(&folder.join(MARKER))?);
         Ok(folder.join("home"))
     }
 

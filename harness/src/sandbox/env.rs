@@ -5,8 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::bus;
+use super::platform::LIBRARY_PATH;
+use super::run::Run;
 use super::world::World;
 use crate::config::Config;
+use crate::config::vars::Vars;
 
 pub(crate) type Environment = BTreeMap<OsString, OsString>;
 
@@ -75,9 +78,16 @@ fn allowed<'a>(
 }
 
 /// For the app and every other program. `provider` is the one that this test was opted in to.
-pub(crate) fn for_programs(config: &Config, world: &World, provider: Option<&str>) -> Environment {
+pub(crate) fn for_programs(
+    config: &Config,
+    run: &Run,
+    world: &World,
+    provider: Option<&str>,
+) -> Environment {
     let mut env = Environment::from([("LANG".into(), "C.UTF-8".into())]);
     env.extend(allowed(config, FOR_ALL));
+    // A library in the tests' target directory is not frozen, and the app's users do not have it.
+    restore_library_path(&mut env, &config.vars, run.target_dir());
 
     let secrets =
         provider.and_then(|name| config.file.provider.get(name)).map(|provider| &provider.pass);
@@ -118,7 +128,20 @@ pub(crate) fn for_programs(config: &Config, world: &World, provider: Option<&str
 
 /// For the process that runs the test's function.
 pub(crate) fn for_body(config: &Config, programs: &Environment) -> Environment {
-    allowed(config, FOR_THE_BODY).chain(programs.clone()).collect()
+    let its_libraries = allowed(config, &[LIBRARY_PATH]);
+    allowed(config, FOR_THE_BODY).chain(programs.clone()).chain(its_libraries).collect()
+}
+
+/// Takes out of the library path what Cargo, rustup and nextest have put there for the tests.
+pub(crate) fn restore_library_path(env: &mut Environment, vars: &Vars, target_dir: &Path) {
+    let Some(path) = env.remove(OsStr::new(LIBRARY_PATH)) else { return };
+    let is_added = |dir: &Path| {
+        dir.starts_with(target_dir)
+            || dir.iter().any(|part| part == "rustlib")
+            || vars.ambient("RUSTUP_HOME").is_some_and(|home| dir.starts_with(home))
+    };
+    let own = std::env::join_paths(std::env::split_paths(&path).filter(|dir| !is_added(dir)));
+    env.extend(own.ok().filter(|own| !own.is_empty()).map(|own| (LIBRARY_PATH.into(), own)));
 }
 
 /// A search path without the entries in the person's home, such as Flatpak's exports.

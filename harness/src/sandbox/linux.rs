@@ -23,6 +23,9 @@ pub(crate) type Link = std::os::unix::net::UnixStream;
 /// This program, even if a later build has replaced its file.
 pub(crate) const OWN_PROGRAM: &str = "/proc/self/exe";
 
+/// The variable that Cargo and nextest extend, so that a test finds its dynamic libraries.
+pub(crate) const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
 /// A file that discards what is written to it.
 pub(crate) const NOWHERE: &str = "/dev/null";
 
@@ -156,6 +159,11 @@ pub(crate) fn end_with_this_thread(command: &mut Command) {
     }
 }
 
+/// Keeps a `kill 0` in the child from reaching us, and a Ctrl-C in a debugger from reaching it.
+pub(crate) fn start_a_group(command: &mut Command) {
+    command.process_group(0);
+}
+
 /// Runs `command` until it exits, the other end of our standard input closes, or we are told to
 /// end; then ends everything below. A command that was cut short counts as terminated.
 pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {
@@ -170,8 +178,8 @@ pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {
     signal_hook::low_level::pipe::register(SIGCHLD, exits_writer)?;
 
     end_with_this_thread(&mut command);
-    // In a group of its own, so that a `kill 0` in a test's script does not reach us.
-    let child = as_pid(command.process_group(0).spawn()?.id());
+    start_a_group(&mut command);
+    let child = as_pid(command.spawn()?.id());
     let stdin = io::stdin();
     let mut status = None;
     while status.is_none() {
@@ -242,11 +250,11 @@ pub(crate) fn is_being_debugged() -> bool {
     })
 }
 
-/// Creates a folder, and any parents, that only this user can enter.
 pub(crate) fn is_root() -> bool {
     sys::geteuid().is_root()
 }
 
+/// Creates a folder, and any parents, that only this user can enter.
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }

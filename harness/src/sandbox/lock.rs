@@ -9,6 +9,7 @@ use crate::wait;
 
 /// Held until dropped.
 #[must_use]
+#[derive(Debug)]
 pub(crate) struct Lock(File);
 
 impl Lock {
@@ -26,6 +27,18 @@ impl Lock {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).could_not("lock", path),
         }
+    }
+
+    /// Marks an existing file as in use. Unlike a pid, that can be seen from another container.
+    pub(crate) fn share(path: &Path) -> Result<Self, Error> {
+        let file = File::open(path).could_not("open", path)?;
+        file.lock_shared().could_not("lock", path)?;
+        Ok(Self(file))
+    }
+
+    pub(crate) fn is_shared(path: &Path) -> bool {
+        let taken = |file| matches!(Self(file).0.try_lock(), Err(TryLockError::WouldBlock));
+        File::open(path).is_ok_and(taken)
     }
 
     /// Waits for any one of `count` places in `folder`.

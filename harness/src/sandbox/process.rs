@@ -35,6 +35,7 @@ pub(crate) struct Child {
 /// Starts `command` with its output piped. Must be called on the I/O thread, which outlives it.
 pub(crate) fn start(mut command: Command) -> Result<(tokio::process::Child, ProcessId), Error> {
     platform::end_with_this_thread(&mut command);
+    platform::start_a_group(&mut command);
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let program = command.get_program().to_owned();
     let child = tokio::process::Command::from(command).spawn().could_not("start", &program)?;

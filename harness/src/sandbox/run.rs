@@ -60,13 +60,14 @@ pub(crate) struct Run {
     pub state: PathBuf,
     /// `state/runs/<id>`.
     pub dir: PathBuf,
+    in_use: Option<Lock>,
 }
 
 impl Run {
     /// Joins the owner's run. The first process to do so makes its folder and prunes old ones.
     pub(crate) fn join(owner: Owner, target_dir: &Path) -> Result<Self, Error> {
         let state = target_dir.join("native-e2e");
-        let run = Self { dir: state.join("runs").join(&owner.run), state, owner };
+        let mut run = Self { dir: state.join("runs").join(&owner.run), state, owner, in_use: None };
         let owner_file = run.dir.join(OWNER_FILE);
         if !owner_file.exists() {
             let _lock = run.lock("runs")?;
@@ -76,7 +77,13 @@ impl Run {
                 run.prune();
             }
         }
+        run.in_use = Some(Lock::share(&owner_file)?);
         Ok(run)
+    }
+
+    /// That of the tests.
+    pub(crate) fn target_dir(&self) -> &Path {
+        self.state.parent().expect("the state lies in it")
     }
 
     /// The path of a lock that all runs of this target directory share.
@@ -90,7 +97,7 @@ impl Run {
 
     /// The folders of the runs that are still going, this one among them.
     pub(crate) fn live_dirs(&self) -> Vec<PathBuf> {
-        self.all().filter(|(_, owner)| owner.process.is_alive()).map(|(dir, _)| dir).collect()
+        self.all().filter(is_live).map(|(dir, _)| dir).collect()
     }
 
     /// A folder with no readable owner is not provably ours, and is left out.
@@ -104,8 +111,7 @@ impl Run {
 
     /// Failing to tidy up is no reason to fail a run: the next one tries again.
     fn prune(&self) {
-        let mut finished: Vec<_> =
-            self.all().filter(|(_, owner)| !owner.process.is_alive()).collect();
+        let mut finished: Vec<_> = self.all().filter(|run| !is_live(run)).collect();
         finished.sort_by_cached_key(|(dir, _)| {
             dir.join(OWNER_FILE).metadata().and_then(|file| file.modified()).ok()
         });
@@ -114,6 +120,10 @@ impl Run {
             let _ = platform::remove_tree(dir);
         }
     }
+}
+
+fn is_live((dir, owner): &(PathBuf, Owner)) -> bool {
+    owner.process.is_alive() || Lock::is_shared(&dir.join(OWNER_FILE))
 }
 
 /// Replaces a file in one step, so that a reader or a crash never meets half of it.

@@ -18,6 +18,10 @@ use crate::error::{Error, IoContext};
 
 const FLAG: &str = "--native-e2e-supervisor";
 
+/// How long the end of a supervised program's output is awaited after its supervisor has exited.
+/// A process that it could not end, such as one started through sudo, holds the pipe for ever.
+pub(crate) const LAST_OUTPUT: Duration = Duration::from_secs(3);
+
 /// Our children that have a supervisor's job. Process-wide, because being a parent is.
 static SUPERVISORS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 

@@ -13,7 +13,7 @@ pub(crate) struct Tool {
 }
 
 impl Tool {
-    pub(crate) const BUS: Self = Self { program: "dbus-daemon", package: "dbus-daemon" };
+    pub(crate) const BUS: Self = Self { program: "dbus-daemon", package: "dbus" };
     pub(crate) const HIDDEN_DISPLAY: Self = Self { program: "Xvfb", package: "xvfb" };
     pub(crate) const VISIBLE_DISPLAY: Self = Self { program: "Xephyr", package: "xserver-xephyr" };
     pub(crate) const WINDOW_MANAGER: Self = Self { program: "openbox", package: "openbox" };

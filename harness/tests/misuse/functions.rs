@@ -17,3 +17,9 @@ fn unnamed_type(_: impl Copy) {}
 #[native_e2e]
 #[test]
 fn two_test_attributes() {}
+
+#[native_e2e]
+fn copied() {}
+
+#[native_e2e]
+fn copied() {}

@@ -50,3 +50,10 @@ fn a_missing_driver_fails_even_a_test_that_expects_to_panic() {
     ran.fails().says("`WebKitWebDriver` was not found").says("apt-get install webkit2gtk-driver");
     project.assert_nothing_is_left();
 }
+
+#[test]
+fn a_driver_that_cannot_start_fails_even_a_test_that_expects_to_panic() {
+    let project = Project::with_desk();
+    let ran = project.probe(&["expects_a_panic"]).env("NATIVE_E2E_WEBDRIVER", "/bin/false").ran();
+    ran.fails().says("`false` exited");
+}

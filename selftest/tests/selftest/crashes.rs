@@ -11,3 +11,8 @@ fn a_fault_ends_a_body_that_is_blocked_and_is_no_expected_panic() {
     ran.says("the app exited (exit status: 0)").says("desk: leaving with 0");
     assert_eq!(project.processes(), [""; 0]);
 }
+
+#[test]
+fn an_app_that_died_just_before_the_body_returned_fails_it() {
+    Project::with_desk().run(&["at_the_last_moment"]).fails().says("the app exited (signal: 9");
+}

@@ -19,6 +19,8 @@ fn a_gated_test_is_listed_as_ignored_and_names_its_variable() {
         listed.stdout,
         "gated::gate_above: test\ngated::gate_below: test\ngated::two::acme: test\ngated::two::open_ai: test\n"
     );
+    let for_an_ide = project.run(&["gate_above", "--list", "-Zunstable-options", "--format=json"]);
+    for_an_ide.says(r#""ignore_message":"needs NATIVE_E2E_REAL_ACME=1""#);
     let ran = project.run(&["gated::"]);
     ran.passes().says("1 passed; 0 failed; 4 ignored");
     ran.says("gate_above ... ignored (needs NATIVE_E2E_REAL_ACME=1)")

@@ -137,3 +137,13 @@ fn a_lock_that_became_someone_elses_is_not_released() {
     run.let_go(&project).says("was left in place");
     assert_eq!(fs::read_to_string(home.join(LOCK)).unwrap(), foreign);
 }
+
+#[test]
+fn a_run_whose_pid_cannot_be_seen_from_here_keeps_its_home() {
+    let project = Project::new();
+    let (_running, home, state) = staying(&project);
+    // As the lock of a run in another container looks.
+    fs::write(home.join(LOCK), r#"{"version":1,"run":"theirs","pid":7,"start":1}"#).unwrap();
+    in_home(&project, "outcomes::passes", &home).ran().fails().says("run theirs (pid 7) is using");
+    assert!(state.exists());
+}

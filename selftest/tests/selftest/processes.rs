@@ -126,3 +126,12 @@ fn arguments_reach_a_child_exactly() {
         .unwrap();
     project.run(&["echoes_arguments"]).passes().says("1 passed");
 }
+
+#[test]
+fn a_process_out_of_reach_that_holds_the_output_does_not_hang_the_run() {
+    let project = Project::new();
+    let mut run = Background::start(&mut project.probe(&["stays_alone"]));
+    let output = format!("/proc/{}/fd/1", run.up(&project)["supervisor"]);
+    let _held = std::fs::File::options().write(true).open(output).unwrap();
+    run.let_go(&project).passes();
+}

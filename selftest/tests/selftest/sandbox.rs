@@ -82,3 +82,12 @@ fn a_long_temporary_folder_leaves_room_for_sockets() {
     std::fs::create_dir(&long).unwrap();
     project.probe(&["describes_itself"]).env("TMPDIR", &long).ran().passes();
 }
+
+#[test]
+fn programs_do_not_load_libraries_from_the_target_directory() {
+    let project = Project::new();
+    let path = format!("{}:/opt/own", project.root.join("target/debug/deps").display());
+    let mut probe = project.probe(&["shows_the_library_path", "--show-output"]);
+    let ran = probe.env("LD_LIBRARY_PATH", &path).ran();
+    ran.passes().says(&format!("programs get /opt/own\nthe body gets {path}"));
+}

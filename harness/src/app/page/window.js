@@ -4,7 +4,9 @@
 function state({ ready }) {
   // A webview starts on an empty page with this address, and WebKit's error pages have it too.
   const blank = location.href === "about:blank";
-  const errorPage = (blank && document.body?.textContent?.trim()) || null;
+  // Tauri answers in plain text where it has no page to give.
+  const failed = blank || document.contentType === "text/plain";
+  const errorPage = (failed && document.body?.textContent?.trim().slice(0, 600)) || null;
   let waiting = null;
   if (blank || document.readyState !== "complete") {
     waiting = `the page is still loading ${location.href}`;

@@ -183,8 +183,8 @@ fn only_frontend_files_with_new_bytes_look_new_to_cargo() {
     let [same, edited] = ["dist/same", "dist/edited"].map(|it| backdated(repo.file(it, "1")));
     let snapshot = Snapshot::take(&[repo.path("dist")], &mut digests);
     repo.file("dist/same", "1");
-    repo.file("dist/edited", "2");
-    snapshot.restore_times(&mut digests);
+    backdated(repo.file("dist/edited", "22"));
+    snapshot.correct_times(&mut digests).unwrap();
     assert!(is_backdated(&same) && !is_backdated(&edited));
 }
 

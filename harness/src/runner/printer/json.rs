@@ -14,15 +14,15 @@ fn emit(event: &Value) {
 }
 
 impl Printer for Json {
-    fn list(&self, entries: &[Entry], ignored: &dyn Fn(&Entry) -> bool) {
+    fn list(&self, entries: &[Entry], ignored: &dyn Fn(&Entry) -> Option<String>) {
         emit(&json!({ "type": "suite", "event": "discovery" }));
         for entry in entries {
             emit(&json!({
                 "type": "test",
                 "event": "discovered",
                 "name": entry.name,
-                "ignore": ignored(entry),
-                "ignore_message": entry.definition.ignore.unwrap_or_default(),
+                "ignore": ignored(entry).is_some(),
+                "ignore_message": ignored(entry).unwrap_or_default(),
                 "source_path": entry.definition.file,
                 "start_line": entry.definition.line,
             }));
@@ -33,7 +33,7 @@ impl Printer for Json {
             "tests": entries.len(),
             "benchmarks": 0,
             "total": entries.len(),
-            "ignored": entries.iter().filter(|entry| ignored(entry)).count(),
+            "ignored": entries.iter().filter_map(ignored).count(),
         }));
     }
 

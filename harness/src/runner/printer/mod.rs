@@ -22,8 +22,8 @@ pub(super) enum Outcome {
 }
 
 pub(super) trait Printer: Send + Sync {
-    /// `ignored` says which tests a plain run would leave out.
-    fn list(&self, entries: &[Entry], ignored: &dyn Fn(&Entry) -> bool);
+    /// `ignored` says why a plain run would leave a test out.
+    fn list(&self, entries: &[Entry], ignored: &dyn Fn(&Entry) -> Option<String>);
     fn suite_started(&self, count: usize);
     fn started(&self, name: &str);
     fn ended(&self, name: &str, outcome: Outcome, took: Duration);

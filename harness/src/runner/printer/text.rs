@@ -44,7 +44,7 @@ impl Text {
 }
 
 impl Printer for Text {
-    fn list(&self, entries: &[Entry], _: &dyn Fn(&Entry) -> bool) {
+    fn list(&self, entries: &[Entry], _: &dyn Fn(&Entry) -> Option<String>) {
         entries.iter().for_each(|entry| print(&format!("{}: test\n", entry.name)));
         // nextest asks for `terse`, and takes any other line for an error.
         if !self.terse {

@@ -10,3 +10,13 @@ async fn while_blocked(t: &Test, app: App) -> Result {
         std::thread::park();
     }
 }
+
+#[native_e2e]
+async fn at_the_last_moment(app: App) -> Result {
+    std::process::Command::new("sh")
+        .args(["-c", "kill -KILL $0", &app.pid().to_string()])
+        .status()?;
+    let status = format!("/proc/{}/status", app.pid());
+    while std::fs::read_to_string(&status).is_ok_and(|status| !status.contains("zombie")) {}
+    Ok(())
+}

@@ -26,3 +26,10 @@ async fn describes_itself(t: &Test) -> Result {
     });
     Ok(std::fs::write(crate::mailbox().join("world.json"), description.to_string())?)
 }
+
+#[native_e2e]
+async fn shows_the_library_path(t: &Test) -> Result {
+    let path = t.command("printenv").args(["LD_LIBRARY_PATH"]).success().await?.stdout;
+    println!("programs get {path}the body gets {}", std::env::var("LD_LIBRARY_PATH")?);
+    Ok(())
+}

@@ -113,7 +113,7 @@ fn a_test_that_needs_no_app_builds_none() {
 fn a_cargo_build_during_the_run_changes_only_the_next_run() {
     let project = stand_in::project();
     let mut running = Background::start(probe(&project, &["lingers"]).env("NEXTEST_RUN_ID", "one"));
-    let before: Value = serde_json::from_str(&running.word(&project, "before")).unwrap();
+    let before = super::parse(&running.word(&project, "before"));
     assert_eq!(before["source"], "first");
 
     project.write(SOURCE, "second");

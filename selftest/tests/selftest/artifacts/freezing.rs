@@ -113,7 +113,7 @@ fn a_copy_that_differs_from_its_source_is_refused() {
 fn old_copies_and_runs_go_with_their_kept_homes_but_never_one_in_use() {
     let project = package();
     let mut oldest = Background::start(&mut prebuilt(&project, "lingers"));
-    let in_use: Value = serde_json::from_str(&oldest.word(&project, "before")).unwrap();
+    let in_use = super::parse(&oldest.word(&project, "before"));
     let state = project.root.join("target/native-e2e");
     let [live_run] = &entries(&state.join("runs"))[..] else { panic!() };
     let strangers = ["runs/notes/x", "frozen/notes/x"]
@@ -135,4 +135,19 @@ fn old_copies_and_runs_go_with_their_kept_homes_but_never_one_in_use() {
     assert!(live_run.exists() && strangers.iter().all(|file| file.exists()));
     oldest.let_go(&project).passes();
     assert_eq!(answer(&project, "after"), in_use);
+}
+
+#[test]
+fn what_a_test_leaves_beside_the_programs_reaches_no_other() {
+    let project = package();
+    let untidy = "#!/bin/sh\nmkdir \"$0.settings\" && echo '{}'";
+    project.write("usr/lib/app/bin/tool", untidy);
+    let mut first = Background::start(&mut prebuilt(&project, "lingers"));
+    first.word(&project, "before");
+    prebuilt(&project, "plain").ran().passes();
+    // Killed, so that it has no chance to tidy up.
+    drop(first);
+    prebuilt(&project, "plain").ran().passes();
+    let [frozen] = &entries(&project.root.join("target/native-e2e/frozen"))[..] else { panic!() };
+    assert_eq!(files(&frozen.join("in-use")), ["0.lock", "1.lock"]);
 }

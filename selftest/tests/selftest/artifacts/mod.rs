@@ -29,7 +29,15 @@ fn answer(project: &Project, name: &str) -> Value {
     let path = project.mailbox().join(name);
     let text = fs::read_to_string(&path).unwrap();
     fs::remove_file(path).unwrap();
-    serde_json::from_str(&text).unwrap()
+    parse(&text)
+}
+
+/// With the path of the frozen program in place of that of the test's own link to it.
+fn parse(answer: &str) -> Value {
+    let Some((before, rest)) = answer.split_once("/in-use/") else {
+        return serde_json::from_str(answer).unwrap();
+    };
+    parse(&format!("{before}{}", rest.trim_start_matches(char::is_numeric)))
 }
 
 /// The frozen folder of the program that gave this answer.
@@ -49,7 +57,7 @@ fn entries(dir: &Path) -> Vec<PathBuf> {
 /// The files below `dir`, named from there and sorted.
 fn files(dir: &Path) -> Vec<String> {
     let mut found = Vec::new();
-    for path in entries(dir) {
+    for path in entries(dir).into_iter().filter(|path| !path.ends_with("in-use")) {
         let name = path.file_name().unwrap().to_str().unwrap();
         if path.is_dir() {
             found.extend(files(&path).iter().map(|below| format!("{name}/{below}")));

@@ -135,6 +135,9 @@ fn the_frozen_app_finds_its_files_and_each_kind_of_edit_reaches_the_next_run() {
     let output = target_dir().join("debug/odd-app");
     has(&look(stock.probe("looks_around").env("NATIVE_E2E_APP", output)).0, mapped);
     project.assert_nothing_is_left();
+
+    fs::remove_file(project.root.join("src/index.html")).unwrap();
+    stock.probe("opens").ran().fails().says("could not load").says("asset not found: index.html");
 }
 
 #[track_caller]

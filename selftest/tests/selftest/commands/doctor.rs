@@ -133,3 +133,11 @@ fn of_several_test_crates_one_must_be_chosen() {
     project.program(&["doctor", "--dir", "more"]).ran().passes().says(&chosen);
     project.program(&["doctor"]).current_dir(project.root.join("more/tests")).ran().says(&chosen);
 }
+
+#[test]
+fn leaves_the_homes_that_tests_have_kept() {
+    let project = Project::new();
+    project.probe(&["outcomes::passes"]).env("NATIVE_E2E_HOME", ".tmp/native-e2e").ran().passes();
+    project.program(&["doctor", "--dry-run"]).env("NATIVE_E2E_HOME", ".tmp/native-e2e").ran();
+    assert!(project.root.join(".tmp/native-e2e/outcomes.passes/home").is_dir());
+}

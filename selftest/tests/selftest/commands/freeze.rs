@@ -22,6 +22,10 @@ fn writes_every_variant_and_names_the_variable_as_the_project_does() {
         ["", "variants/blue"].map(|dir| read(out.join(dir).join("target/app/app"))),
         sources
     );
+
+    let again = |out: &str| project.program(&["freeze", "--out", out]).env("OUR_APP", "out").ran();
+    again("out").fails().says("OUR_APP names what --out holds already");
+    again("copy").passes().says("Nothing was built, because OUR_APP is set");
 }
 
 #[test]
