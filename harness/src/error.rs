@@ -27,6 +27,8 @@ pub type Result<T = (), E = anyhow::Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: Box<ErrorKind>,
     during: Option<(String, &'static Location<'static>)>,
+    /// The native dialogs and menus that were open at a time-out.
+    in_the_way: String,
 }
 
 /// The cause of an [`Error`].
@@ -69,6 +71,15 @@ pub enum ErrorKind {
     /// The process that renders the app's page died, and the app lives on.
     #[error("the app's web process crashed{}", note("output", output))]
     PageCrashed { output: String },
+
+    /// A window was used after it had closed.
+    #[error(
+        "the window {label:?} has closed{}",
+        hint(
+            "`app.window(label)` waits for a new one, and `[app] window` says which is the main one"
+        )
+    )]
+    WindowClosed { label: String },
 
     /// The app shows its dev server's address instead of its own files.
     #[error(
@@ -144,6 +155,14 @@ impl Error {
         ErrorKind::Misuse { problem: problem.to_string(), fix: fix.to_string() }.into()
     }
 
+    /// Adds to a time-out what may explain it.
+    pub(crate) fn blocked_by(mut self, obstacles: impl FnOnce() -> String) -> Self {
+        if matches!(*self.kind, ErrorKind::Timeout { .. }) {
+            self.in_the_way = obstacles();
+        }
+        self
+    }
+
     /// Names the test's own call. An inner call that already has one keeps it.
     pub(crate) fn during(mut self, what: impl Display, at: &'static Location<'static>) -> Self {
         self.during.get_or_insert_with(|| (what.to_string(), at));
@@ -153,7 +172,7 @@ impl Error {
 
 impl<K: Into<ErrorKind>> From<K> for Error {
     fn from(kind: K) -> Self {
-        Self { kind: Box::new(kind.into()), during: None }
+        Self { kind: Box::new(kind.into()), during: None, in_the_way: String::new() }
     }
 }
 
@@ -164,7 +183,7 @@ impl Display for Error {
             let verdict = if timed_out { "" } else { "failed: " };
             write!(f, "{}:{}: {what} {verdict}", at.file(), at.line())?;
         }
-        self.kind.fmt(f)
+        write!(f, "{}{}", self.kind, note("blocking", &self.in_the_way))
     }
 }
 

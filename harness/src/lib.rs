@@ -80,8 +80,12 @@ pub use native_e2e_macros::{native_e2e, native_e2e as test, real_provider};
 
 pub use crate::app::App;
 pub use crate::app::action::Action;
+pub use crate::app::frame::WindowRect;
 pub use crate::app::launch::Launch;
+pub use crate::app::lifecycle::SecondInstance;
 pub use crate::app::locator::Locator;
+pub use crate::app::native::dialog::NativeDialog;
+pub use crate::app::native::menu::{MenuItem, NativeMenu};
 pub use crate::app::screenshot::Screenshot;
 pub use crate::app::window::Window;
 pub use crate::error::{Error, ErrorKind, Result};

@@ -1,6 +1,8 @@
 //! Every method of the API against the real app, with the awkward cases. Many use Desk's lab pages.
 
 mod crashes;
+mod native;
 mod support;
+mod windows;
 
 native_e2e::main!();

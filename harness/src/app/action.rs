@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::task::JoinHandle;
 
+use super::native;
 use super::stage::{Boxed, Stage};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Journal};
@@ -66,9 +67,11 @@ impl<T: Send + 'static> Action<T> {
         let (what, at) = (std::mem::take(&mut self.what), self.at);
         let record = Record::begin(&self.stage.sandbox.journal, &what, at);
         let work = work(Deadline::after(self.timeout));
-        self.stage
-            .io
-            .spawn(async move { record.end(work.await).map_err(|error| error.during(what, at)) })
+        let stage = self.stage.clone();
+        self.stage.io.spawn(async move {
+            let result = record.end(work.await);
+            result.map_err(|error| error.blocked_by(|| native::obstacles(&stage)).during(what, at))
+        })
     }
 }
 

@@ -2,22 +2,21 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use serde::Deserialize;
-use serde_json::json;
 use url::Url;
 
+use super::App;
 use super::action::Action;
 use super::stage::Stage;
-use super::window::Window;
-use super::{App, script};
+use super::windows::{PageState, main_window};
 use crate::engine;
-use crate::engine::session::{Page, Session, page_is_changing, window_is_gone};
+use crate::engine::session::Page;
 use crate::error::{Error, ErrorKind};
 use crate::sandbox::port;
-use crate::wait::{Deadline, Seen};
+use crate::wait::Deadline;
 
 #[derive(Debug, Default)]
 pub(crate) struct Options {
@@ -27,6 +26,7 @@ pub(crate) struct Options {
     cwd: Option<PathBuf>,
     size: Option<(u32, u32)>,
     ready: Option<String>,
+    window: Option<String>,
 }
 
 /// How to launch the app. [`Test::app`](crate::Test::app) makes one.
@@ -41,6 +41,7 @@ pub(crate) struct Options {
 ///     .args(["--safe-mode"])
 ///     .cwd("projects/demo")
 ///     .size(800, 600)
+///     .window("editor")
 ///     .ready("#editor")
 ///     .launch()
 ///     .await?;
@@ -87,6 +88,12 @@ impl Launch {
         self
     }
 
+    /// Names the window that the [`App`] stands for, in place of `[app] window`.
+    pub fn window(mut self, label: impl Into<String>) -> Self {
+        self.options.window = Some(label.into());
+        self
+    }
+
     /// Waits for an element that this CSS selector matches to be visible, in place of `[app] ready`.
     pub fn ready(mut self, selector: impl Into<String>) -> Self {
         self.options.ready = Some(selector.into());
@@ -109,25 +116,34 @@ pub(crate) async fn prepare(
     options: &Options,
     deadline: Deadline,
 ) -> Result<(engine::Prepared, Deadline), Error> {
-    let permit = stage.permit().await;
+    stage.permit().await;
     // Building and waiting for a turn are off the clock.
     let deadline = deadline.restarted();
-    let sandbox = &stage.sandbox;
-    tokio::try_join!(sandbox.bus(deadline), sandbox.display(deadline))?;
-
-    let mut command = sandbox.command(&permit.pair.app().path);
-    command.args(&options.args).current_dir(sandbox.working_dir(options.cwd.as_deref())?);
-    for (name, value) in &options.env {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    if command.get_envs().all(|(name, value)| name != "HOME" || value.is_none_or(OsStr::is_empty)) {
-        let problem = "with no HOME the app would look up the person's real home, and write there";
-        return Err(Error::misuse(problem, "point HOME at a folder inside `t.home()` instead"));
-    }
+    stage.sandbox.start_desktop(deadline).await?;
+    let command = options.command(stage, &options.args).await?;
     Ok((engine::prepare(stage.settings.app.engine, command)?, deadline))
+}
+
+impl Options {
+    pub(super) async fn command(&self, stage: &Stage, args: &[OsString]) -> Result<Command, Error> {
+        let mut command = stage.sandbox.command(&stage.pair().await.app().path);
+        command.args(args).current_dir(stage.sandbox.working_dir(self.cwd.as_deref())?);
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if command
+            .get_envs()
+            .all(|(name, value)| name != "HOME" || value.is_none_or(OsStr::is_empty))
+        {
+            let problem =
+                "with no HOME the app would look up the person's real home, and write there";
+            return Err(Error::misuse(problem, "point HOME at a folder inside `t.home()` instead"));
+        }
+        Ok(command)
+    }
 }
 
 pub(crate) async fn launch(
@@ -149,7 +165,8 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     let if_abandoned = [session.app.kill_on_drop(), session.driver.kill_on_drop()];
     let ready = options.ready.as_deref().or(stage.settings.app.ready.as_deref());
     let opened = async {
-        let main = deadline.poll(|| main_window(&stage, &session, ready)).await?;
+        let label = options.window.as_deref().or(stage.settings.app.window.as_deref());
+        let main = deadline.poll(|| main_window(&stage, &session, label, ready)).await?;
         if let Some((width, height)) = options.size {
             main.set_inner_size(width, height, deadline).await?;
         }
@@ -168,53 +185,13 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     Ok(app)
 }
 
-#[derive(Deserialize)]
-struct PageState {
-    label: Option<String>,
-    href: String,
-    /// Why the page is not ready, if it is not.
-    waiting: Option<String>,
-    /// What WebKit shows in place of a page that it could not load.
-    error_page: Option<String>,
-}
-
-async fn main_window(
-    stage: &Stage,
-    session: &Arc<Session>,
-    ready: Option<&str>,
-) -> Result<Seen<Window>, Error> {
-    let mut pages = Vec::new();
-    for page in session.pages().await? {
-        match script::call::<PageState>(&page, "state", json!({ "ready": ready })).await {
-            Ok(state) => pages.push((page, state)),
-            Err(error) if page_is_changing(&error) || window_is_gone(&error) => {
-                return Ok(Seen::Waiting("a window is loading or closing".into()));
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    let named = |label: &str| pages.iter().find(|(_, state)| state.label.as_deref() == Some(label));
-    let chosen = match &stage.settings.app.window {
-        Some(label) => named(label),
-        None => named("main").or(pages.first()),
-    };
-    let Some((page, state)) = chosen else {
-        let labels: Vec<_> = pages.iter().filter_map(|(_, state)| state.label.as_deref()).collect();
-        let wanted = stage.settings.app.window.as_deref().unwrap_or("main");
-        return Ok(Seen::Waiting(format!(
-            "no window is labelled {wanted:?}; there are {labels:?}"
-        )));
-    };
-    refuse_wrong_page(stage, page, state).await?;
-    Ok(match &state.waiting {
-        Some(reason) => Seen::Waiting(reason.clone()),
-        None => Seen::Ready(Window { stage: stage.clone(), page: page.clone() }),
-    })
-}
-
 /// A dev server that happens to run would serve a frontend that nobody froze; one that does not
 /// leaves an error page, on which a careless test passes.
-async fn refuse_wrong_page(stage: &Stage, page: &Page, state: &PageState) -> Result<(), Error> {
+pub(super) async fn refuse_wrong_page(
+    stage: &Stage,
+    page: &Page,
+    state: &PageState,
+) -> Result<(), Error> {
     let url = match &state.error_page {
         Some(_) => page.url().await?,
         None => state.href.clone(),

@@ -1,13 +1,24 @@
 //! Ending the app, and starting it again.
 
+use std::ffi::OsStr;
 use std::process::ExitStatus;
 
 use super::action::Action;
 use super::{App, launch};
 use crate::engine::session::Session;
-use crate::error::Error;
+use crate::error::{Error, excerpt};
 use crate::sandbox::platform;
 use crate::wait::{Deadline, Seen};
+
+/// How the process that [`App::second_instance`] started has ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SecondInstance {
+    /// Its exit status.
+    pub status: ExitStatus,
+    /// What it printed, on both streams.
+    pub output: String,
+}
 
 impl App {
     /// Closes the app's windows as a person would, and returns once it has exited and its web
@@ -26,7 +37,7 @@ impl App {
     #[track_caller]
     pub fn quit(&self) -> Action<()> {
         let app = self.clone();
-        self.stage.slow_action("quit", move |deadline| async move { app.close(deadline).await })
+        self.stage.slow_action("quit", move |deadline| async move { app.close_all(deadline).await })
     }
 
     /// Ends the app and its web processes at once, as a crash or a power cut would. Programs that
@@ -89,7 +100,7 @@ impl App {
         let app = self.clone();
         self.stage.slow_action("relaunch", move |deadline| async move {
             if app.session().app.status().is_none() {
-                app.close(deadline).await?;
+                app.close_all(deadline).await?;
             } else if let Some(fault) = app.session().health.untold(|status| !status.success()) {
                 return Err(fault);
             } else {
@@ -100,12 +111,43 @@ impl App {
         })
     }
 
-    async fn close(&self, deadline: Deadline) -> Result<(), Error> {
+    /// Starts the app once more, with these arguments and the first one's environment and working
+    /// directory, and waits for that process to exit. An app that allows a single instance hands
+    /// the arguments over, and exits. For two that both stay, launch twice.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// assert!(app.second_instance(["notes.md"]).await?.status.success());
+    /// app.role("tab", "notes.md").click().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn second_instance(
+        &self,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Action<SecondInstance> {
+        let args: Vec<_> = args.into_iter().map(|arg| arg.as_ref().to_owned()).collect();
+        let (app, what) = (self.clone(), excerpt(format_args!("start a second instance {args:?}")));
+        self.stage.slow_action(what, move |deadline| async move {
+            let run = async {
+                let command = app.options.command(&app.stage, &args).await?;
+                let second = app.stage.sandbox.spawn("second instance", command)?;
+                let _if_abandoned = second.kill_on_drop();
+                let stays = "it still runs, as an app does that allows several instances";
+                let status = deadline.limit(stays, async { Ok(second.exited().await) }).await?;
+                Ok(SecondInstance { status, output: second.output() })
+            };
+            app.session().health.guard(run).await
+        })
+    }
+
+    async fn close_all(&self, deadline: Deadline) -> Result<(), Error> {
         let session = self.session();
         session.health.expect_exit();
         session.webview_processes();
         let pids: Vec<_> = session.app.family().iter().map(|id| id.pid).collect();
-        self.stage.sandbox.display(deadline).await?.desktop.close_windows_of(&pids)?;
+        self.stage.sandbox.desktop().close_windows_of(&pids)?;
         match self
             .ended("the app's windows were asked to close, but it still runs", deadline)
             .await?

@@ -90,8 +90,12 @@ impl Locator {
             x: f64,
             y: f64,
         }
-        let (page, input) = (self.window.page.clone(), json!({ "query": self.query }));
+        let (window, input) = (self.window.clone(), json!({ "query": self.query }));
         self.window.stage.action(format!("click on {self}"), move |deadline| async move {
+            let (page, _turn) = (
+                window.page.clone(),
+                window.take_turn(super::focus::Needs::Front, deadline).await?,
+            );
             let Point { x, y } = script::until(&page, "clickable", input, deadline).await?;
             let click = MouseActions::new("mouse".into())
                 .then(PointerAction::MoveTo { duration: None, x, y })

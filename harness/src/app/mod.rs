@@ -1,13 +1,18 @@
 //! The running app: launching and ending it, its windows, and the elements in them.
 
 pub(crate) mod action;
+mod closing;
+mod focus;
+pub(crate) mod frame;
 pub(crate) mod launch;
-mod lifecycle;
+pub(crate) mod lifecycle;
 pub(crate) mod locator;
+pub(crate) mod native;
 pub(crate) mod screenshot;
 mod script;
 pub(crate) mod stage;
 pub(crate) mod window;
+mod windows;
 
 use std::ops::Deref;
 use std::sync::Arc;

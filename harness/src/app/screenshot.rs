@@ -25,6 +25,11 @@ pub struct Screenshot {
 }
 
 impl Screenshot {
+    pub(super) fn keep(stage: &Stage, name: &str, png: Vec<u8>) -> Result<Self, Error> {
+        let file = format!("{}.png", name.trim_end_matches(".png"));
+        Ok(Self { path: stage.sandbox.journal.attach(&file, &png)?, png })
+    }
+
     /// Where the file is.
     pub fn path(&self) -> &Path {
         &self.path

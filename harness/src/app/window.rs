@@ -1,5 +1,7 @@
 //! One window of the app, and the page in it.
 
+use std::fmt;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -9,7 +11,6 @@ use super::script::{self, Settled};
 use super::stage::Stage;
 use crate::engine::session::Page;
 use crate::error::{Error, ErrorKind, decode, excerpt};
-use crate::wait::Deadline;
 
 /// One window of the app. An [`App`](crate::App) is its own main window.
 #[derive(Clone)]
@@ -72,6 +73,18 @@ impl Window {
         })
     }
 
+    /// The label that the app gave this window.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(app: App) {
+    /// assert_eq!(app.name(), "main");
+    /// # }
+    /// ```
+    pub fn name(&self) -> &str {
+        self.page.label()
+    }
+
     /// The [`fantoccini`] client behind this app, switched to this window, for whatever we lack.
     ///
     /// ```no_run
@@ -87,29 +100,16 @@ impl Window {
             deadline.limit("the driver does not answer", page.client()).await
         })
     }
+}
 
-    pub(super) async fn set_inner_size(
-        &self,
-        width: u32,
-        height: u32,
-        deadline: Deadline,
-    ) -> Result<(), Error> {
-        let resize = async {
-            let client = self.page.client().await?;
-            let (inner_width, inner_height): (u64, u64) =
-                script::call(&self.page, "innerSize", json!(null)).await?;
-            // WebDriver sizes the window, which also holds the menu bar.
-            let (outer_width, outer_height) = client.get_window_size().await?;
-            let frame = |outer: u64, inner: u64| outer.saturating_sub(inner) as u32;
-            Ok(client
-                .set_window_size(
-                    width + frame(outer_width, inner_width),
-                    height + frame(outer_height, inner_height),
-                )
-                .await?)
-        };
-        deadline.limit("the driver does not answer", resize).await?;
-        // The driver answers before the page has its new size.
-        script::until(&self.page, "hasSize", json!([width, height]), deadline).await
+impl fmt::Display for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the window {:?}", self.name())
+    }
+}
+
+impl fmt::Debug for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Window").field(&self.name()).finish()
     }
 }

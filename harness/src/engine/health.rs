@@ -23,6 +23,8 @@ struct Told {
     exit: bool,
     /// The test will get the exit status, so a failing one stands for whatever led to it.
     status: bool,
+    /// An exit with success would be no surprise.
+    success: bool,
     crash: bool,
     panics: usize,
 }
@@ -49,10 +51,15 @@ impl Health {
         (told.exit, told.status) = (true, true);
     }
 
+    /// The test has done something after which many apps quit.
+    pub(crate) fn allow_success(&self) {
+        self.told.lock().unwrap().success = true;
+    }
+
     /// The test has the exit status, which stands for whatever led to it.
     pub(crate) fn accept_exit(&self) {
         *self.told.lock().unwrap() =
-            Told { exit: true, status: true, crash: true, panics: usize::MAX };
+            Told { exit: true, status: true, success: true, crash: true, panics: usize::MAX };
     }
 
     /// Gives an exit that may be under way the time to show.
@@ -136,7 +143,8 @@ impl Health {
 
     /// A fault that has happened and that the test does not know of. An exit is one if it `counts`.
     pub(crate) fn untold(&self, counts: fn(ExitStatus) -> bool) -> Option<Error> {
-        let Told { exit, status: awaited, crash, panics } = *self.told.lock().unwrap();
+        let Told { exit, status: awaited, success, crash, panics } = *self.told.lock().unwrap();
+        let counts = |status: ExitStatus| counts(status) && !(success && status.success());
         let panicked = self.app.panics.count() > panics;
         match self.app.status() {
             Some(status) if awaited && !status.success() => {

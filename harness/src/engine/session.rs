@@ -1,22 +1,24 @@
 //! A WebDriver session, narrowed to what locators and windows need from any engine.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use fantoccini::actions::Actions;
 use fantoccini::error::{CmdError, ErrorStatus};
-use fantoccini::wd::{Capabilities, WindowHandle};
+use fantoccini::wd::{Capabilities, WebDriverCompatibleCommand, WindowHandle};
 use fantoccini::{Client, ClientBuilder};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::Value;
 use tokio::sync::Mutex;
+use url::Url;
 
 use super::health::Health;
 use crate::error::{Error, ErrorKind};
 use crate::sandbox::platform::{self, ProcessId};
 use crate::sandbox::port::OwnedPort;
 use crate::sandbox::process::Child;
+use crate::sandbox::x11::WindowId;
 use crate::wait::Deadline;
 
 /// A web process that dies tells nobody; only the driver's next answer shows it.
@@ -39,6 +41,8 @@ pub(crate) struct Session {
     client: Client,
     /// A session has one current window, so switching and acting must be one step.
     current: Mutex<Option<WindowHandle>>,
+    /// By window handle.
+    known: std::sync::Mutex<BTreeMap<String, Arc<Known>>>,
 }
 
 impl Session {
@@ -81,12 +85,20 @@ impl Session {
             driver_port: port.address.port(),
             client,
             current: Mutex::default(),
+            known: Default::default(),
         })
     }
 
+    /// Oldest first.
     pub(crate) async fn pages(self: &Arc<Self>) -> Result<Vec<Page>, Error> {
         let handles = self.guarded(async { Ok(self.client.windows().await?) }).await?;
-        Ok(handles.into_iter().map(|handle| Page { session: self.clone(), handle }).collect())
+        let mut known = self.known.lock().unwrap();
+        let page = |handle: WindowHandle| {
+            let known = known.entry(handle.clone().into()).or_default().clone();
+            Page { session: self.clone(), handle, known }
+        };
+        // WebKit lists the newest first.
+        Ok(handles.into_iter().rev().map(page).collect())
     }
 
     /// Brings the app's health up to date: a death takes a moment to show there by itself.
@@ -163,7 +175,21 @@ pub(crate) fn page_is_changing(error: &Error) -> bool {
 }
 
 pub(crate) fn window_is_gone(error: &Error) -> bool {
-    matches!(status(error), Some(ErrorStatus::NoSuchWindow))
+    matches!(error.kind(), ErrorKind::WindowClosed { .. })
+}
+
+/// What has been found out about a window, and cannot change.
+#[derive(Default)]
+pub(crate) struct Known {
+    pub label: OnceLock<String>,
+    pub surface: OnceLock<WindowId>,
+}
+
+/// A window as its toolkit measures it: from the frame's corner, and around the menu bar too.
+pub(crate) struct Frame {
+    pub x: i32,
+    pub y: i32,
+    pub size: (u32, u32),
 }
 
 /// The page in one window.
@@ -171,9 +197,21 @@ pub(crate) fn window_is_gone(error: &Error) -> bool {
 pub(crate) struct Page {
     pub session: Arc<Session>,
     handle: WindowHandle,
+    pub known: Arc<Known>,
+}
+
+impl PartialEq for Page {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.known, &other.known)
+    }
 }
 
 impl Page {
+    /// Empty until the page has told it.
+    pub(crate) fn label(&self) -> &str {
+        self.known.label.get().map_or("", String::as_str)
+    }
+
     async fn send<T>(
         &self,
         command: impl Future<Output = Result<T, CmdError>>,
@@ -187,7 +225,12 @@ impl Page {
             *current = Some(self.handle.clone());
             Ok(command.await?)
         };
-        self.session.guarded(in_this_window).await
+        self.session.guarded(in_this_window).await.map_err(|error| match status(&error) {
+            Some(ErrorStatus::NoSuchWindow) => {
+                ErrorKind::WindowClosed { label: self.label().into() }.into()
+            }
+            _ => error,
+        })
     }
 
     /// Runs the body of a function whose last argument takes the result.
@@ -206,6 +249,29 @@ impl Page {
 
     pub(crate) async fn screenshot(&self) -> Result<Vec<u8>, Error> {
         self.send(self.session.client.screenshot()).await
+    }
+
+    pub(crate) async fn frame(&self) -> Result<Frame, Error> {
+        /// fantoccini's own refuses a window that is partly off the left or the top.
+        #[derive(Debug)]
+        struct GetWindowRect;
+        impl WebDriverCompatibleCommand for GetWindowRect {
+            fn endpoint(&self, base: &Url, session: Option<&str>) -> Result<Url, url::ParseError> {
+                base.join(&format!("session/{}/window/rect", session.unwrap_or_default()))
+            }
+
+            fn method_and_body(&self, _: &Url) -> (http::Method, Option<String>) {
+                (http::Method::GET, None)
+            }
+        }
+        let rect = self.send(self.session.client.issue_cmd(GetWindowRect)).await?;
+        let length = |name: &str| rect[name].as_f64().unwrap_or_default();
+        let size = (length("width") as u32, length("height") as u32);
+        Ok(Frame { x: length("x") as i32, y: length("y") as i32, size })
+    }
+
+    pub(crate) async fn set_frame_size(&self, (width, height): (u32, u32)) -> Result<(), Error> {
+        self.send(self.session.client.set_window_size(width, height)).await
     }
 
     /// The address that the window was asked to load, even if it shows an error page instead.

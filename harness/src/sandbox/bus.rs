@@ -1,6 +1,7 @@
 //! A session bus for one test, so that its apps meet each other and no one else's.
 
 use std::fs;
+use std::path::PathBuf;
 
 use super::Sandbox;
 use super::tools::Tool;
@@ -20,8 +21,12 @@ const CONFIG: &str = r#"<busconfig>
   </policy>
 </busconfig>"#;
 
+pub(super) fn socket(world: &World) -> PathBuf {
+    world.runtime().join("bus")
+}
+
 pub(super) fn address(world: &World) -> String {
-    let path = world.runtime().join("bus");
+    let path = socket(world);
     let escape = |&byte: &u8| match byte {
         b'/' | b'-' | b'_' | b'.' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
             char::from(byte).to_string()

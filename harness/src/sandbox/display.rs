@@ -90,7 +90,7 @@ impl Display {
         let manager = sandbox.spawn("window manager", manager)?;
 
         let desktop = Desktop::connect(&socket, &cookie)?;
-        desktop.park_pointer()?;
+        desktop.arrange()?;
         manager.printed(deadline, |line| line == "managing").await?;
         Ok(Self { env, desktop, _number: port })
     }

@@ -115,8 +115,10 @@ pub(crate) fn for_programs(
     set("TMPDIR", world.temp().into());
     // Set before the bus exists: with no address, D-Bus clients go and find or start another.
     set("DBUS_SESSION_BUS_ADDRESS", bus::address(world).into());
-    // Our bus starts no services, so GTK must not wait for accessibility, dconf or gvfs.
-    set("NO_AT_BRIDGE", "1".into());
+    // GTK describes its dialogs and menus to us here. We read pages by script, so WebKit need not.
+    set("AT_SPI_BUS_ADDRESS", bus::address(world).into());
+    set("WEBKIT_A11Y_BUS_ADDRESS", "".into());
+    // Our bus starts no services, so GTK must not wait for dconf or gvfs.
     set("GSETTINGS_BACKEND", "keyfile".into());
     set("GIO_USE_VFS", "local".into());
 

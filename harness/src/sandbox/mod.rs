@@ -4,6 +4,7 @@ mod bus;
 pub(crate) mod claim;
 pub(crate) mod display;
 pub(crate) mod env;
+pub(crate) mod gtk;
 pub(crate) mod lock;
 pub(crate) mod panics;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
@@ -14,7 +15,7 @@ pub(crate) mod run;
 pub(crate) mod supervisor;
 pub(crate) mod tools;
 pub(crate) mod world;
-mod x11;
+pub(crate) mod x11;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -26,9 +27,11 @@ use tokio::sync::OnceCell;
 
 use self::display::{Display, HostDisplay};
 use self::env::Environment;
+use self::gtk::{Registry, Toolkit};
 use self::process::Child;
 use self::tools::Tool;
 use self::world::World;
+use self::x11::Desktop;
 use crate::error::{Error, IoContext};
 use crate::journal::Journal;
 use crate::wait::Deadline;
@@ -41,6 +44,7 @@ pub(crate) struct Sandbox {
     host_display: Option<HostDisplay>,
     bus: OnceCell<()>,
     display: OnceCell<Display>,
+    registry: OnceCell<Registry>,
     started: Mutex<BTreeMap<String, usize>>,
 }
 
@@ -58,6 +62,7 @@ impl Sandbox {
             host_display,
             bus: OnceCell::new(),
             display: OnceCell::new(),
+            registry: OnceCell::new(),
             started: Mutex::default(),
         }
     }
@@ -68,6 +73,31 @@ impl Sandbox {
 
     pub(crate) async fn display(&self, deadline: Deadline) -> Result<&Display, Error> {
         self.display.get_or_try_init(|| Display::start(self, deadline)).await
+    }
+
+    /// Starts all that an app with windows needs.
+    pub(crate) async fn start_desktop(&self, deadline: Deadline) -> Result<(), Error> {
+        let registry = || async {
+            self.bus(deadline).await?;
+            deadline
+                .limit("the bus does not answer", Registry::open(&bus::socket(&self.world)))
+                .await
+        };
+        tokio::try_join!(self.registry.get_or_try_init(registry), self.display(deadline)).map(drop)
+    }
+
+    pub(crate) fn started_desktop(&self) -> Option<&Desktop> {
+        self.display.get().map(|display| &display.desktop)
+    }
+
+    /// For those who have an app.
+    pub(crate) fn desktop(&self) -> &Desktop {
+        self.started_desktop().expect("it starts before any app")
+    }
+
+    pub(crate) fn toolkit(&self, pid: u32) -> Toolkit<'_> {
+        let registry = self.registry.get().expect("it starts before any app");
+        Toolkit { desktop: self.desktop(), registry, pid }
     }
 
     pub(crate) fn search_path(&self) -> Option<&OsStr> {

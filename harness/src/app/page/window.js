@@ -13,16 +13,34 @@ function state({ ready }) {
   } else if (ready && !findAll([{ by: "css", selector: ready }]).some(isVisible)) {
     waiting = `${location.href} has loaded, but nothing visible matches ${quote(ready, 200)}`;
   }
-  return { label: tauri()?.metadata?.currentWebview?.label, href: location.href, waiting, error_page: errorPage };
+  const label = tauri()?.metadata?.currentWebview?.label;
+  return { label, href: location.href, hidden: document.hidden, waiting, error_page: errorPage };
 }
 
 /**
- * @param {[number, number]} size
- * @returns {Check<null>}
+ * The inner size, once it has lasted for a whole frame and is not the one that it is leaving.
+ * @param {[number, number] | null} leaving
+ * @returns {Promise<Check<number[]>>}
  */
-function hasSize([width, height]) {
-  const reached = innerWidth === width && innerHeight === height;
-  return reached ? { ready: null } : { waiting: `the page is ${innerWidth} by ${innerHeight}` };
+async function steadySize(leaving) {
+  const size = [innerWidth, innerHeight];
+  await nextFrame();
+  await nextFrame();
+  const steady = `${size}` === `${[innerWidth, innerHeight]}` && `${size}` !== `${leaving}`;
+  return steady ? { ready: size } : { waiting: `the page is ${innerWidth} by ${innerHeight}` };
 }
 
-offer({ state, hasSize, innerSize: () => [innerWidth, innerHeight] });
+/**
+ * @param {boolean} wanted
+ * @returns {Check<null>}
+ */
+function windowIsHidden(wanted) {
+  return document.hidden === wanted ? { ready: null } : { waiting: `the page is ${document.visibilityState}` };
+}
+
+/** @returns {Check<null>} */
+function windowHasFocus() {
+  return document.hasFocus() ? { ready: null } : { waiting: "the window has the keyboard, but not its page" };
+}
+
+offer({ state, steadySize, windowIsHidden, windowHasFocus });

@@ -1,0 +1,110 @@
+//! Closing one window.
+
+use super::action::Action;
+use super::focus::Needs;
+use super::window::Window;
+use crate::error::{Error, ErrorKind, hint};
+use crate::sandbox::x11::WindowId;
+use crate::wait::{Deadline, Seen};
+
+impl Window {
+    /// Presses the window's close button, and returns once the app has closed or hidden it. If
+    /// it is the main window or the last, the app may then exit with success.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.window("settings").await?.close().await?;
+    /// assert_eq!(app.windows().await?.len(), 1);
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn close(&self) -> Action<()> {
+        let window = self.clone();
+        self.stage.action(format!("close {self}"), move |deadline| async move {
+            let id = window.press_close(deadline).await?;
+            let look = || async {
+                let is_shown = window.stage.sandbox.desktop().surface(id)?.is_some();
+                // Asked second, so that an app that is destroying the window has finished.
+                Ok(match window.is_open().await? && is_shown {
+                    true => Seen::Waiting(format!(
+                        "the close button was pressed, but the window stays{}",
+                        hint("if the app asks first, use `request_close`")
+                    )),
+                    false => Seen::Ready(()),
+                })
+            };
+            deadline.poll(look).await
+        })
+    }
+
+    /// Presses the window's close button, for an app that may ask first, or refuse.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let editor = app.window("editor").await?;
+    /// editor.request_close().await?;
+    /// app.native_dialog().await?.click("Discard").await?;
+    /// editor.wait_closed().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn request_close(&self) -> Action<()> {
+        let window = self.clone();
+        self.stage.action(format!("ask {self} to close"), move |deadline| async move {
+            window.press_close(deadline).await.map(drop)
+        })
+    }
+
+    /// Waits until the window has closed. One that is only hidden has not. If it is the main
+    /// window or the last, the app may then exit with success.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let settings = app.window("settings").await?;
+    /// settings.role("button", "Done").click().await?;
+    /// settings.wait_closed().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn wait_closed(&self) -> Action<()> {
+        let window = self.clone();
+        self.stage.action(format!("wait for {self} to close"), move |deadline| async move {
+            let look = || async {
+                Ok(match window.is_open().await? {
+                    true => Seen::Waiting("it is still open".into()),
+                    false => Seen::Ready(()),
+                })
+            };
+            deadline.poll(look).await
+        })
+    }
+
+    async fn press_close(&self, deadline: Deadline) -> Result<WindowId, Error> {
+        let id = self.shown(deadline).await?.id;
+        let _turn = self.take_turn(Needs::Front, deadline).await?;
+        deadline.limit("the app does not answer", self.is_open()).await?;
+        self.stage.sandbox.desktop().close(id)?;
+        Ok(id)
+    }
+
+    /// For a test that wants the window closed, and so must expect what follows from that.
+    async fn is_open(&self) -> Result<bool, Error> {
+        let session = &self.page.session;
+        let pages = match session.pages().await {
+            Err(error) if has_quit(&error) => return Ok(false),
+            pages => pages?,
+        };
+        let is_main = self.stage.running_apps().iter().any(|app| app.page == self.page);
+        if is_main || pages.iter().all(|page| *page == self.page) {
+            session.health.allow_success();
+        }
+        Ok(pages.contains(&self.page))
+    }
+}
+
+fn has_quit(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::AppExited { status, panic, .. } if status.success() && panic.is_empty())
+}

@@ -1,0 +1,108 @@
+//! The native window around a page, and bringing it to the front for input.
+
+use serde_json::json;
+use tokio::sync::MutexGuard;
+
+use super::action::Action;
+use super::script;
+use super::window::Window;
+use crate::error::Error;
+use crate::sandbox::x11::{Kind, Surface};
+use crate::wait::{Deadline, Seen};
+
+const HIDDEN: &str = "the window is hidden";
+
+/// What a call needs of its window before it sends input.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Needs {
+    /// The driver's input reaches a page even if its window is hidden or refuses the keyboard.
+    Front,
+    Keyboard,
+}
+
+impl Window {
+    /// Brings the window to the front, and returns once its page has the keyboard. Every call that
+    /// sends input does this by itself.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let popup = app.window("closes-on-blur").await?;
+    /// app.focus().await?;
+    /// popup.wait_closed().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn focus(&self) -> Action<()> {
+        let window = self.clone();
+        self.stage.action(format!("focus {self}"), move |deadline| async move {
+            window.take_turn(Needs::Keyboard, deadline).await.map(drop)
+        })
+    }
+
+    /// Waits until a person could use the window, and brings it to the front. No other call moves
+    /// the focus while the result is kept.
+    pub(super) async fn take_turn(
+        &self,
+        needs: Needs,
+        deadline: Deadline,
+    ) -> Result<MutexGuard<'_, ()>, Error> {
+        let desktop = self.stage.sandbox.desktop();
+        let look = || async {
+            let turn = desktop.turn.lock().await;
+            let surface = self.surface().await?;
+            if self.own_surfaces()?.iter().any(|surface| surface.modal) {
+                return Ok(Seen::Waiting("the window takes no input for now".into()));
+            }
+            let lacking = match surface {
+                None => HIDDEN,
+                Some(Surface { id, .. }) if desktop.has_focus(id)? => return Ok(Seen::Ready(turn)),
+                Some(Surface { id, .. }) => {
+                    desktop.activate(id, deadline).await?;
+                    if desktop.has_focus(id)? {
+                        script::until::<()>(&self.page, "windowHasFocus", json!(null), deadline)
+                            .await?;
+                        return Ok(Seen::Ready(turn));
+                    }
+                    "the window does not take the keyboard"
+                }
+            };
+            Ok(if needs == Needs::Front {
+                Seen::Ready(turn)
+            } else {
+                Seen::Waiting(lacking.into())
+            })
+        };
+        deadline.poll(look).await
+    }
+
+    /// Waits until the window is not hidden. It may be minimized.
+    pub(super) async fn shown(&self, deadline: Deadline) -> Result<Surface, Error> {
+        let look = || async {
+            Ok(self.surface().await?.map_or_else(|| Seen::Waiting(HIDDEN.into()), Seen::Ready))
+        };
+        deadline.poll(look).await
+    }
+
+    /// `None` while the window is hidden, and an error once it has closed.
+    pub(super) async fn surface(&self) -> Result<Option<Surface>, Error> {
+        let (desktop, known) = (self.stage.sandbox.desktop(), &self.page.known.surface);
+        let left_edge = || async { Ok(self.page.frame().await?.x) };
+        for surface in self.own_surfaces()? {
+            let is_ours = match known.get() {
+                Some(&id) => id == surface.id,
+                None if surface.kind == Kind::Menu => false,
+                None => desktop.is_window_at(surface.id, left_edge).await?,
+            };
+            if is_ours {
+                known.get_or_init(|| surface.id);
+                return Ok(Some(surface));
+            }
+        }
+        left_edge().await.map(|_| None)
+    }
+
+    fn own_surfaces(&self) -> Result<Vec<Surface>, Error> {
+        self.stage.sandbox.desktop().surfaces_of(self.page.session.owner.pid)
+    }
+}

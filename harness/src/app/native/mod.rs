@@ -1,0 +1,97 @@
+//! What no WebDriver reaches: dialogs, menus, the clipboard and the desktop.
+
+pub(crate) mod dialog;
+pub(crate) mod menu;
+
+use super::App;
+use super::action::Action;
+use super::screenshot::Screenshot;
+use super::stage::Stage;
+use crate::error::Error;
+use crate::sandbox::gtk::Toolkit;
+use crate::sandbox::x11::Kind;
+use crate::wait::Deadline;
+
+impl App {
+    /// The text on the test's own clipboard. It is empty if that holds none.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("button", "Copy link").click().await?;
+    /// app.test_id("toast").expect_text("Copied").await?;
+    /// assert_eq!(app.clipboard().await?, "https://example.com/ada");
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn clipboard(&self) -> Action<String> {
+        let stage = self.stage.clone();
+        self.stage.action("read the clipboard", move |deadline| async move {
+            stage.sandbox.desktop().clipboard(deadline).await
+        })
+    }
+
+    /// Puts text on the test's own clipboard, as another program would. At most 64 MiB.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.set_clipboard("Zoë 🦀").await?;
+    /// app.role("button", "Paste").click().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn set_clipboard(&self, text: impl Into<String>) -> Action<()> {
+        let (stage, text) = (self.stage.clone(), text.into());
+        self.stage.action("set the clipboard", move |_| async move {
+            stage.sandbox.desktop().set_clipboard(text)
+        })
+    }
+
+    /// Takes a picture of the whole display, with its frames, menus and dialogs, and keeps it
+    /// under `name`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.native_dialog().await?;
+    /// app.desktop_screenshot("the question").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn desktop_screenshot(&self, name: &str) -> Action<Screenshot> {
+        let (stage, name) = (self.stage.clone(), name.to_owned());
+        self.stage.action(format!("screenshot {name:?} of the desktop"), move |_| async move {
+            Screenshot::keep(&stage, &name, stage.sandbox.desktop().picture().await?)
+        })
+    }
+
+    fn toolkit(&self) -> Toolkit<'_> {
+        self.stage.sandbox.toolkit(self.session().owner.pid)
+    }
+
+    /// Works a dialog or a menu, with no other call moving the focus.
+    async fn answering<T>(
+        &self,
+        deadline: Deadline,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        let turn = async { Ok(self.stage.sandbox.desktop().turn.lock().await) };
+        let _turn = deadline.limit("another call has the keyboard", turn).await?;
+        // An answer that ends the app has still been given. A fault only explains a failure.
+        match work.await {
+            Ok(value) => Ok(value),
+            failed => self.session().health.guard(async { failed }).await,
+        }
+    }
+}
+
+/// The dialogs and menus that are open, one a line. It needs no answer from the app.
+pub(crate) fn obstacles(stage: &Stage) -> String {
+    let open = stage.sandbox.started_desktop().and_then(|desktop| desktop.surfaces().ok());
+    let native = open.into_iter().flatten().filter(|surface| surface.kind != Kind::Window);
+    let mut lines: Vec<_> = native.map(|surface| surface.to_string()).collect();
+    // A submenu is a window of its own.
+    lines.dedup();
+    lines.join("\n")
+}

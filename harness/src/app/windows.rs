@@ -1,0 +1,179 @@
+//! Telling the app's windows apart: by label, and which of them is the main one.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::action::Action;
+use super::stage::Stage;
+use super::window::Window;
+use super::{App, script};
+use crate::engine::session::{Page, Session, page_is_changing, window_is_gone};
+use crate::error::Error;
+use crate::wait::Seen;
+
+#[derive(Deserialize)]
+pub(super) struct PageState {
+    label: Option<String>,
+    pub href: String,
+    hidden: bool,
+    /// Why the page is not ready, if it is not.
+    pub waiting: Option<String>,
+    /// What WebKit shows in place of a page that it could not load.
+    pub error_page: Option<String>,
+}
+
+impl PageState {
+    /// `None` while the page is being replaced or closed.
+    async fn of(page: &Page, ready: Option<&str>) -> Result<Option<Self>, Error> {
+        match script::call::<Self>(page, "state", json!({ "ready": ready })).await {
+            Ok(state) => {
+                if let Some(label) = &state.label {
+                    page.known.label.get_or_init(|| label.clone());
+                }
+                Ok(Some(state))
+            }
+            Err(error) if page_is_changing(&error) || window_is_gone(&error) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn is_splash(&self) -> bool {
+        let file = self.href.split(['?', '#']).next().and_then(|path| path.rsplit('/').next());
+        let names = [self.label.as_deref(), file];
+        names.into_iter().flatten().any(|name| name.to_lowercase().contains("splash"))
+    }
+}
+
+impl App {
+    /// Waits until the app has a window with this label, and its page has loaded.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("button", "Settings").click().await?;
+    /// let settings = app.window("settings").await?;
+    /// settings.role("textbox", "Name").fill("Ada").await?;
+    /// app.test_id("name").expect_text("Ada").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn window(&self, label: &str) -> Action<Window> {
+        let (app, label) = (self.clone(), label.to_owned());
+        // A new window starts a web process, which is most of what a launch does.
+        self.stage.slow_action(
+            format!("wait for the window {label:?}"),
+            move |deadline| async move {
+                let look = || async {
+                    let windows = app.open_windows().await?;
+                    let Some(window) = windows.iter().find(|window| window.name() == label) else {
+                        return Ok(Seen::Waiting(missing(
+                            &label,
+                            windows.iter().map(Window::name),
+                        )));
+                    };
+                    let Some(state) = PageState::of(&window.page, None).await? else {
+                        return Ok(Seen::Waiting(CHANGING.into()));
+                    };
+                    super::launch::refuse_wrong_page(&app.stage, &window.page, &state).await?;
+                    Ok(state.waiting.map_or_else(|| Seen::Ready(window.clone()), Seen::Waiting))
+                };
+                deadline.poll(look).await
+            },
+        )
+    }
+
+    /// The windows that are open now, hidden ones too, oldest first.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// for window in app.windows().await? {
+    ///     window.screenshot(window.name()).await?;
+    /// }
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn windows(&self) -> Action<Vec<Window>> {
+        let app = self.clone();
+        self.stage.slow_action("list the windows", move |deadline| async move {
+            let look = || async {
+                let windows = app.open_windows().await?;
+                for window in windows.iter().filter(|window| window.name().is_empty()) {
+                    // A window that was given no page will never tell its label.
+                    match window.page.url().await {
+                        Ok(url) if url == "about:blank" => {}
+                        Err(error) if !window_is_gone(&error) => return Err(error),
+                        _ => return Ok(Seen::Waiting(CHANGING.into())),
+                    }
+                }
+                Ok(Seen::Ready(windows))
+            };
+            deadline.poll(look).await
+        })
+    }
+
+    /// Only a new page is asked for its label, so that a busy one holds up no other.
+    async fn open_windows(&self) -> Result<Vec<Window>, Error> {
+        let mut windows = Vec::new();
+        for page in self.page.session.pages().await? {
+            if page.label().is_empty() {
+                PageState::of(&page, None).await?;
+            }
+            windows.push(Window { stage: self.stage.clone(), page });
+        }
+        Ok(windows)
+    }
+}
+
+const CHANGING: &str = "a window is loading or closing";
+
+fn missing<'a>(label: &str, labels: impl Iterator<Item = &'a str>) -> String {
+    let labels: Vec<_> = labels.filter(|label| !label.is_empty()).collect();
+    format!("no window is labelled {label:?}; there are {labels:?}")
+}
+
+/// One look for the window that an [`App`] stands for, and for it to be ready.
+pub(super) async fn main_window(
+    stage: &Stage,
+    session: &Arc<Session>,
+    label: Option<&str>,
+    ready: Option<&str>,
+) -> Result<Seen<Window>, Error> {
+    let mut pages = Vec::new();
+    for page in session.pages().await? {
+        let Some(state) = PageState::of(&page, ready).await? else {
+            return Ok(Seen::Waiting(CHANGING.into()));
+        };
+        pages.push((page, state));
+    }
+    let named = |label: &str| pages.iter().find(|(page, _)| page.label() == label);
+    let others = || pages.iter().filter(|(_, state)| !state.is_splash());
+    let chosen = match label.map_or_else(|| named("main"), named) {
+        None if label.is_none() => {
+            // The one that has not told its label yet may be `main`.
+            let untold = others().find(|(page, _)| page.label().is_empty());
+            let is_ready =
+                |(_, state): &&(_, PageState)| ready.is_some() && state.waiting.is_none();
+            untold.or_else(|| others().find(is_ready)).or_else(|| others().next())
+        }
+        named => named,
+    };
+    let Some((page, state)) = chosen else {
+        let labels = pages.iter().map(|(page, _)| page.label());
+        return Ok(Seen::Waiting(missing(label.unwrap_or("main"), labels)));
+    };
+    super::launch::refuse_wrong_page(stage, page, state).await?;
+    let splash =
+        pages.iter().find(|(other, state)| other != page && state.is_splash() && !state.hidden);
+    Ok(match (&state.waiting, splash) {
+        (Some(reason), _) => Seen::Waiting(reason.clone()),
+        (None, Some((splash, _))) if state.hidden => Seen::Waiting(format!(
+            "the window {:?} is still hidden behind the splash screen {:?}",
+            page.label(),
+            splash.label()
+        )),
+        (None, _) => Seen::Ready(Window { stage: stage.clone(), page: page.clone() }),
+    })
+}
