@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::stand_in::{self, CLI_TABLE, SOURCE, builds, cargo_build};
 use super::{answer, edit, entries, files, frozen_dir, probe, script};
