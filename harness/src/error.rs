@@ -56,6 +56,44 @@ pub enum ErrorKind {
     #[error("the app answered with the error {}", excerpt(error))]
     Rejected { error: Value },
 
+    /// The app has no such Tauri command.
+    #[error(
+        "the app has no command {command:?}{}{}",
+        note("it said", answer),
+        hint("check the name, and that `generate_handler!` or a registered plugin has it")
+    )]
+    UnknownCommand { command: String, answer: String },
+
+    /// The app's capabilities do not let this window call a command.
+    #[error(
+        "this window lacks the permission `{permission}`{}{}",
+        note("it said", answer.replace("\n\n", "\n")),
+        hint("grant it in a file under `capabilities/` that names this window, and deny it in none")
+    )]
+    Forbidden { permission: String, answer: String },
+
+    /// A test ended, and one of its mocks had never been called.
+    #[error(
+        "it was never called{}{}",
+        note("called", excerpt(called.join(", "))),
+        hint("check the name; a command that is called at start-up needs `t.app().mock_invoke(…)`")
+    )]
+    UnusedMock { command: String, called: Vec<String> },
+
+    /// A window's page started before the launch's mocks were in place.
+    #[error(
+        "the window {window:?} started before it was in place, so the real command may have run"
+    )]
+    MockTooLate { window: String },
+
+    /// WebKit's inspector refused a command, or could not be reached.
+    #[error("the inspector failed: {problem}")]
+    Inspector { problem: String },
+
+    /// A page was closed or replaced while a call needed it.
+    #[error("the page has gone")]
+    PageGone,
+
     /// A value does not have the type that the test asked for.
     #[error("the value is not a `{into}`: {source}{}", note("value", excerpt(value)))]
     Decode { into: &'static str, value: String, source: serde_json::Error },

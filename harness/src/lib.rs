@@ -68,6 +68,7 @@ mod config;
 mod engine;
 mod error;
 mod journal;
+mod protocol;
 mod provider;
 mod report;
 mod runner;
@@ -80,7 +81,10 @@ pub use native_e2e_macros::{native_e2e, native_e2e as test, real_provider};
 
 pub use crate::app::App;
 pub use crate::app::action::Action;
+pub use crate::app::console::{ConsoleLevel, ConsoleMessage};
+pub use crate::app::events::Events;
 pub use crate::app::frame::WindowRect;
+pub use crate::app::ipc::IpcCall;
 pub use crate::app::launch::Launch;
 pub use crate::app::lifecycle::SecondInstance;
 pub use crate::app::locator::Locator;

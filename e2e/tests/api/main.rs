@@ -1,6 +1,9 @@
 //! Every method of the API against the real app, with the awkward cases. Many use Desk's lab pages.
 
+mod console;
 mod crashes;
+mod events;
+mod ipc;
 mod native;
 mod support;
 mod windows;

@@ -10,7 +10,9 @@ use url::Url;
 
 use super::App;
 use super::action::Action;
+use super::mock::Mock;
 use super::stage::Stage;
+use super::tap::Taps;
 use super::windows::{PageState, main_window};
 use crate::engine;
 use crate::engine::session::Page;
@@ -27,6 +29,7 @@ pub(crate) struct Options {
     size: Option<(u32, u32)>,
     ready: Option<String>,
     window: Option<String>,
+    pub(super) mocks: Vec<Arc<Mock>>,
 }
 
 /// How to launch the app. [`Test::app`](crate::Test::app) makes one.
@@ -50,7 +53,7 @@ pub(crate) struct Options {
 #[must_use = "nothing starts until `launch` is awaited"]
 pub struct Launch {
     stage: Stage,
-    options: Options,
+    pub(super) options: Options,
 }
 
 impl Launch {
@@ -125,6 +128,10 @@ pub(crate) async fn prepare(
 }
 
 impl Options {
+    pub(super) fn ready<'a>(&'a self, stage: &'a Stage) -> Option<&'a str> {
+        self.ready.as_deref().or(stage.settings.app.ready.as_deref())
+    }
+
     pub(super) async fn command(&self, stage: &Stage, args: &[OsString]) -> Result<Command, Error> {
         let mut command = stage.sandbox.command(&stage.pair().await.app().path);
         command.args(args).current_dir(stage.sandbox.working_dir(self.cwd.as_deref())?);
@@ -159,17 +166,20 @@ pub(crate) async fn launch(
 }
 
 async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Result<App, Error> {
+    let taps = Taps::new(&stage, &options.mocks)?;
     let (app, deadline) = prepare(&stage, &options, deadline).await?;
     let driver = &stage.permit().await.driver;
-    let session = Arc::new(engine::launch(&stage.sandbox, app, driver, deadline).await?);
+    let session =
+        Arc::new(engine::launch(&stage.sandbox, app, driver, taps.on_page(), deadline).await?);
     let if_abandoned = [session.app.kill_on_drop(), session.driver.kill_on_drop()];
-    let ready = options.ready.as_deref().or(stage.settings.app.ready.as_deref());
+    let ready = options.ready(&stage);
     let opened = async {
         let label = options.window.as_deref().or(stage.settings.app.window.as_deref());
         let main = deadline.poll(|| main_window(&stage, &session, label, ready)).await?;
         if let Some((width, height)) = options.size {
             main.set_inner_size(width, height, deadline).await?;
         }
+        taps.confirm_mocks(&session, deadline).await?;
         Ok::<_, Error>(main)
     };
     let main = match opened.await {
@@ -180,7 +190,7 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
         }
     };
     if_abandoned.into_iter().for_each(|guard| guard.disarm());
-    let app = App { main, options: options.clone() };
+    let app = App { main, options: options.clone(), taps };
     stage.remember(&app);
     Ok(app)
 }

@@ -2,15 +2,21 @@
 
 pub(crate) mod action;
 mod closing;
+pub(crate) mod console;
+pub(crate) mod events;
 mod focus;
 pub(crate) mod frame;
+pub(crate) mod ipc;
 pub(crate) mod launch;
 pub(crate) mod lifecycle;
 pub(crate) mod locator;
+mod mock;
 pub(crate) mod native;
+mod reload;
 pub(crate) mod screenshot;
 mod script;
 pub(crate) mod stage;
+pub(crate) mod tap;
 pub(crate) mod window;
 mod windows;
 
@@ -32,6 +38,7 @@ use crate::engine::session::Session;
 pub struct App {
     main: Window,
     options: Arc<Options>,
+    taps: Arc<tap::Taps>,
 }
 
 impl App {

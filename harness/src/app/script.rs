@@ -17,6 +17,7 @@ const SOURCES: &str = concat!(
     include_str!("page/promises.js"),
     include_str!("page/tauri.js"),
     include_str!("page/window.js"),
+    include_str!("page/reload.js"),
     include_str!("page/entry.js"),
 );
 

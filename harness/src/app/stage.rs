@@ -101,6 +101,16 @@ impl Stage {
         self.io.spawn(async move { stage.fail(health.unnoticed_fault().await) });
     }
 
+    /// The apps that this test launched, in order.
+    pub(super) fn apps(&self) -> Vec<App> {
+        self.apps.lock().unwrap().clone()
+    }
+
+    pub(super) fn app_of(&self, window: &super::Window) -> App {
+        let is_its = |app: &App| Arc::ptr_eq(&app.page.session, &window.page.session);
+        self.apps().into_iter().find(is_its).expect("a test gets a window only from a launched app")
+    }
+
     /// Fails the test from outside its body, whatever that is doing.
     pub(crate) fn fail(&self, error: Error) {
         self.fault.lock().unwrap().get_or_insert(error);

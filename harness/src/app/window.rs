@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
@@ -10,7 +9,7 @@ use super::action::Action;
 use super::script::{self, Settled};
 use super::stage::Stage;
 use crate::engine::session::Page;
-use crate::error::{Error, ErrorKind, decode, excerpt};
+use crate::error::{ErrorKind, decode, excerpt};
 
 /// One window of the app. An [`App`](crate::App) is its own main window.
 #[derive(Clone)]
@@ -20,37 +19,6 @@ pub struct Window {
 }
 
 impl Window {
-    /// Calls a Tauri command as the page would, and deserializes its answer.
-    ///
-    /// ```no_run
-    /// # use native_e2e::prelude::*;
-    /// # async fn example(app: App) -> Result {
-    /// let greeting: String = app.invoke("greet", json!({ "name": "Ada" })).await?;
-    /// app.invoke::<()>("reset", ()).await?;
-    /// # Ok(()) }
-    /// ```
-    #[track_caller]
-    pub fn invoke<T: DeserializeOwned + Send + 'static>(
-        &self,
-        command: &str,
-        args: impl Serialize,
-    ) -> Action<T> {
-        let page = self.page.clone();
-        let input =
-            serde_json::to_value(args).map(|args| json!({ "command": command, "args": args }));
-        self.stage.action(format!("invoke {command:?}"), move |deadline| async move {
-            let input = input.map_err(|error| {
-                Error::misuse(format_args!("the arguments are not JSON: {error}"), "")
-            })?;
-            match script::settle(&page, "invoke", input, "undefined", deadline).await? {
-                Settled::Fulfilled(json) => decode(&json),
-                Settled::Rejected { json, .. } => {
-                    Err(ErrorKind::Rejected { error: decode(&json)? }.into())
-                }
-            }
-        })
-    }
-
     /// Evaluates a JavaScript expression in the page, awaits it if it is a promise, and
     /// deserializes its value. `undefined` reads as `null`.
     ///

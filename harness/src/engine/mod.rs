@@ -1,6 +1,7 @@
 //! How each kind of webview is started and reached.
 
 pub(crate) mod health;
+mod hold;
 pub(crate) mod session;
 mod webkitgtk;
 
@@ -11,6 +12,7 @@ use self::session::Session;
 use crate::config::Config;
 use crate::config::file::Engine;
 use crate::error::Error;
+use crate::protocol::pages::OnPage;
 use crate::sandbox::Sandbox;
 use crate::sandbox::tools::{Tool, find_program};
 use crate::wait::Deadline;
@@ -44,15 +46,18 @@ pub(crate) fn prepare(engine: Engine, app: Command) -> Result<Prepared, Error> {
     }
 }
 
-/// Starts `app` and attaches `driver` to it.
+/// Starts `app` and attaches `driver` to it. `on_page` gets each window's inspector.
 pub(crate) async fn launch(
     sandbox: &Sandbox,
     app: Prepared,
     driver: &Path,
+    on_page: OnPage,
     deadline: Deadline,
 ) -> Result<Session, Error> {
     match app {
-        Prepared::WebKitGtk(app) => webkitgtk::launch(sandbox, app, driver, deadline).await,
+        Prepared::WebKitGtk(app) => {
+            webkitgtk::launch(sandbox, app, driver, on_page, deadline).await
+        }
     }
 }
 

@@ -6,12 +6,14 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
+use tokio::net::TcpListener;
 
 use super::health::Health;
+use super::hold;
 use super::session::Session;
-use crate::error::Error;
+use crate::error::{Error, IoContext};
+use crate::protocol::pages::{OnPage, Pages};
+use crate::protocol::relay;
 use crate::sandbox::port::{self, OwnedPort, Port};
 use crate::sandbox::process::Child;
 use crate::sandbox::{Sandbox, platform};
@@ -37,6 +39,7 @@ pub(super) async fn launch(
     sandbox: &Sandbox,
     Prepared { app, inspector }: Prepared,
     driver: &Path,
+    on_page: OnPage,
     deadline: Deadline,
 ) -> Result<Session, Error> {
     let app = sandbox.spawn("app", app)?;
@@ -45,12 +48,31 @@ pub(super) async fn launch(
     let health = Arc::new(Health::of(&app));
     let attach = async {
         let inspector = inspector.taken_by(&app, deadline).await?;
-        let automation = deadline.poll(|| automation_port(inspector)).await?;
-        let (driver, port) = start_driver(sandbox, driver, Some(automation), deadline).await?;
+        let pages = Arc::new(Pages::new(inspector, on_page));
+        let (hold, holder) =
+            (hold::new_pages(inspector.holder, pages.clone(), deadline), app.clone());
+        tokio::spawn(async move {
+            tokio::select! {
+                biased;
+                _ = holder.exited() => {}
+                () = hold => {}
+            }
+        });
+        let automation = deadline.poll(|| automation_port(inspector, &pages)).await?;
+        let listener =
+            TcpListener::bind("127.0.0.1:0").await.could_not("listen on", "127.0.0.1")?;
+        let relay = listener.local_addr().could_not("listen on", "127.0.0.1")?;
+        let (driver, port) = start_driver(sandbox, driver, Some(relay), deadline).await?;
         let if_abandoned = driver.kill_on_drop();
-        let session =
-            Session::open(app.clone(), inspector.holder, health.clone(), driver, port, deadline)
-                .await?;
+        let open =
+            Session::open(app.clone(), inspector.holder, health.clone(), driver, port, deadline);
+        // The driver connects as it opens the session, so the relay need not listen after that.
+        let session = tokio::select! {
+            session = open => session?,
+            Err(error) = relay::serve(listener, automation, pages) => {
+                return Err(error).could_not("accept the driver on", relay.to_string());
+            }
+        };
         if_abandoned.disarm();
         Ok(session)
     };
@@ -77,9 +99,9 @@ pub(super) async fn start_driver(
 }
 
 /// WebKit opens a second listener for automation, on a port of its own choosing, and connects to it.
-async fn automation_port(inspector: OwnedPort) -> Result<Seen<SocketAddr>, Error> {
+async fn automation_port(inspector: OwnedPort, pages: &Pages) -> Result<Seen<SocketAddr>, Error> {
     // A driver that attaches before there is a page finds no window, and freezes this list.
-    if !target_list(inspector.address).await.is_ok_and(|list| list.contains("/WebPage")) {
+    if !pages.read_list().await.unwrap_or(false) {
         return Ok(Seen::Waiting("the app runs, but has opened no page".into()));
     }
     let open: Vec<_> = platform::open_sockets(inspector.holder.pid).collect();
@@ -102,12 +124,4 @@ async fn automation_port(inspector: OwnedPort) -> Result<Seen<SocketAddr>, Error
         Some((_, listener)) => Seen::Ready(listener.local.into()),
         None => Seen::Waiting("the app has a page, but no automation port".into()),
     })
-}
-
-async fn target_list(inspector: SocketAddr) -> std::io::Result<String> {
-    let mut stream = TcpStream::connect(inspector).await?;
-    stream.write_all(format!("GET / HTTP/1.0\r\nHost: {inspector}\r\n\r\n").as_bytes()).await?;
-    let mut list = Vec::new();
-    stream.read_to_end(&mut list).await?;
-    Ok(String::from_utf8_lossy(&list).into_owned())
 }

@@ -14,6 +14,7 @@ use super::definition::{self, Context, Entry};
 use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use crate::app::screenshot::keep_all_evidence;
 use crate::app::stage::{Boxed, Host, Permit, Stage};
+use crate::app::tap;
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
 use crate::error::{Error, ErrorKind, Result};
@@ -144,6 +145,10 @@ async fn see_through(
         Some(fault) if matches!(ending, Ending::Returned | Ending::Panicked { .. }) => {
             Ending::Interrupted(fault.to_string())
         }
+        None if matches!(ending, Ending::Returned) => match tap::check_mocks(stage).await {
+            Ok(()) => ending,
+            Err(error) => Ending::Failed(error.to_string()),
+        },
         _ => ending,
     };
     let ending = match ending.problem() {
@@ -153,6 +158,7 @@ async fn see_through(
         _ => ending,
     };
     if !matches!(ending, Ending::Returned) {
+        tap::keep_last_words(stage).await;
         keep_all_evidence(stage).await;
     }
     if watch.is_some_and(|watch| watch.keep_open) && !stage.running_apps().is_empty() {

@@ -93,6 +93,12 @@ pub(crate) fn descendants(root: u32, spared: &BTreeSet<u32>) -> Vec<Process> {
     found
 }
 
+/// Much cheaper than [`descendants`], which reads every process of the machine.
+pub(crate) fn children_of_main_thread(ProcessId { pid, .. }: ProcessId) -> Vec<Process> {
+    let list = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+    list.split_whitespace().filter_map(|child| process(child.parse().ok()?)).collect()
+}
+
 fn as_pid(pid: u32) -> Option<Pid> {
     Pid::from_raw(pid.try_into().ok()?)
 }
@@ -108,6 +114,15 @@ fn signal(id: ProcessId, signal: Signal) {
 /// Asks a process to end.
 pub(crate) fn terminate(id: ProcessId) {
     signal(id, Signal::TERM);
+}
+
+/// Stops a process until it is [resumed](resume).
+pub(crate) fn suspend(id: ProcessId) {
+    signal(id, Signal::STOP);
+}
+
+pub(crate) fn resume(id: ProcessId) {
+    signal(id, Signal::CONT);
 }
 
 /// Ends a process at once.

@@ -10,6 +10,7 @@ mod flags;
 mod gate;
 mod homes;
 mod ide;
+mod mocks;
 mod nextest;
 mod ports;
 mod processes;

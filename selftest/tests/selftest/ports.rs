@@ -36,6 +36,15 @@ fn a_driver_that_exits_before_binding_is_reported_with_its_output() {
 }
 
 #[test]
+fn capabilities_that_the_driver_refuses_are_printed_with_its_answer() {
+    let project = Project::with_desk();
+    let driver = env!("CARGO_BIN_EXE_refuser");
+    let ran = project.probe(&["apps::launches"]).env("NATIVE_E2E_WEBDRIVER", driver).ran();
+    ran.fails().says("the driver refused the session").says("Failed to match capabilities");
+    assert!(ran.note("asked for").contains(r#""pageLoadStrategy":"none""#));
+}
+
+#[test]
 fn a_stranger_on_our_port_is_left_alone_and_never_spoken_to() {
     let project = Project::with_desk();
     let tell_port =

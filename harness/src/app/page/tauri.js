@@ -3,7 +3,9 @@
 
 /**
  * @typedef {{
- *   invoke(command: string, args: unknown): Promise<unknown>,
+ *   invoke(command: string, args: unknown, options: object): Promise<unknown>,
+ *   transformCallback(callback: (value: any) => unknown): number,
+ *   callbacks?: Map<number, (value: unknown) => unknown>,
  *   metadata?: { currentWebview?: { label: string } },
  * }} TauriInternals
  */
@@ -13,11 +15,36 @@ function tauri() {
   return Reflect.get(window, "__TAURI_INTERNALS__");
 }
 
-/** @param {{ command: string, args: unknown }} input */
-function invoke({ command, args }) {
+function requireTauri() {
   const internals = tauri();
   if (!internals) throw misuse(`${location.href} is not a Tauri page, so it has no commands`, "");
-  return track(() => internals.invoke(command, args ?? {}));
+  return internals;
 }
 
-offer({ invoke });
+/** @returns {Tap | undefined} */
+function installedTap() {
+  return Reflect.get(window, Symbol.for("native-e2e.tap"));
+}
+
+/** @param {{ command: string, args: unknown }} input */
+function invoke({ command, args }) {
+  const internals = requireTauri();
+  // The tap tells our calls from the app's by this header.
+  return track(() => internals.invoke(command, args ?? {}, { headers: { "native-e2e": "1" } }));
+}
+
+/** @param {{ command: string, args: string }} input */
+function listen({ command, args: event }) {
+  const tap = installedTap();
+  if (!tap) throw misuse("the page was replaced before it could listen", "");
+  const handler = requireTauri().transformCallback(tap.hear);
+  return invoke({ command, args: { event, target: { kind: "Any" }, handler } });
+}
+
+/** @returns {Check<number>} */
+function tapId() {
+  const tap = installedTap();
+  return tap ? { ready: tap.settings.id } : { waiting: "WebKit's inspector has not reached this window" };
+}
+
+offer({ invoke, listen, tapId });

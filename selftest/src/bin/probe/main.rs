@@ -5,6 +5,7 @@ mod artifacts;
 mod crashes;
 mod flags;
 mod gated;
+mod mocks;
 mod options;
 mod outcomes;
 mod ownership;

@@ -1,0 +1,205 @@
+// The tap: what runs in each document before the page's own scripts, to watch its IPC.
+// The inspector puts it there by itself, so it uses nothing from the other files: see `tap/mod.rs`.
+/* exported installTap */
+
+/**
+ * @typedef {{ id: number, command: string, ok: boolean, json: string }} TapMock
+ * @typedef {{ id: number, mocks: TapMock[], listeners: [string, number][] }} TapSettings
+ * @typedef {(report: object) => void} TapReport
+ * @typedef {{ settings: TapSettings, hear(event: { event: string, payload: unknown }): void }} Tap
+ * @typedef {{ cmd: string, callback: number, error: number, payload: unknown, isOwn: boolean }} TapCall
+ */
+
+/** @returns {TauriInternals} */
+function tapInternals() {
+  return Reflect.get(window, "__TAURI_INTERNALS__");
+}
+
+/**
+ * Runs again in a document whenever the settings change.
+ * @param {TapSettings} settings
+ */
+function installTap(settings) {
+  if (window !== window.top) return;
+  const key = Symbol.for("native-e2e.tap");
+  if (!(key in window)) Object.defineProperty(window, key, { value: makeTap(settings) });
+  /** @type {Tap} */
+  const tap = Reflect.get(window, key);
+  tap.settings = settings;
+  for (const [event, id] of settings.listeners) keepListening(tap, event, id);
+}
+
+/**
+ * @param {TapSettings} settings
+ * @returns {Tap}
+ */
+function makeTap(settings) {
+  // The console is the one way out of the page that keeps order, and outlasts the document.
+  // Nobody wraps this method, and the serial number keeps WebKit from folding repeats.
+  const write = console.dirxml.bind(console);
+  let serial = 0;
+  /** @type {TapReport} */
+  const report = (report) => write("native-e2e", JSON.stringify(report), serial++);
+  /** @type {Tap} */
+  const tap = {
+    settings,
+    hear: ({ event, payload }) => report({ event: { name: event, json: JSON.stringify(payload) ?? "null" } }),
+  };
+  report({ document: null });
+
+  const take = callTaker(tap, report);
+  tapFetch(take);
+  // Tauri's own scripts come before the page's, so this one is ahead of both if they have not run.
+  const isWhole = tapPostMessage(take) && !tapInternals();
+  const greet = () => {
+    const label = tapInternals()?.metadata?.currentWebview?.label;
+    if (label === undefined) return;
+    parsing.disconnect();
+    report({ window: { label, is_whole: isWhole } });
+  };
+  const parsing = new MutationObserver(greet);
+  parsing.observe(document, { childList: true, subtree: true });
+  greet();
+
+  // WebKit logs these with no place, and a command's structured error as "[object Object]".
+  addEventListener("unhandledrejection", ({ reason }) => {
+    const json = {}.toString.call(reason) === "[object Object]" ? tapJson(reason) : null;
+    report({ rejection: { json, url: reason?.sourceURL, line: reason?.line } });
+  });
+  return tap;
+}
+
+/** @param {unknown} value */
+function tapJson(value) {
+  const longest = 2 ** 20;
+  const tooLong = '"[over 1 MiB, and not kept]"';
+  try {
+    if (ArrayBuffer.isView(value)) value = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+    if (value instanceof ArrayBuffer) value = new Uint8Array(value);
+    if (value instanceof Uint8Array && value.length > longest) return tooLong;
+    const json = JSON.stringify(value instanceof Uint8Array ? [...value] : value) ?? "null";
+    return json.length > longest ? tooLong : json;
+  } catch {
+    return '"[not JSON]"';
+  }
+}
+
+/**
+ * Makes the function that both transports show each call to. That returns true if a mock has
+ * taken the call, which must then go no further.
+ * @param {Tap} tap
+ * @param {TapReport} report
+ */
+function callTaker(tap, report) {
+  /** @type {Set<number>} */
+  const unanswered = new Set();
+
+  /**
+   * @param {number} call
+   * @param {number} id
+   * @param {boolean} ok
+   */
+  function watchCallback(call, id, ok) {
+    // Early releases of Tauri 2 keep each callback on the window.
+    const { callbacks } = tapInternals();
+    const callback = callbacks?.get(id) ?? Reflect.get(window, `_${id}`);
+    const watched = (/** @type {unknown} */ value) => {
+      unanswered.delete(call);
+      report({ answer: { id: call, ok, json: tapJson(value) } });
+      return callback?.(value);
+    };
+    if (callbacks) callbacks.set(id, watched);
+    else Object.defineProperty(window, `_${id}`, { value: watched, configurable: true });
+    return watched;
+  }
+
+  return (/** @type {TapCall} */ { cmd, callback: id, error, payload, isOwn }) => {
+    // A call comes twice when its fetch fails, and Tauri falls back on postMessage.
+    if (isOwn || unanswered.has(id) || cmd === "plugin:__TAURI_CHANNEL__|fetch") return false;
+    unanswered.add(id);
+    const mock = tap.settings.mocks.find(({ command }) => command === cmd);
+    report({ call: { id, command: cmd, json: tapJson(payload), mock: mock?.id } });
+    const [resolve, reject] = [watchCallback(id, id, true), watchCallback(id, error, false)];
+    if (!mock) return false;
+    // In a task of its own, like a real answer. A timer would crawl in a hidden window.
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      (mock.ok ? resolve : reject)(JSON.parse(mock.json));
+    };
+    port2.postMessage(null);
+    return true;
+  };
+}
+
+/**
+ * Tauri's usual transport. Its `invoke` itself cannot be replaced.
+ * @param {(call: TapCall) => boolean} take
+ */
+function tapFetch(take) {
+  const origin = "ipc://localhost/";
+  window.fetch = new Proxy(window.fetch, {
+    apply(fetch, self, args) {
+      const [url, init] = args;
+      const headers = typeof url === "string" && url.startsWith(origin) && new Headers(init?.headers);
+      const isTaken =
+        headers &&
+        headers.has("Tauri-Callback") &&
+        take({
+          cmd: decodeURIComponent(url.slice(origin.length)),
+          callback: Number(headers.get("Tauri-Callback")),
+          error: Number(headers.get("Tauri-Error")),
+          payload: typeof init.body === "string" ? JSON.parse(init.body) : init.body,
+          isOwn: headers.has("native-e2e"),
+        });
+      return isTaken ? new Promise(() => {}) : Reflect.apply(fetch, self, args);
+    },
+  });
+}
+
+/**
+ * The transport that Tauri changes to for good when a fetch fails, as under a policy that lacks
+ * `ipc:`. Returns whether there is one.
+ * @param {(call: TapCall) => boolean} take
+ */
+function tapPostMessage(take) {
+  const handler = Reflect.get(window, "webkit")?.messageHandlers?.ipc;
+  if (!handler) return false;
+  const prototype = Object.getPrototypeOf(handler);
+  prototype.postMessage = new Proxy(prototype.postMessage, {
+    apply(postMessage, self, args) {
+      const [text] = args;
+      const isCall = typeof text === "string" && text.includes('"__TAURI_INVOKE_KEY__":');
+      const call = isCall && JSON.parse(text);
+      const isTaken = call && take({ ...call, isOwn: Boolean(call.options?.headers?.["native-e2e"]) });
+      return isTaken ? undefined : Reflect.apply(postMessage, self, args);
+    },
+  });
+  return true;
+}
+
+/**
+ * The backend keeps a listener through a reload, and only the page's table of them is lost.
+ * Putting the entry back leaves no gap, whereas listening again would take a round trip.
+ * @param {Tap} tap
+ * @param {string} event
+ * @param {number} id
+ */
+function keepListening(tap, event, id) {
+  /** @type {(owner: object, name: string | number, value: object) => object} */
+  const entry = (owner, name, value) => {
+    if (!Object.hasOwn(owner, name)) Object.defineProperty(owner, name, { value });
+    return Reflect.get(owner, name);
+  };
+  const table = entry(window, "__internal_unstable_listeners_object_id__", Object.create(null));
+  /** @type {number | undefined} */
+  let handlerId;
+  entry(entry(table, event, Object.create(null)), id, {
+    // What early releases of Tauri 2 call.
+    handler: tap.hear,
+    // On demand, because Tauri's scripts have not run yet.
+    get handlerId() {
+      return (handlerId ??= tapInternals().transformCallback(tap.hear));
+    },
+  });
+}

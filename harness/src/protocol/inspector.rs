@@ -1,0 +1,119 @@
+//! WebKit's inspector, for the page in one window.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+
+use super::router::{Command, Order, Router};
+use super::socket::{End, Socket};
+use crate::error::{Error, ErrorKind};
+use crate::sandbox::port::OwnedPort;
+use crate::wait::Deadline;
+
+/// A page's last events take a longer way than the news that it has closed, and nothing ends them.
+const LAST_EVENTS: Duration = Duration::from_millis(500);
+
+/// It follows the page through reloads, and from one web process to the next.
+///
+/// It can be used before it has connected. Everything takes effect in the order of the calls, and
+/// a reply comes after all the events that the page sent before it.
+#[derive(Clone)]
+pub(crate) struct Inspector {
+    orders: mpsc::UnboundedSender<Order>,
+    state: Arc<State>,
+}
+
+#[derive(Default)]
+struct State {
+    is_set_up: AtomicBool,
+    end: OnceLock<End>,
+}
+
+impl Inspector {
+    pub(super) fn open(port: OwnedPort, path: String) -> Self {
+        let (orders, mut inbox) = mpsc::unbounded_channel();
+        let state = Arc::new(State::default());
+        let inspector = Self { orders, state: state.clone() };
+        tokio::spawn(async move {
+            // Dropped after the end is known, since that wakes whoever waits for a reply.
+            let mut router = Router::new();
+            let served = serve(port, &path, &mut router, &mut inbox, &state).await;
+            state.end.get_or_init(|| served.err().unwrap_or(End::Closed));
+        });
+        inspector
+    }
+
+    /// Has `listener` called with the method and the parameters of each event from now on. It is
+    /// dropped when the connection ends.
+    pub(crate) fn subscribe(&self, listener: impl FnMut(&str, &Value) + Send + 'static) {
+        self.order(Order::Subscribe(Box::new(listener)));
+    }
+
+    /// Sends a command that sets something up, now and to each later web process before the page
+    /// runs there. It takes the place of an earlier one with the same method.
+    pub(crate) fn keep(&self, method: &str, params: Value) {
+        self.order(Order::Keep(Command { method: method.to_owned(), params }));
+    }
+
+    /// Sends a command, whether or not its reply is awaited.
+    pub(crate) fn send(
+        &self,
+        method: &str,
+        params: Value,
+        deadline: Deadline,
+    ) -> impl Future<Output = Result<Value, Error>> + use<> {
+        let (answer, reply) = oneshot::channel();
+        self.order(Order::Send(Command { method: method.to_owned(), params }, answer));
+        let (state, method) = (self.state.clone(), method.to_owned());
+        deadline.limit("the page does not answer the inspector", async move {
+            let problem = match (reply.await, state.end.get()) {
+                (Ok(Ok(result)), _) => return Ok(result),
+                (Ok(Err(refusal)), _) => format!("it refused {method}: {refusal}"),
+                (Err(_), Some(End::Broken(problem))) => problem.clone(),
+                (Err(_), _) => return Err(ErrorKind::PageGone.into()),
+            };
+            Err(ErrorKind::Inspector { problem }.into())
+        })
+    }
+
+    /// Whether the app has queued the first commands for the web process, or never will.
+    pub(super) fn is_set_up(&self) -> bool {
+        self.state.is_set_up.load(Ordering::Relaxed) || self.state.end.get().is_some()
+    }
+
+    /// For a window that has closed. WebKit leaves its socket open.
+    pub(super) fn close(self) {
+        tokio::spawn(async move {
+            tokio::time::sleep(LAST_EVENTS).await;
+            self.order(Order::Close);
+        });
+    }
+
+    fn order(&self, order: Order) {
+        // After the end, only a command has anyone to tell, and its dropped sender does that.
+        let _ = self.orders.send(order);
+    }
+}
+
+async fn serve(
+    port: OwnedPort,
+    path: &str,
+    router: &mut Router,
+    inbox: &mut mpsc::UnboundedReceiver<Order>,
+    state: &State,
+) -> Result<(), End> {
+    let mut socket = Socket::open(port, path).await?;
+    while !router.is_done() {
+        tokio::select! {
+            biased;
+            Some(order) = inbox.recv() => router.obey(order),
+            message = socket.receive() => router.hear(&message?)?,
+        }
+        state.is_set_up.store(router.is_set_up(), Ordering::Relaxed);
+        socket.send(router.outgoing()).await?;
+    }
+    Ok(())
+}

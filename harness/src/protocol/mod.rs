@@ -1,0 +1,8 @@
+//! Clients for the protocols that a webview's developer tools speak.
+
+pub(crate) mod inspector;
+pub(crate) mod json;
+pub(crate) mod pages;
+pub(crate) mod relay;
+mod router;
+mod socket;

@@ -1,0 +1,78 @@
+//! A WebSocket to a port that is proved to be ours, for messages of text.
+
+use futures_util::{SinkExt, StreamExt};
+use tokio::net::TcpStream;
+use tokio_tungstenite::tungstenite::protocol::frame::Frame;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::{Message, WebSocketConfig};
+use tokio_tungstenite::tungstenite::{Error, Utf8Bytes};
+use tokio_tungstenite::{WebSocketStream, client_async_with_config};
+
+use crate::sandbox::port::OwnedPort;
+
+/// WebKit's server hangs up on a frame of 128 KiB.
+const FRAME: usize = 64 << 10;
+
+/// Why a connection is over.
+#[derive(Clone, Debug)]
+pub(super) enum End {
+    /// Its page or its app has gone.
+    Closed,
+    /// The page may live on, unseen.
+    Broken(String),
+}
+
+impl From<Error> for End {
+    fn from(error: Error) -> Self {
+        use tokio_tungstenite::tungstenite::error::ProtocolError::*;
+        match error {
+            Error::Io(_) | Error::ConnectionClosed | Error::AlreadyClosed => Self::Closed,
+            Error::Protocol(ResetWithoutClosingHandshake | HandshakeIncomplete) => Self::Closed,
+            error => Self::Broken(error.to_string()),
+        }
+    }
+}
+
+pub(super) struct Socket(WebSocketStream<TcpStream>);
+
+impl Socket {
+    pub(super) async fn open(port: OwnedPort, path: &str) -> Result<Self, End> {
+        let stream = TcpStream::connect(port.address).await.map_err(Error::Io)?;
+        stream.set_nodelay(true).map_err(Error::Io)?;
+        // One huge `console.log` must not cost every message after it.
+        let config = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
+        let url = format!("ws://{}{path}", port.address);
+        Ok(Self(client_async_with_config(url, stream, Some(config)).await?.0))
+    }
+
+    /// In one write, so that they arrive together.
+    pub(super) async fn send(&mut self, messages: Vec<String>) -> Result<(), End> {
+        for message in messages {
+            let mut kind = Data::Text;
+            let mut rest = message.as_str();
+            while !rest.is_empty() {
+                let part;
+                (part, rest) = rest.split_at(rest.floor_char_boundary(FRAME));
+                let frame = Frame::message(part.to_owned(), OpCode::Data(kind), rest.is_empty());
+                self.0.feed(Message::Frame(frame)).await?;
+                kind = Data::Continue;
+            }
+        }
+        Ok(self.0.flush().await?)
+    }
+
+    /// Loses nothing if it is cancelled.
+    pub(super) async fn receive(&mut self) -> Result<Utf8Bytes, End> {
+        loop {
+            match self.0.next().await.ok_or(End::Closed)?? {
+                Message::Text(text) => return Ok(text),
+                Message::Close(Some(why))
+                    if !matches!(why.code, CloseCode::Normal | CloseCode::Away) =>
+                {
+                    return Err(End::Broken(format!("the server hung up: {why}")));
+                }
+                _ => {}
+            }
+        }
+    }
+}

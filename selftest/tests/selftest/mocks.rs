@@ -1,0 +1,34 @@
+//! A mock that did not do its job fails the test.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+#[test]
+fn an_unused_mock_fails_its_test_and_the_journal_shows_what_was_called() {
+    let ran = Project::with_desk().run(&["leaves_a_mock_unused"]);
+    ran.fails().says(r#"probe/mocks.rs:7: mock "spwan_agent" failed: it was never called"#);
+    assert!(ran.note("called").contains("list_agents"));
+
+    let journal = Path::new(ran.note("picture")).with_file_name("journal.jsonl");
+    let journal = fs::read_to_string(journal).unwrap();
+    let entries: Vec<Value> = journal.lines().map(|line| line.parse().unwrap()).collect();
+    for expected in [
+        json!({ "event": "ipc", "window": "main", "command": "list_agents", "answer": "[]", "mocked": false }),
+        json!({ "event": "ipc", "command": "remove_agent", "args": "{}", "ok": true, "mocked": true }),
+        json!({ "event": "console", "window": "main", "level": "error", "text": "gone" }),
+    ] {
+        let fields = expected.as_object().unwrap();
+        let matches = |entry: &Value| fields.iter().all(|(name, value)| entry[name] == *value);
+        assert!(entries.iter().any(matches), "no {expected} in {journal}");
+    }
+}
+
+#[test]
+fn a_start_up_mock_that_the_page_outran_fails_even_a_test_that_ignores_errors() {
+    let ran = Project::with_desk().run(&["ignores_a_late_mock"]);
+    ran.fails().says(r#"probe/mocks.rs:15: mock "note" failed: the window "main" started before"#);
+}
