@@ -159,6 +159,14 @@ pub enum ErrorKind {
     #[error("the display answered: {0}")]
     Display(Box<dyn std::error::Error + Send + Sync>),
 
+    /// The page did not come to look like its stored picture.
+    #[error("{difference}{}{}", note("stored", reference.display()), hint(fix))]
+    ScreenshotDiffers { reference: PathBuf, difference: String, fix: String },
+
+    /// There is no stored picture to compare the page with.
+    #[error("there is no stored picture yet{}{}", note("expected", reference.display()), hint(fix))]
+    ScreenshotMissing { reference: PathBuf, fix: String },
+
     /// The operating system refused something.
     #[error("could not {verb} {}: {source}", path.display())]
     Io { verb: &'static str, path: PathBuf, source: io::Error },

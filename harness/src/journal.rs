@@ -3,6 +3,10 @@
 //! Entries go to disk as they come, so that a crash of the test's own process loses little. Each
 //! lane keeps its start and its end, and says how much it cut between them.
 
+mod stored;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::Write;
@@ -12,6 +16,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::stored::{check, file_in, read};
 use crate::error::{Error, IoContext};
 
 const FILE_NAME: &str = "journal.jsonl";
@@ -19,6 +24,9 @@ const VERSION: u32 = 1;
 
 /// How many bytes a lane keeps of its start, and again of its end.
 const KEPT: usize = 1 << 20;
+
+/// Of one text in one entry. A block of a program's output always fits.
+const LONGEST_TEXT: usize = 256 << 10;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Entry {
@@ -79,6 +87,18 @@ pub(crate) enum Event {
         lane: String,
         bytes: u64,
     },
+    /// A remark of our own, such as why some evidence is missing.
+    Note {
+        text: String,
+    },
+    /// What an app that was launched draws its pages with.
+    Engine {
+        version: String,
+    },
+    /// The body has failed. Later attachments show how things stood then.
+    Failed,
+    /// The ends of all lanes are on disk.
+    Closed,
 }
 
 impl Event {
@@ -93,6 +113,24 @@ impl Event {
         }
     }
 
+    /// Every text that comes from a test, an app or a page.
+    fn texts(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Step { name: text }
+            | Self::Action { what: text, .. }
+            | Self::Output { text, .. }
+            | Self::Attachment { name: text, .. }
+            | Self::Note { text }
+            | Self::Engine { version: text } => vec![text],
+            Self::Done { error, .. } => error.iter_mut().collect(),
+            Self::Console { window, text, at, .. } => {
+                [window, text].into_iter().chain(at).collect()
+            }
+            Self::Ipc { window, command, args, answer, .. } => vec![window, command, args, answer],
+            Self::Begin { .. } | Self::Cut { .. } | Self::Failed | Self::Closed => Vec::new(),
+        }
+    }
+
     fn weight(&self) -> usize {
         const OVERHEAD: usize = 64;
         OVERHEAD
@@ -101,6 +139,7 @@ impl Event {
                 | Self::Action { what: text, .. }
                 | Self::Done { error: Some(text), .. }
                 | Self::Console { text, .. }
+                | Self::Note { text }
                 | Self::Output { text, .. } => text.len(),
                 Self::Ipc { args, answer, .. } => args.len() + answer.len(),
                 _ => 0,
@@ -139,6 +178,8 @@ struct State {
 pub(crate) struct Journal {
     dir: Arc<Path>,
     began: Instant,
+    /// The time of the last entry of an earlier writer.
+    micros_before: u64,
     state: Arc<Mutex<State>>,
 }
 
@@ -147,9 +188,28 @@ impl Journal {
         let path = dir.join(FILE_NAME);
         let file = Some(File::create(&path).could_not("create", &path)?);
         let state = Arc::new(Mutex::new(State { file, lanes: BTreeMap::new(), last_id: 0 }));
-        let journal = Self { dir: dir.into(), began: Instant::now(), state };
+        let journal = Self { dir: dir.into(), began: Instant::now(), micros_before: 0, state };
         journal.record(Event::Begin { version: VERSION });
         Ok(journal)
+    }
+
+    /// Goes on with a journal that holds `entries`, and whose writer has gone.
+    pub(crate) fn resume(dir: &Path, entries: &[Entry]) -> Result<Self, Error> {
+        let Some(last) = entries.last() else { return Self::create(dir) };
+        let path = dir.join(FILE_NAME);
+        let mut file = File::options().append(true).open(&path).could_not("open", &path)?;
+        // That writer may have died in the middle of a line.
+        if !entries.iter().any(|entry| matches!(entry.event, Event::Closed)) {
+            file.write_all(b"\n").could_not("write", &path)?;
+        }
+        let ids = entries.iter().filter_map(|entry| match &entry.event {
+            Event::Attachment { file, .. } => file.split_once('-')?.0.parse().ok(),
+            _ => None,
+        });
+        let last_id = ids.max().unwrap_or(0);
+        let state =
+            Arc::new(Mutex::new(State { file: Some(file), lanes: BTreeMap::new(), last_id }));
+        Ok(Self { dir: dir.into(), began: Instant::now(), micros_before: last.micros, state })
     }
 
     pub(crate) fn next_id(&self) -> u64 {
@@ -158,11 +218,13 @@ impl Journal {
         state.last_id
     }
 
-    pub(crate) fn record(&self, event: Event) {
+    /// The one way in for text, but for the files of [`Self::attach`].
+    pub(crate) fn record(&self, mut event: Event) {
+        event.texts().into_iter().for_each(clip);
         let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
         let weight = event.weight();
         let lane = lanes.entry(event.lane().to_owned()).or_default();
-        let entry = Entry { micros: self.began.elapsed().as_micros() as u64, event };
+        let entry = Entry { micros: self.now(), event };
         if lane.head_bytes < KEPT {
             append(file, &entry);
             lane.head_bytes += weight;
@@ -180,6 +242,14 @@ impl Journal {
         }
         lane.tail_bytes += weight;
         lane.tail.push_back(entry);
+    }
+
+    fn now(&self) -> u64 {
+        self.micros_before + self.began.elapsed().as_micros() as u64
+    }
+
+    pub(crate) fn note(&self, text: impl Into<String>) {
+        self.record(Event::Note { text: text.into() });
     }
 
     /// Keeps `bytes` beside the journal, under a file name made from `name`.
@@ -210,6 +280,7 @@ impl Journal {
         for entry in lanes.iter().flat_map(|(name, lane)| lane.rest(name)) {
             append(file, &entry);
         }
+        append(file, &Entry { micros: self.now(), event: Event::Closed });
         *file = None;
     }
 }
@@ -221,14 +292,12 @@ fn append(file: &mut Option<File>, entry: &Entry) {
     }
 }
 
-/// The journal in `dir`, in order of time. A line that a crash cut short is left out.
-pub(crate) fn read(dir: &Path) -> Vec<Entry> {
-    let bytes = std::fs::read(dir.join(FILE_NAME)).unwrap_or_default();
-    let lines = bytes.split(|&byte| byte == b'\n');
-    let mut entries: Vec<Entry> =
-        lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
-    entries.sort_by_key(|entry| entry.micros);
-    entries
+/// Shortens a text that is too long to keep, and says so in it.
+pub(crate) fn clip(text: &mut String) {
+    if text.len() > LONGEST_TEXT {
+        let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_TEXT));
+        *text = start.to_owned() + &cut_notice(rest.len() as u64);
+    }
 }
 
 pub(crate) fn output_of(entries: &[Entry], source: &str) -> String {
@@ -252,38 +321,4 @@ pub(crate) fn file_name(text: &str) -> String {
     let plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     let name = text.replace("::", ".").replace(|c| !plain(c), "_");
     name[name.ceil_char_boundary(name.len().saturating_sub(120))..].to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_flood_keeps_its_start_and_end_and_states_the_cut() {
-        let dir = tempfile::tempdir().unwrap();
-        let journal = Journal::create(dir.path()).unwrap();
-        let print = |text: String| journal.record(Event::Output { source: "app".into(), text });
-        print("first".into());
-        (0..200).for_each(|_| print("#".repeat(50_000)));
-        journal.record(Event::Step { name: "in the flood".into() });
-        print("last".into());
-        journal.close();
-
-        let entries = read(dir.path());
-        let output = output_of(&entries, "app");
-        assert_eq!(output, journal.output("app"));
-        assert!(output.starts_with("first") && output.ends_with("last"));
-        assert!(output.len() < 3 * KEPT);
-        assert!(output.contains(&cut_notice(10_000_000 - output.matches('#').count() as u64)));
-        assert!(entries.iter().any(|entry| matches!(entry.event, Event::Step { .. })));
-    }
-
-    #[test]
-    fn an_attachment_cannot_leave_its_folder() {
-        let dir = tempfile::tempdir().unwrap();
-        let journal = Journal::create(dir.path()).unwrap();
-        for name in ["../up.png", "/etc/x", "..", "", &"é".repeat(400)] {
-            assert_eq!(journal.attach(name, b"x").unwrap().parent(), Some(dir.path()));
-        }
-    }
 }

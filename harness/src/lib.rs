@@ -90,6 +90,7 @@ pub use crate::app::lifecycle::SecondInstance;
 pub use crate::app::locator::Locator;
 pub use crate::app::native::dialog::NativeDialog;
 pub use crate::app::native::menu::{MenuItem, NativeMenu};
+pub use crate::app::picture::ExpectScreenshot;
 pub use crate::app::screenshot::Screenshot;
 pub use crate::app::window::Window;
 pub use crate::error::{Error, ErrorKind, Result};

@@ -5,6 +5,7 @@ mod crashes;
 mod events;
 mod ipc;
 mod native;
+mod pictures;
 mod support;
 mod windows;
 

@@ -17,6 +17,7 @@ use super::windows::{PageState, main_window};
 use crate::engine;
 use crate::engine::session::Page;
 use crate::error::{Error, ErrorKind};
+use crate::journal::Event;
 use crate::sandbox::port;
 use crate::wait::Deadline;
 
@@ -172,6 +173,7 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     let session =
         Arc::new(engine::launch(&stage.sandbox, app, driver, taps.on_page(), deadline).await?);
     let if_abandoned = [session.app.kill_on_drop(), session.driver.kill_on_drop()];
+    stage.sandbox.journal.record(Event::Engine { version: session.engine_version() });
     let ready = options.ready(&stage);
     let opened = async {
         let label = options.window.as_deref().or(stage.settings.app.window.as_deref());

@@ -14,7 +14,7 @@ use crate::error::excerpt;
 /// One step of a search. It travels to the page as data, so no text can change its meaning.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "by", rename_all = "snake_case")]
-enum Query {
+pub(super) enum Query {
     Css { selector: String },
     TestId { id: String },
     Role { role: String, name: String },
@@ -26,8 +26,8 @@ enum Query {
 #[derive(Clone)]
 #[must_use = "a locator does nothing until it is used"]
 pub struct Locator {
-    window: Window,
-    query: Vec<Query>,
+    pub(super) window: Window,
+    pub(super) query: Vec<Query>,
 }
 
 impl Window {

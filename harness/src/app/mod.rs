@@ -12,6 +12,7 @@ pub(crate) mod lifecycle;
 pub(crate) mod locator;
 mod mock;
 pub(crate) mod native;
+pub(crate) mod picture;
 mod reload;
 pub(crate) mod screenshot;
 mod script;

@@ -4,20 +4,25 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::action::Action;
 use super::stage::Stage;
 use super::window::Window;
-use crate::engine::session::Session;
+use super::{native, script};
+use crate::engine::session::{Page, Session, page_is_changing};
 use crate::error::Error;
 use crate::wait::Deadline;
 
 /// The name under which the journal knows the picture of a failure.
-pub(crate) const AT_FAILURE: &str = "failure.png";
+const AT_FAILURE: &str = "failure.png";
+
+pub(super) const NO_PICTURE: &str = "the page gives no picture";
 
 /// A page that is stuck gives no picture, and must not hold up the failure that says so.
-const EVIDENCE_TIME: Duration = Duration::from_secs(2);
+const EVIDENCE_TIME: Duration = Duration::from_secs(4);
 
-/// A PNG picture. Its file stays with the run's evidence, whether the test passes or fails.
+/// A PNG picture. It is in the run's report, whether the test passes or fails.
 #[derive(Clone)]
 pub struct Screenshot {
     path: PathBuf,
@@ -59,27 +64,58 @@ impl Window {
     /// ```
     #[track_caller]
     pub fn screenshot(&self, name: &str) -> Action<Screenshot> {
-        let (window, file) = (self.clone(), format!("{}.png", name.trim_end_matches(".png")));
+        let (window, name) = (self.clone(), name.to_owned());
         self.stage.action(format!("screenshot {name:?}"), move |deadline| async move {
-            let png = deadline.limit("the page gives no picture", window.page.screenshot()).await?;
-            Ok(Screenshot { path: window.stage.sandbox.journal.attach(&file, &png)?, png })
+            let png = deadline.limit(NO_PICTURE, capture(&window.page)).await?;
+            Screenshot::keep(&window.stage, &name, png)
         })
     }
 }
 
-/// Pictures every window of every app that still runs.
+/// The driver gives the last frame that was drawn, which may be from before the latest change.
+pub(super) async fn capture(page: &Page) -> Result<Vec<u8>, Error> {
+    match script::call(page, "drawn", json!(null)).await {
+        Err(error) if !page_is_changing(&error) => Err(error),
+        Ok(()) | Err(_) => page.screenshot().await,
+    }
+}
+
+/// Keeps the picture and the DOM of every window of every app that still runs.
 pub(crate) async fn keep_all_evidence(stage: &Stage) {
     for app in stage.running_apps() {
         keep_evidence(stage, &app.page.session).await;
     }
+    // No page's picture has a native dialog or menu in it.
+    if !native::obstacles(stage).is_empty()
+        && let Ok(png) = stage.sandbox.desktop().picture().await
+    {
+        let _ = stage.sandbox.journal.attach("desktop.png", &png);
+    }
 }
 
 pub(super) async fn keep_evidence(stage: &Stage, session: &Arc<Session>) {
+    let (journal, deadline) = (&stage.sandbox.journal, Deadline::after(EVIDENCE_TIME));
     let pictures = async {
-        for page in session.pages().await? {
-            stage.sandbox.journal.attach(AT_FAILURE, &page.screenshot().await?)?;
+        let pages = session.pages().await?;
+        for page in &pages {
+            journal.attach(AT_FAILURE, &capture(page).await?)?;
         }
-        Ok::<_, Error>(())
+        Ok(pages)
     };
-    let _ = Deadline::after(EVIDENCE_TIME).limit("", pictures).await;
+    let pages = match deadline.limit(NO_PICTURE, pictures).await {
+        Ok(pages) => pages,
+        Err(error) => return journal.note(format!("no picture was kept: {error}")),
+    };
+    let documents = async {
+        for page in &pages {
+            let (label, markup): (String, String) =
+                script::call(page, "markup", json!(null)).await?;
+            // Not `.html`: whoever opened the file would run what the app's page held.
+            journal.attach(&format!("DOM of {label}.txt"), markup.as_bytes())?;
+        }
+        Ok(())
+    };
+    if let Err(error) = deadline.limit("the page is busy", documents).await {
+        journal.note(format!("no DOM was kept: {error}"));
+    }
 }

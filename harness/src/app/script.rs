@@ -18,6 +18,8 @@ const SOURCES: &str = concat!(
     include_str!("page/tauri.js"),
     include_str!("page/window.js"),
     include_str!("page/reload.js"),
+    include_str!("page/markup.js"),
+    include_str!("page/picture.js"),
     include_str!("page/entry.js"),
 );
 
@@ -35,7 +37,7 @@ enum Answer<T> {
 /// What a page function that checks a condition returns.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Check<T> {
+pub(super) enum Check<T> {
     Ready(T),
     Waiting(String),
 }

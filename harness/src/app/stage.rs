@@ -13,6 +13,7 @@ use tokio::sync::{Notify, OnceCell};
 
 use super::App;
 use super::action::Action;
+use super::picture::References;
 use crate::artifact::FrozenPair;
 use crate::config::file::{self, Limits};
 use crate::error::Error;
@@ -26,6 +27,7 @@ pub(crate) type Boxed<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 pub(crate) struct Settings {
     pub app: file::App,
     pub limits: Limits,
+    pub references: References,
 }
 
 /// Leave to launch, and what to launch.

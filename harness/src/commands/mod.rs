@@ -7,6 +7,7 @@ mod init;
 mod needs;
 mod packages;
 mod project;
+mod report;
 mod setup;
 
 use std::borrow::Cow;
@@ -35,6 +36,7 @@ enum Command {
     Setup(setup::Args),
     Doctor(doctor::Args),
     Freeze(freeze::Args),
+    Report(report::Args),
 }
 
 /// The program's `main`.
@@ -49,6 +51,7 @@ pub fn main() -> ExitCode {
         Command::Setup(args) => args.run(&dir),
         Command::Doctor(args) => args.run(&dir),
         Command::Freeze(args) => args.run(&dir),
+        Command::Report(args) => args.run(&dir),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");

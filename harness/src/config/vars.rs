@@ -13,7 +13,9 @@ use super::spelling::{did_you_mean, nearest};
 
 const PREFIX: &str = "NATIVE_E2E_";
 
-pub(super) const NAMES: [&str; 9] = [
+pub(crate) const UPDATE_SCREENSHOTS: &str = "NATIVE_E2E_UPDATE_SCREENSHOTS";
+
+pub(super) const NAMES: [&str; 10] = [
     "NATIVE_E2E_APP",
     "NATIVE_E2E_CLI",
     "NATIVE_E2E_SKIP_BUILD",
@@ -23,6 +25,7 @@ pub(super) const NAMES: [&str; 9] = [
     "NATIVE_E2E_STEP_DELAY_MS",
     "NATIVE_E2E_KEEP_OPEN",
     "NATIVE_E2E_WORKSPACE",
+    UPDATE_SCREENSHOTS,
 ];
 
 pub(super) fn is_ours(name: &str) -> bool {
@@ -64,6 +67,7 @@ pub(crate) struct Vars {
     /// The name that it was switched on under.
     pub skip_build: Option<String>,
     pub watch: Option<Watch>,
+    pub update_screenshots: bool,
 }
 
 impl Vars {
@@ -95,6 +99,7 @@ impl Vars {
                 .filter(|switch| switch.value)
                 .map(|switch| switch.variable),
             watch: raw.switch("NATIVE_E2E_WATCH")?.filter(|switch| switch.value).map(|_| watch),
+            update_screenshots: raw.switch(UPDATE_SCREENSHOTS)?.is_some_and(|switch| switch.value),
             ..raw
         })
     }

@@ -89,6 +89,15 @@ impl Session {
         })
     }
 
+    /// What the app draws its pages with, as exactly as it will say.
+    pub(crate) fn engine_version(&self) -> String {
+        let said = |key| Some(self.client.capabilities()?.get(key)?.as_str()?.to_owned());
+        // The driver names only the layer above WebKit, whose own version is in no answer.
+        let library = platform::loaded_library(self.owner.pid, "libwebkit");
+        let parts = [said("browserName"), said("browserVersion"), library];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
     /// Oldest first.
     pub(crate) async fn pages(self: &Arc<Self>) -> Result<Vec<Page>, Error> {
         let handles = self.guarded(async { Ok(self.client.windows().await?) }).await?;

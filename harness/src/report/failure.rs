@@ -1,85 +1,134 @@
-//! The message of a failed test, and the files that it points to.
+//! The message of a failed test, and the evidence that only the outside of its body can keep.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use crate::app::screenshot::AT_FAILURE;
-use crate::error::{last_lines, note};
-use crate::journal::{self, Entry, Event, file_name};
-use crate::sandbox::panics::without_backtraces;
+use super::platform::{self, Activity};
+use super::text::printable;
+use crate::error::{Error, excerpt, note};
+use crate::journal::{self, Entry, Event, Journal};
+use crate::sandbox::platform::{descendants, this_process};
 use crate::sandbox::world::World;
 
 /// How much of the end of an app's own log file is kept.
 const LOG_TAIL: u64 = 1 << 20;
 
+/// How many of the console's errors the message shows.
+const SHOWN_ERRORS: usize = 3;
+
 pub(crate) struct Failure<'a> {
-    pub headline: String,
     pub entries: &'a [Entry],
     pub evidence: &'a Path,
     pub world: &'a World,
     /// `[app] logs`.
     pub logs: &'a [String],
-    /// The command that shows this test in a window.
-    pub watch: String,
+    /// By the test itself.
+    pub printed: &'a str,
 }
 
 impl Failure<'_> {
-    /// Evidence that cannot be written is left out: the failure itself still has to be told.
-    pub(crate) fn keep_and_describe(&self) -> String {
-        let mut message = self.headline.clone();
-        let (mut step, mut pictures, mut apps) = ("", Vec::new(), Vec::new());
-        for entry in self.entries {
-            match &entry.event {
-                Event::Step { name } => step = name,
-                Event::Attachment { name, file } if name == AT_FAILURE => {
-                    pictures.push(shown(&self.evidence.join(file)))
-                }
-                Event::Output { source, .. }
-                    if source.starts_with("app") && !apps.contains(&source) =>
-                {
-                    apps.push(source)
-                }
-                _ => {}
-            }
-        }
-        message += &note("step", step);
+    pub(crate) fn keep_and_describe(&self, headline: String) -> String {
+        // Evidence that cannot be written is left out: the failure itself still has to be told.
+        let _ = self.keep();
+        let before = self.entries.iter().take_while(|entry| !matches!(entry.event, Event::Failed));
+        let steps = before.filter_map(|entry| match &entry.event {
+            Event::Step { name } => Some(name.as_str()),
+            _ => None,
+        });
+        headline
+            + &note("console", console_errors(self.entries))
+            + &note("step", steps.last().unwrap_or_default())
+    }
 
-        let mut logs = Vec::new();
-        let mut keep = |name: &str, bytes: &[u8]| {
-            let path = self.evidence.join(file_name(name));
-            logs.extend(fs::write(&path, bytes).ok().map(|()| shown(&path)));
-        };
-        for app in &apps {
-            let output = journal::output_of(self.entries, app);
-            let said = without_backtraces(&output);
-            if Some(app) == apps.last() && !self.headline.contains(&last_lines(&said, 1)) {
-                message += &note("app said", last_lines(&said, 5));
-            }
-            keep(&format!("{app}.log"), output.as_bytes());
+    fn keep(&self) -> Result<(), Error> {
+        let journal = Journal::resume(self.evidence, self.entries)?;
+        // A process that died did not say so.
+        journal.record(Event::Failed);
+        if !self.printed.trim().is_empty() {
+            journal.attach("printed by the test.txt", self.printed.as_bytes())?;
         }
         for log in self.logs {
-            if let Ok(tail) = tail(&self.world.home.join(self.world.expand(log))) {
-                keep(&format!("log-{}", log.trim_start_matches("{home}/")), &tail);
+            match tail(&self.world.home.join(self.world.expand(log))) {
+                Ok(tail) => {
+                    drop(journal.attach(log.trim_start_matches("{home}/"), tail.as_bytes())?)
+                }
+                Err(error) => journal.note(format!("{log} was not kept: {error}")),
             }
         }
-
-        message += &note("picture", pictures.join("\n"));
-        message += &note("logs", logs.join("\n"));
-        message += &note("home", self.world.home.display());
-        message + &note("watch it", &self.watch)
+        Ok(())
     }
 }
 
-fn tail(path: &Path) -> std::io::Result<Vec<u8>> {
+/// The first that differ from each other: later ones tend to follow from them.
+fn console_errors(entries: &[Entry]) -> String {
+    let (mut shown, mut more) = (Vec::new(), 0);
+    for entry in entries {
+        let Event::Console { level, text, at, .. } = &entry.event else { continue };
+        if level != "error" {
+            continue;
+        }
+        let first = excerpt(text.trim().lines().next().unwrap_or_default());
+        let line = at.as_ref().map_or(first.clone(), |at| format!("{first} ({})", excerpt(at)));
+        match shown.contains(&line) {
+            true => {}
+            false if shown.len() < SHOWN_ERRORS => shown.push(line),
+            false => more += 1,
+        }
+    }
+    shown.extend((more > 0).then(|| format!("and {more} more")));
+    printable(&shown.join("\n")).into_owned()
+}
+
+fn tail(path: &Path) -> std::io::Result<String> {
+    // Opening a pipe would wait for ever.
+    if !fs::metadata(path)?.is_file() {
+        return Err(std::io::Error::other("it is not a file"));
+    }
     let mut file = fs::File::open(path)?;
     let cut = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_TAIL)))?;
     let mut bytes = if cut > 0 { journal::cut_notice(cut).into_bytes() } else { Vec::new() };
     file.take(LOG_TAIL).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Absolute, because Cargo runs us in another folder than the one that the person is in.
-fn shown(path: &Path) -> String {
-    path.display().to_string()
+/// Keeps the tree of this test's processes, and of no others. Called in the test's own.
+pub(crate) fn keep_processes(journal: &Journal, supervised: bool) {
+    let me = this_process();
+    // Orphans fall to the supervisor, or with none, to us.
+    let root = if supervised { me.parent } else { me.id.pid };
+    let mut text = format!("{}\n\n    PID  STATE       MEMORY  COMMAND\n", platform::pressure());
+    let mut depths = BTreeMap::new();
+    for process in descendants(root, &Default::default()) {
+        let (pid, depth) = (process.id.pid, depths.get(&process.parent).map_or(0, |up| up + 1));
+        depths.insert(pid, depth);
+        let Activity { state, mebibytes, command } = platform::activity(pid);
+        let (indent, command) = ("  ".repeat(depth), excerpt(command.trim_end()));
+        text += &format!("{pid:>7}  {state:<9}{mebibytes:>5} MiB  {indent}{command}\n");
+    }
+    let _ = journal.attach("processes.txt", text.as_bytes());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_console_s_first_different_errors_are_shown_one_line_each() {
+        let logged =
+            ["log hello", "error a\nstack", "error a", "error \x1b[2J", "error c", "error d"];
+        let entries = logged.map(|line| {
+            let (level, text) = line.split_once(' ').unwrap();
+            let at = text.starts_with('a').then(|| "main.js:88".into());
+            let event = Event::Console {
+                window: "main".into(),
+                level: level.into(),
+                text: text.into(),
+                at,
+            };
+            Entry { micros: 0, event }
+        });
+        assert_eq!(console_errors(&entries), "a (main.js:88)\n␛[2J\nc\nand 1 more");
+    }
 }

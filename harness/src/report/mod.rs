@@ -1,3 +1,25 @@
 //! What a test leaves behind for a person to read.
+//!
+//! A run is a [`model::Report`], and one test's journal is a [`story::Story`]. `run.json` is the
+//! first as it stands, and [`html`] draws from those two alone.
 
 pub(crate) mod failure;
+mod html;
+pub(crate) mod ledger;
+pub(crate) mod merge;
+pub(crate) mod model;
+mod origin;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+mod platform;
+pub(crate) mod stored;
+pub(crate) mod story;
+mod text;
+
+/// In a run's folder.
+const JSON: &str = "run.json";
+
+/// In a run's folder, and in a failed test's.
+const PAGE: &str = "index.html";
+
+/// In the folder that all runs share: a link to the run that began last.
+pub(crate) const LAST: &str = "last";

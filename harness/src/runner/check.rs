@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::definition::{Case, Context, Definition, Entry};
 use super::execute::execute;
+use super::record::Record;
 use super::suite::Suite;
 use super::verdict::Verdict;
 use crate::app::launch::{self, Options};
@@ -100,7 +101,8 @@ impl Checker {
     }
 
     pub(crate) fn run(&self, check: Check) -> Result {
-        let finished = execute(&self.0, &check.entry(), None);
+        let entry = check.entry();
+        let finished = execute(&self.0, &entry, None, Record::new(&self.0, &entry));
         match finished.verdict {
             Verdict::Failed(message) => {
                 Err(anyhow::anyhow!(message + &note("output", finished.output)))

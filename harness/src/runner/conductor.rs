@@ -13,7 +13,7 @@ use crate::sandbox::lock::Lock;
 use crate::sandbox::platform::Link;
 
 /// How long a test that is out of time has to keep its evidence.
-const LAST_WORDS: Duration = Duration::from_secs(5);
+const LAST_WORDS: Duration = Duration::from_secs(8);
 
 pub(super) struct Conductor<'a> {
     suite: &'a Suite,
@@ -34,6 +34,11 @@ impl<'a> Conductor<'a> {
             None => self.suite.pair(self.entry.definition.variant)?.lease()?,
         };
         Ok(self.lease.insert(lease).pair.clone())
+    }
+
+    /// Gives up the test's turn. Returns what it was given to run.
+    pub(super) fn finish(self) -> Option<FrozenPair> {
+        self.lease.as_ref().map(|lease| lease.pair.clone())
     }
 
     /// Returns `None` if the test's process went without a word. An error means that the test

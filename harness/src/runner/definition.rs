@@ -46,6 +46,14 @@ pub(super) struct Entry {
     pub check: Option<Check>,
 }
 
+impl Entry {
+    /// The test binary's name in `Cargo.toml`, with `_` for `-`.
+    pub(super) fn target(&self) -> &'static str {
+        let module = self.definition.module;
+        module.split_once("::").map_or(module, |(target, _)| target)
+    }
+}
+
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
     inventory::iter::<Definition>.into_iter().flat_map(|definition| {
         definition.cases.iter().map(move |case| {

@@ -10,20 +10,23 @@ use super::check::Check;
 use super::conductor::Conductor;
 use super::definition::Entry;
 use super::link::{Ending, Plan};
+use super::record::Record;
 use super::suite::Suite;
 use super::verdict::{self, Verdict};
 use super::{debugger, worker};
+use crate::app::picture::References;
 use crate::app::stage::Settings;
 use crate::error::Result;
 use crate::journal::{self, file_name};
 use crate::provider::Provider;
 use crate::report::failure::Failure;
+use crate::report::story;
 use crate::sandbox::env::{self, Environment};
 use crate::sandbox::platform::{self, Link};
 use crate::sandbox::run::short_hash;
 use crate::sandbox::supervisor::{self, Orders, Supervised};
 use crate::sandbox::tools::find_program;
-use crate::sandbox::world::{self, World};
+use crate::sandbox::world::World;
 
 pub(super) struct Finished {
     pub verdict: Verdict,
@@ -38,14 +41,26 @@ struct Ran {
     output: String,
 }
 
-pub(super) fn execute(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Finished {
-    run(suite, entry, provider).unwrap_or_else(|error| Finished {
-        verdict: Verdict::Failed(error.to_string()),
-        output: String::new(),
-    })
+pub(super) fn execute(
+    suite: &Suite,
+    entry: &Entry,
+    provider: Option<Provider>,
+    mut record: Record,
+) -> Finished {
+    let Finished { verdict, output } =
+        run(suite, entry, provider, &mut record).unwrap_or_else(|error| Finished {
+            verdict: Verdict::Failed(error.to_string()),
+            output: String::new(),
+        });
+    Finished { verdict: record.judged(verdict), output }
 }
 
-fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finished> {
+fn run(
+    suite: &Suite,
+    entry: &Entry,
+    provider: Option<Provider>,
+    record: &mut Record,
+) -> Result<Finished> {
     let (config, definition) = (&suite.config, entry.definition);
     config.build(definition.variant)?;
     for program in definition.requires {
@@ -71,7 +86,7 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
     }
 
     let name = file_name(&entry.name);
-    let evidence = world::create_numbered(&run.dir, &name)?;
+    let evidence = record.start(run, &name)?;
     let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
     let world = World::create(&config.vars, &run.owner, &evidence, home)?;
     let programs = env::for_programs(config, run, &world, provider.as_ref().map(Provider::name));
@@ -81,8 +96,13 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
         check: entry.check.clone(),
         world,
         evidence,
+        supervised: !suite.debugged,
         env: programs.into_iter().collect(),
-        settings: Settings { app: config.file.app.clone(), limits: config.file.run.clone() },
+        settings: Settings {
+            app: config.file.app.clone(),
+            limits: config.file.run.clone(),
+            references: References::of(config, entry.target(), &entry.name),
+        },
         provider,
         watch: config.vars.watch,
         host_display: joined.host_display.clone(),
@@ -92,7 +112,7 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
     let mut conductor = Conductor::new(suite, entry);
     let start = if suite.debugged { in_this_process } else { in_own_process };
     let ran = start(suite, &mut conductor, &plan, &body, timeout);
-    drop(conductor);
+    let pair = conductor.finish();
 
     let Plan { world, evidence, .. } = plan;
     let (ending, status, output) = match ran {
@@ -105,26 +125,32 @@ fn run(suite: &Suite, entry: &Entry, provider: Option<Provider>) -> Result<Finis
         }
     };
     let entries = journal::read(&evidence);
+    record.used(pair, &entries);
+    let failure = Failure {
+        entries: &entries,
+        evidence: &evidence,
+        world: &world,
+        logs: &config.file.app.logs,
+        printed: &output,
+    };
     let verdict = match verdict::judge(entry, ending, status, timeout, &entries) {
         Verdict::Failed(headline) if entry.check.as_ref().is_none_or(Check::starts_the_app) => {
-            let watch = watch_command(suite, entry);
-            let failure = Failure {
-                headline,
-                entries: &entries,
-                evidence: &evidence,
-                world: &world,
-                logs: &config.file.app.logs,
-                watch,
-            };
-            let message = failure.keep_and_describe();
+            let message = failure.keep_and_describe(headline);
+            record.keeps(Some(&world.home));
             world.keep()?;
             Verdict::Failed(message)
         }
+        Verdict::KnownFailure { because, message } => {
+            let message = failure.keep_and_describe(message);
+            record.keeps(None);
+            world.remove()?;
+            Verdict::KnownFailure { because, message }
+        }
         verdict => {
             world.remove()?;
-            if !entries.iter().any(|entry| matches!(entry.event, journal::Event::Attachment { .. }))
-            {
-                discard(&evidence);
+            match story::own_attachments(&entries).next() {
+                Some(_) => record.keeps(None),
+                None => discard(&evidence),
             }
             verdict
         }
@@ -188,13 +214,4 @@ fn in_this_process(
     });
     supervisor::end_unsupervised();
     Ok(Ran { ending, status: ExitStatus::default(), output: String::new() })
-}
-
-fn watch_command(suite: &Suite, entry: &Entry) -> String {
-    let variable = suite.config.vars.name("NATIVE_E2E_WATCH");
-    if entry.check.is_some() {
-        return format!("{variable}=1 native-e2e doctor");
-    }
-    let ignored = if entry.definition.ignore.is_some() { " --include-ignored" } else { "" };
-    format!("{variable}=1 cargo test -p {} -- --exact {}{ignored}", suite.package, entry.name)
 }

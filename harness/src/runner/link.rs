@@ -24,6 +24,8 @@ pub(super) struct Plan {
     pub check: Option<Check>,
     pub world: World,
     pub evidence: PathBuf,
+    /// Not so under a debugger.
+    pub supervised: bool,
     /// For the programs that the test starts.
     pub env: Vec<(OsString, OsString)>,
     pub settings: Settings,

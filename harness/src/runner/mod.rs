@@ -9,6 +9,7 @@ pub(crate) mod definition;
 mod execute;
 mod link;
 mod printer;
+mod record;
 mod suite;
 mod verdict;
 mod worker;
@@ -27,6 +28,7 @@ use self::args::Args;
 use self::definition::Entry;
 use self::execute::{Finished, execute};
 use self::printer::{Outcome, Printer};
+use self::record::Record;
 use self::suite::Suite;
 use self::verdict::Verdict;
 use crate::config::Config;
@@ -156,24 +158,28 @@ impl Runner {
             return Outcome::Ignored(String::new());
         }
         let under_nextest = self.suite.config.vars.ambient("NEXTEST_RUN_ID").is_some();
+        let record = Record::new(&self.suite, entry);
         let provider = match self.provider(entry) {
             Ok(provider) => provider,
             // nextest skips what we list as ignored. Here it was forced, and would show a skip as a pass.
             Err(reason) if under_nextest => {
-                return Outcome::Failed(format!("this test uses a real provider, and {reason}"));
+                let message = format!("this test uses a real provider, and {reason}");
+                return Outcome::Failed(record.failed(message));
             }
             // `--include-ignored` is no opt-in: IDEs pass it every time.
-            Err(reason) => return Outcome::Ignored(reason),
+            Err(reason) => return Outcome::Ignored(record.ignored(reason)),
         };
         let forced = self.args.mimic.ignored || self.args.mimic.include_ignored;
         if let Some(reason) = entry.definition.ignore.filter(|_| !forced) {
-            return Outcome::Ignored(reason.to_owned());
+            return Outcome::Ignored(record.ignored(reason.to_owned()));
         }
 
-        let Finished { verdict, output } = execute(&self.suite, entry, provider);
+        let Finished { verdict, output } = execute(&self.suite, entry, provider, record);
         match verdict {
             Verdict::Passed => Outcome::Passed(output),
-            Verdict::KnownFailure(because) => Outcome::Ignored(format!("known failure: {because}")),
+            Verdict::KnownFailure { because, .. } => {
+                Outcome::Ignored(format!("known failure: {because}"))
+            }
             Verdict::Failed(message) if output.trim().is_empty() => Outcome::Failed(message),
             Verdict::Failed(message) => {
                 Outcome::Failed(format!("{message}\n\nthe test printed:\n{}", output.trim_end()))

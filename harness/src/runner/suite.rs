@@ -8,6 +8,7 @@ use crate::artifact::{self, FrozenPair};
 use crate::config::Config;
 use crate::engine;
 use crate::error::Result;
+use crate::report::ledger::Ledger;
 use crate::sandbox::claim::{Claim, SafeHome};
 use crate::sandbox::display::HostDisplay;
 use crate::sandbox::lock::Lock;
@@ -23,6 +24,7 @@ pub(super) struct Suite {
     /// For a program that does not lie in the target directory, as a test binary does.
     pub given_target_dir: Option<PathBuf>,
     joined: OnceLock<Result<Joined, String>>,
+    ledger: OnceLock<Option<Ledger>>,
 }
 
 /// This process's part in the run.
@@ -39,7 +41,8 @@ impl Suite {
         capture: bool,
         debugged: bool,
     ) -> Self {
-        Self { config, package, capture, debugged, given_target_dir: None, joined: OnceLock::new() }
+        let (joined, ledger) = Default::default();
+        Self { config, package, capture, debugged, given_target_dir: None, joined, ledger }
     }
 
     pub(super) fn joined(&self) -> Result<&Joined> {
@@ -66,11 +69,27 @@ impl Suite {
         if config.vars.app.is_none() && config.vars.skip_build.is_none() {
             return Ok(());
         }
+        artifact::prepare(config, &self.join_without_a_claim()?, variant)?;
+        Ok(())
+    }
+
+    fn join_without_a_claim(&self) -> Result<Run> {
+        let config = &self.config;
         artifact::check_overrides(config)?;
         config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
-        let run = Run::join(Owner::of_test_binary(&config.vars), &self.target_dir())?;
-        artifact::prepare(config, &run, variant)?;
-        Ok(())
+        Ok(Run::join(Owner::of_test_binary(&config.vars), &self.target_dir())?)
+    }
+
+    /// Where results go. A run whose settings are refused changes nothing on disk, and has none.
+    pub(super) fn ledger(&self) -> Option<&Ledger> {
+        let join = || {
+            if self.joined.get().is_some_and(Result::is_err) {
+                return None;
+            }
+            let ledger = Ledger::join(&self.join_without_a_claim().ok()?, &self.config);
+            ledger.inspect_err(|error| eprintln!("warning: this run has no report: {error}")).ok()
+        };
+        self.ledger.get_or_init(join).as_ref()
     }
 
     /// Found from this executable, since asking Cargo would cost every test a process, and a

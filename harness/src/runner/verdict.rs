@@ -10,8 +10,11 @@ use crate::journal::{self, Event};
 
 pub(super) enum Verdict {
     Passed,
-    /// It failed, as `fails(…)` said that it would, for this reason.
-    KnownFailure(&'static str),
+    /// It failed, as `fails(…)` said that it would.
+    KnownFailure {
+        because: &'static str,
+        message: String,
+    },
     Failed(String),
 }
 
@@ -54,7 +57,7 @@ pub(super) fn judge(
     match (failure, test.case.fails) {
         (None, None) => Verdict::Passed,
         (Some(message), None) => Verdict::Failed(message),
-        (Some(_), Some(because)) => Verdict::KnownFailure(because),
+        (Some(message), Some(because)) => Verdict::KnownFailure { because, message },
         (None, Some(because)) => Verdict::Failed(format!(
             "{here}: the test passed, but is marked as a known failure{}{}",
             note("because", because),

@@ -18,7 +18,8 @@ use crate::app::tap;
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
 use crate::error::{Error, ErrorKind, Result};
-use crate::journal::Journal;
+use crate::journal::{Event, Journal};
+use crate::report::failure;
 use crate::sandbox::Sandbox;
 use crate::sandbox::platform::Link;
 use crate::test::Test;
@@ -116,7 +117,9 @@ pub(super) fn run(link: Link) -> Result {
     let (runner, stage) = (&runner, &stage);
     thread::scope(|scope| {
         scope.spawn(move || runner.listen(receiver));
-        scope.spawn(move || io.block_on(see_through(runner, stage, ending, plan.watch)));
+        scope.spawn(move || {
+            io.block_on(see_through(runner, stage, ending, plan.watch, plan.supervised))
+        });
         let _ = ended.send(run_body(&entry, &context));
     });
     // Tasks that the body left behind must not keep the test alive.
@@ -134,6 +137,7 @@ async fn see_through(
     stage: &Stage,
     body: oneshot::Receiver<Ending>,
     watch: Option<Watch>,
+    supervised: bool,
 ) {
     let ending = tokio::select! {
         ending = body => ending.unwrap_or(Ending::TimedOut),
@@ -159,6 +163,8 @@ async fn see_through(
     };
     if !matches!(ending, Ending::Returned) {
         tap::keep_last_words(stage).await;
+        stage.sandbox.journal.record(Event::Failed);
+        failure::keep_processes(&stage.sandbox.journal, supervised);
         keep_all_evidence(stage).await;
     }
     if watch.is_some_and(|watch| watch.keep_open) && !stage.running_apps().is_empty() {

@@ -75,6 +75,13 @@ pub(crate) fn this_process() -> Process {
     process(std::process::id()).expect("/proc is mounted")
 }
 
+/// The file name of the first library in a process whose name begins with `start`.
+pub(crate) fn loaded_library(pid: u32, start: &str) -> Option<String> {
+    let maps = fs::read_to_string(format!("/proc/{pid}/maps")).ok()?;
+    let mut names = maps.lines().filter_map(|line| Some(line.rsplit_once('/')?.1));
+    names.find(|name| name.starts_with(start)).map(str::to_owned)
+}
+
 /// Everything below `root`, parents first, leaving out the `spared` and what is below them.
 pub(crate) fn descendants(root: u32, spared: &BTreeSet<u32>) -> Vec<Process> {
     let mut children = BTreeMap::<u32, Vec<Process>>::new();

@@ -176,11 +176,16 @@ async fn pump(
     loop {
         let open = pipe.read_buf(&mut pending).await.is_ok_and(|count| count > 0);
         // A read can end inside a character; its first bytes wait for the rest.
-        let unfinished =
-            pending.utf8_chunks().last().filter(|_| open).map_or(0, |chunk| chunk.invalid().len());
-        let whole = pending.len() - unfinished;
+        let (whole, text) = match str::from_utf8(&pending) {
+            // Many times faster than the way below.
+            Ok(text) => (pending.len(), text.to_owned()),
+            Err(_) => {
+                let last = pending.utf8_chunks().last().filter(|_| open);
+                let whole = pending.len() - last.map_or(0, |chunk| chunk.invalid().len());
+                (whole, String::from_utf8_lossy(&pending[..whole]).into_owned())
+            }
+        };
         if whole > 0 {
-            let text = String::from_utf8_lossy(&pending[..whole]).into_owned();
             panics.iter_mut().for_each(|panics| panics.read(&text));
             journal.record(Event::Output { source: source.clone(), text });
             pending.drain(..whole);

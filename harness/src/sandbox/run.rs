@@ -66,7 +66,7 @@ pub(crate) struct Run {
 impl Run {
     /// Joins the owner's run. The first process to do so makes its folder and prunes old ones.
     pub(crate) fn join(owner: Owner, target_dir: &Path) -> Result<Self, Error> {
-        let state = target_dir.join("native-e2e");
+        let state = state_dir(target_dir);
         let mut run = Self { dir: state.join("runs").join(&owner.run), state, owner, in_use: None };
         let owner_file = run.dir.join(OWNER_FILE);
         if !owner_file.exists() {
@@ -104,7 +104,7 @@ impl Run {
     fn all(&self) -> impl Iterator<Item = (PathBuf, Owner)> {
         fs::read_dir(self.state.join("runs")).into_iter().flatten().filter_map(|entry| {
             let dir = entry.ok()?.path();
-            let owner = serde_json::from_slice(&fs::read(dir.join(OWNER_FILE)).ok()?).ok()?;
+            let owner = owner_of(&dir)?;
             Some((dir, owner))
         })
     }
@@ -124,6 +124,19 @@ impl Run {
 
 fn is_live((dir, owner): &(PathBuf, Owner)) -> bool {
     owner.process.is_alive() || Lock::is_shared(&dir.join(OWNER_FILE))
+}
+
+pub(crate) fn state_dir(target_dir: &Path) -> PathBuf {
+    target_dir.join("native-e2e")
+}
+
+/// Whether the run in `dir` is still going.
+pub(crate) fn is_live_in(dir: &Path) -> bool {
+    owner_of(dir).is_some_and(|owner| is_live(&(dir.to_owned(), owner)))
+}
+
+fn owner_of(dir: &Path) -> Option<Owner> {
+    serde_json::from_slice(&fs::read(dir.join(OWNER_FILE)).ok()?).ok()
 }
 
 /// Replaces a file in one step, so that a reader or a crash never meets half of it.

@@ -20,8 +20,8 @@ fn a_failure_says_what_it_saw_and_keeps_a_picture_and_the_output() {
         ran.note("last seen"),
         r#"1 match, visible, enabled, covered by <div class="modal-backdrop">"#
     );
-    assert!(fs::read(ran.note("picture")).unwrap().starts_with(b"\x89PNG"));
-    assert!(fs::read_to_string(ran.note("logs")).unwrap().contains("the app's last words"));
+    let report = fs::read_to_string(ran.note("report")).unwrap();
+    assert!(report.contains("data:image/png;base64,") && report.contains("the app's last words"));
     assert_eq!(project.processes(), [""; 0]);
 }
 

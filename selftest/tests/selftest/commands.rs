@@ -23,14 +23,14 @@ fn installed(name: &str) -> PathBuf {
 }
 
 impl Project {
-    fn program(&self, args: &[&str]) -> Command {
+    pub fn program(&self, args: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_program"));
         command.args(args);
         command
     }
 
     /// A folder that holds these programs and no others, to be all of `PATH`.
-    fn path_with<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> PathBuf {
+    pub fn path_with<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> PathBuf {
         let dir = self.root.join("bin");
         fs::create_dir_all(&dir).unwrap();
         for name in names {
@@ -44,7 +44,7 @@ impl Project {
     }
 
     /// Made by `install`, for the reason that `copy_program` gives.
-    fn script(&self, place: &str, body: &str) -> PathBuf {
+    pub fn script(&self, place: &str, body: &str) -> PathBuf {
         let draft = self.write(&format!("{place}.txt"), &format!("#!/bin/sh\n{body}\n"));
         let path = self.root.join(place);
         Command::new("install").arg(draft).arg(&path).ran().passes();

@@ -14,6 +14,7 @@ mod mocks;
 mod nextest;
 mod ports;
 mod processes;
+mod reports;
 mod runner;
 mod sandbox;
 mod soak;

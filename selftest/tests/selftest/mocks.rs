@@ -13,7 +13,7 @@ fn an_unused_mock_fails_its_test_and_the_journal_shows_what_was_called() {
     ran.fails().says(r#"probe/mocks.rs:7: mock "spwan_agent" failed: it was never called"#);
     assert!(ran.note("called").contains("list_agents"));
 
-    let journal = Path::new(ran.note("picture")).with_file_name("journal.jsonl");
+    let journal = Path::new(ran.note("report")).with_file_name("journal.jsonl");
     let journal = fs::read_to_string(journal).unwrap();
     let entries: Vec<Value> = journal.lines().map(|line| line.parse().unwrap()).collect();
     for expected in [

@@ -10,7 +10,7 @@ use crate::support::{Project, RunToEnd, desk_config, repository};
 use crate::tools::{Live, wait_for};
 
 /// Offers the probe to nextest as a test binary that is already built, with our own profile.
-fn nextest(project: &Project, args: &[&str]) -> Command {
+pub fn nextest(project: &Project, args: &[&str]) -> Command {
     let manifest =
         "[package]\nname = 'selftest'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]";
     project.write("e2e/Cargo.toml", manifest);

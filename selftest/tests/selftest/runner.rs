@@ -1,7 +1,6 @@
 //! Outcomes, captured output, and the attribute's options.
 
 use std::fs;
-use std::path::Path;
 
 use crate::support::{Project, RunToEnd};
 
@@ -24,10 +23,7 @@ fn a_failure_shows_its_own_output_and_keeps_its_home() {
         ran.note("watch it"),
         "NATIVE_E2E_WATCH=1 cargo test -p selftest -- --exact outcomes::panics"
     );
-    assert_eq!(
-        fs::read_to_string(Path::new(ran.note("home")).join("clue.txt")).unwrap(),
-        "left behind"
-    );
+    assert_eq!(fs::read_to_string(ran.home().join("clue.txt")).unwrap(), "left behind");
     assert_eq!(project.sandboxes().len(), 1);
 }
 

@@ -94,6 +94,7 @@ impl Project {
             "RUST_TEST_",
             "RUST_BACKTRACE",
             "DISPLAY",
+            "WAYLAND_DISPLAY",
         ];
         for (name, _) in std::env::vars_os() {
             if outer.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
@@ -216,6 +217,18 @@ impl Ran {
     pub fn omits(&self, text: &str) -> &Self {
         assert!(!self.text().contains(text), "did not expect {text:?} in:\n{}", self.text());
         self
+    }
+
+    /// The home that the first failed test left, as its run's `run.json` has it.
+    #[track_caller]
+    pub fn home(&self) -> PathBuf {
+        let evidence = Path::new(self.note("report")).parent().unwrap();
+        let report: serde_json::Value =
+            fs::read_to_string(evidence.with_file_name("run.json")).unwrap().parse().unwrap();
+        let mut tests = report["tests"].as_array().unwrap().iter();
+        let test =
+            tests.find(|test| test["evidence"].as_str().is_some_and(|it| evidence.ends_with(it)));
+        test.unwrap()["home"].as_str().unwrap().into()
     }
 
     /// The text of a failure's `label:` line.

@@ -9,6 +9,7 @@ mod mocks;
 mod options;
 mod outcomes;
 mod ownership;
+mod reports;
 mod runners;
 mod world;
 

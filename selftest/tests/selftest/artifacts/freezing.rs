@@ -121,7 +121,7 @@ fn old_copies_and_runs_go_with_their_kept_homes_but_never_one_in_use() {
 
     let fail = |number: usize| {
         script(&project, "usr/lib/app/bin/tool", &number.to_string());
-        PathBuf::from(prebuilt(&project, "keeps_its_home").ran().fails().note("home"))
+        prebuilt(&project, "keeps_its_home").ran().fails().home()
     };
     let homes: Vec<_> = (0..13).map(fail).collect();
 

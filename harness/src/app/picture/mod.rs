@@ -1,0 +1,182 @@
+//! Comparing what the app shows with a stored picture.
+
+mod judge;
+mod pixels;
+mod references;
+mod shot;
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use self::judge::{Judge, Tolerance};
+pub(crate) use self::references::References;
+use self::shot::{Shot, aside};
+use super::action::Action;
+use super::locator::Locator;
+use super::screenshot::NO_PICTURE;
+use super::script;
+use super::window::Window;
+use crate::engine::session::page_is_changing;
+use crate::error::{Error, Result};
+use crate::wait::{Deadline, Seen};
+
+#[derive(Clone)]
+struct Options {
+    /// The queries of the element, if it is not the whole page, and of the masks.
+    query: Value,
+    masks: Vec<Value>,
+    tolerance: Tolerance,
+}
+
+/// A comparison with a stored picture, which happens when it is awaited.
+/// [`Window::expect_screenshot`] and [`Locator::expect_screenshot`] make one.
+///
+/// ```no_run
+/// # use native_e2e::prelude::*;
+/// # use std::time::Duration;
+/// # async fn example(app: App) -> Result {
+/// app.expect_screenshot("desk")
+///     .mask(&app.css("time"))
+///     .tolerance(0.001)
+///     .threshold(24)
+///     .timeout(Duration::from_secs(20))
+///     .await
+/// # }
+/// ```
+#[must_use = "nothing happens until this is awaited"]
+pub struct ExpectScreenshot {
+    /// Made at once, so that it knows the test's line.
+    action: Action<()>,
+    options: Arc<Mutex<Options>>,
+}
+
+impl ExpectScreenshot {
+    #[track_caller]
+    fn new(window: &Window, element: Option<&Locator>, name: &str) -> Self {
+        let query = json!(element.map(|element| &element.query));
+        let tolerance = Tolerance { share: 0.0, threshold: 8 };
+        let options = Arc::new(Mutex::new(Options { query, masks: Vec::new(), tolerance }));
+        let subject = element.map_or("the page".into(), Locator::to_string);
+        let what = format!("expect {subject} to look like {name:?}");
+        let (own, chosen, name) =
+            (window.clone(), options.clone(), name.trim_end_matches(".png").to_owned());
+        let action = window.stage.action(what, move |deadline| {
+            expect(own, name, chosen.lock().unwrap().clone(), deadline)
+        });
+        Self { action, options }
+    }
+
+    /// Paints over every element that `locator` matches in the pictured window, so that what it
+    /// shows does not count. Its place and size still do.
+    pub fn mask(self, locator: &Locator) -> Self {
+        self.options.lock().unwrap().masks.push(json!(locator.query));
+        self
+    }
+
+    /// Lets this share of the pixels differ, from 0 (the default) to just under 1.
+    pub fn tolerance(self, share: f64) -> Self {
+        self.options.lock().unwrap().tolerance.share = share;
+        self
+    }
+
+    /// Counts a pixel as the same while no channel is more than this many of its 255 levels off.
+    /// The default is 8.
+    pub fn threshold(self, levels: u8) -> Self {
+        self.options.lock().unwrap().tolerance.threshold = levels;
+        self
+    }
+
+    /// Gives this one call more or less time than the configuration does.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { action: self.action.timeout(timeout), ..self }
+    }
+}
+
+impl IntoFuture for ExpectScreenshot {
+    type Output = Result<()>;
+    type IntoFuture = Action<()>;
+
+    fn into_future(self) -> Action<()> {
+        self.action
+    }
+}
+
+impl Window {
+    /// Waits until the page looks like the picture that this test has stored as `name`, under
+    /// `tests/screenshots`. Meanwhile the caret and fading scrollbars are hidden, and animations stop.
+    ///
+    /// A missing picture is an error. `NATIVE_E2E_UPDATE_SCREENSHOTS=1` stores those that are
+    /// missing or differ. [`ExpectScreenshot`] has masks and a tolerance.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.expect_screenshot("empty desk").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_screenshot(&self, name: &str) -> ExpectScreenshot {
+        ExpectScreenshot::new(self, None, name)
+    }
+}
+
+impl Locator {
+    /// As [`Window::expect_screenshot`], for this element alone. It is scrolled into view.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.test_id("agent-card").expect_screenshot("idle card").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_screenshot(&self, name: &str) -> ExpectScreenshot {
+        ExpectScreenshot::new(&self.window, Some(self), name)
+    }
+}
+
+async fn expect(
+    window: Window,
+    name: String,
+    options: Options,
+    deadline: Deadline,
+) -> Result<(), Error> {
+    let (Window { stage, page, .. }, Options { query, masks, tolerance }) = (window, options);
+    if !(0.0..1.0).contains(&tolerance.share) || tolerance.threshold == u8::MAX {
+        let fix =
+            "the tolerance is a share from 0 to under 1, such as 0.01; the threshold is under 255";
+        return Err(Error::misuse("with that tolerance, comparing would prove nothing", fix));
+    }
+    let references = &stage.settings.references;
+    let path = references.path(&name)?;
+    let judge = Arc::new(Mutex::new(Judge {
+        name,
+        tolerance,
+        replace: references.may_replace(&path),
+        variable: references.variable.clone(),
+        stored: references::read(&path)?,
+        path,
+        progress: Default::default(),
+    }));
+
+    let input = json!({ "query": query, "masks": masks, "still": true });
+    let look = || async {
+        let (shot, at, judge) = (Shot::take(&page, &input).await?, Instant::now(), judge.clone());
+        aside(move || judge.lock().unwrap().look(shot, at)).await
+    };
+    // A short time limits the wait for a match. One picture, which takes a while, is still due.
+    let for_one = Deadline::after(deadline.remaining().max(stage.settings.limits.action_timeout.0));
+    let waited = match for_one.limit(NO_PICTURE, look()).await {
+        Ok(Seen::Waiting(seen)) if deadline.remaining().is_zero() => Err(deadline.missed(seen)),
+        Ok(Seen::Waiting(_)) => deadline.poll(look).await,
+        first => first.map(drop),
+    };
+    let release = script::call::<()>(&page, "letMove", json!(null));
+    let released = deadline.limit("the page does not answer", release).await;
+    let journal = stage.sandbox.journal.clone();
+    aside(move || judge.lock().unwrap().conclude(waited, &journal)).await?;
+    // A page that is being replaced has nothing to be given back.
+    released.or_else(|error| if page_is_changing(&error) { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,85 @@
+//! Where one test's stored pictures are, and whether it may replace them.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::config::vars::UPDATE_SCREENSHOTS;
+use crate::error::{Error, IoContext};
+
+const LONGEST_NAME: usize = 100;
+const LARGEST_FILE: u64 = 64 << 20;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct References {
+    dir: PathBuf,
+    /// The platform and the engine, each of which draws in its own way.
+    suffix: String,
+    update: bool,
+    /// What this project calls the switch for that.
+    pub(super) variable: String,
+    #[serde(skip)]
+    used: Arc<Mutex<BTreeSet<PathBuf>>>,
+}
+
+impl References {
+    pub(crate) fn of(config: &Config, target: &str, test: &str) -> Self {
+        let mut dir = config.dir.join("tests/screenshots").join(target);
+        dir.extend(test.split("::"));
+        let engine = format!("{:?}", config.file.app.engine).to_lowercase();
+        Self {
+            dir,
+            suffix: format!("{}-{engine}", env::consts::OS),
+            update: config.vars.update_screenshots,
+            variable: config.vars.name(UPDATE_SCREENSHOTS).to_owned(),
+            used: Arc::default(),
+        }
+    }
+
+    /// A name is never mended, since two could then come to mean one file.
+    pub(super) fn path(&self, name: &str) -> Result<PathBuf, Error> {
+        let is_plain = |c: char| c.is_alphanumeric() || " -_.".contains(c);
+        if !(1..=LONGEST_NAME).contains(&name.len()) || !name.chars().all(is_plain) {
+            return Err(Error::misuse(
+                "that name cannot be a file's",
+                format_args!(
+                    "use letters, digits, spaces, `-`, `_` and `.`, up to {LONGEST_NAME} bytes"
+                ),
+            ));
+        }
+        Ok(self.dir.join(format!("{name}.{}.png", self.suffix)))
+    }
+
+    /// Only at its first use: a second one checks that the page looks the same again.
+    pub(super) fn may_replace(&self, path: &Path) -> bool {
+        self.update && self.used.lock().unwrap().insert(path.to_owned())
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Ok(file) if file.len() > LARGEST_FILE => {
+            Err(io::Error::other("it is over 64 MiB")).could_not("read", path)
+        }
+        _ => fs::read(path).map(Some).could_not("read", path),
+    }
+}
+
+/// In one step, so that a test that is ended meanwhile leaves the old picture whole.
+pub(super) fn write(path: &Path, png: &[u8]) -> Result<(), Error> {
+    let dir = path.parent().unwrap_or(path);
+    let write = || {
+        fs::create_dir_all(dir)?;
+        // Not the usual temporary file, which only its owner may read.
+        let mut draft = tempfile::Builder::new().make_in(dir, |path| fs::File::create_new(path))?;
+        draft.write_all(png)?;
+        draft.persist(path).map(drop).map_err(|failed| failed.error)
+    };
+    write().could_not("write", path)
+}

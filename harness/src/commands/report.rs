@@ -1,0 +1,59 @@
+//! `native-e2e report`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::project::Project;
+use crate::error::{Error, Result};
+use crate::report::stored::Stored;
+use crate::report::{LAST, merge};
+use crate::sandbox::run::state_dir;
+
+/// Open the report of the last run, or merge the reports of several
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Folders that hold a run.json. With none, that of the last run
+    #[arg(value_name = "RUN")]
+    runs: Vec<PathBuf>,
+    /// Write one report of the runs into this new folder, and open nothing
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Args {
+    pub(super) fn run(self, dir: &Path) -> Result<ExitCode> {
+        let runs = if self.runs.is_empty() { vec![last_run(dir)?] } else { self.runs };
+        let stored = match (&runs[..], &self.out) {
+            ([only], None) => Stored::read(only)?,
+            (_, None) => {
+                let problem = format!("{} runs make a new report", runs.len());
+                return Err(Error::misuse(problem, "say where, with `--out DIR`").into());
+            }
+            (_, Some(out)) => {
+                let shards = runs.iter().map(|run| Stored::read(run)).collect::<Result<_, _>>()?;
+                let merged = merge::merge(shards, out)?;
+                merged.report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+                merged
+            }
+        };
+        let page = stored.page()?;
+        eprintln!("{}", stored.report.totals);
+        println!("{}", page.display());
+        // With no desktop, the system's opener would start a text browser in this terminal.
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        if self.out.is_none()
+            && ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
+            && let Err(error) = open::that_detached(&page)
+        {
+            eprintln!("warning: could not open a browser: {error}");
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn last_run(dir: &Path) -> Result<PathBuf> {
+    let state = state_dir(&Project::find(dir)?.target_dir()?);
+    let problem = format!("no run has left a report in {}", state.display());
+    let last = Some(state.join(LAST)).filter(|last| last.exists());
+    Ok(last.ok_or_else(|| Error::misuse(problem, "run the tests first, or name a run's folder"))?)
+}

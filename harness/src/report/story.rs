@@ -1,0 +1,252 @@
+//! What one test did, put together from its journal and the files beside it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use super::model::{Outcome, Test};
+use super::text::size;
+use crate::journal::{self, Entry, Event};
+
+/// How much of one attachment a page takes in, and of all that one test has.
+const LARGEST_ATTACHMENT: u64 = 8 << 20;
+const ALL_ATTACHMENTS: u64 = 32 << 20;
+
+/// A program's output is one moment until it pauses for so many microseconds.
+const PAUSE_BETWEEN_LINES: u64 = 50_000;
+const PAUSE_IN_A_LINE: u64 = 1_000_000;
+
+#[derive(Default)]
+pub(super) struct Story {
+    /// How things stood when the test failed. Of a test that passed, all that it attached.
+    pub exhibits: Vec<Attachment>,
+    pub timeline: Vec<Moment>,
+}
+
+pub(super) struct Moment {
+    pub micros: u64,
+    pub what: What,
+}
+
+pub(super) enum What {
+    Step(String),
+    Action {
+        what: String,
+        at: String,
+        end: Option<End>,
+    },
+    Output {
+        source: String,
+        text: String,
+    },
+    Console {
+        window: String,
+        level: String,
+        text: String,
+        at: Option<String>,
+    },
+    Ipc {
+        window: String,
+        command: String,
+        args: String,
+        answer: String,
+        ok: bool,
+        mocked: bool,
+    },
+    /// Those that came in a row, so that pictures can be compared.
+    Attachments(Vec<Attachment>),
+    Note(String),
+    Failed,
+}
+
+pub(super) struct End {
+    pub took_micros: u64,
+    pub error: Option<String>,
+}
+
+pub(super) struct Attachment {
+    pub name: String,
+    pub content: Content,
+}
+
+pub(super) enum Content {
+    /// With its media type.
+    Picture(&'static str, Vec<u8>),
+    Text(String),
+    Other(Vec<u8>),
+    /// With the reason.
+    LeftOut(String),
+}
+
+/// The names and files of what a test attached before any failure.
+pub(crate) fn own_attachments(entries: &[Entry]) -> impl Iterator<Item = (&String, &String)> {
+    let before = entries.iter().take_while(|entry| !matches!(entry.event, Event::Failed));
+    before.filter_map(|entry| match &entry.event {
+        Event::Attachment { name, file } => Some((name, file)),
+        _ => None,
+    })
+}
+
+impl Story {
+    /// `run` is the folder of the `run.json` that `test` is from.
+    pub(super) fn read(run: &Path, test: &Test) -> Self {
+        let Some(evidence) = &test.evidence else { return Self::default() };
+        let dir = run.join(evidence);
+        let entries = journal::read(&dir);
+        let mut files = Files { dir: &dir, evidence, room: ALL_ATTACHMENTS };
+        let mut story = Self::default();
+        if entries.is_empty() {
+            story.push(0, What::Note(format!("there is no journal in {evidence}")));
+        } else if test.outcome == Outcome::Passed {
+            story.exhibits.extend(own_attachments(&entries).map(|it| files.load(it.0, it.1)));
+        } else {
+            story.tell(entries, &mut files);
+        }
+        story
+    }
+
+    fn tell(&mut self, entries: Vec<Entry>, files: &mut Files) {
+        let failed = entries.iter().position(|entry| matches!(entry.event, Event::Failed));
+        let failed = failed.unwrap_or(entries.len());
+        // First, so that they find room whatever else the test attached.
+        for entry in &entries[failed..] {
+            if let Event::Attachment { name, file } = &entry.event {
+                self.exhibits.push(files.load(name, file));
+            }
+        }
+
+        let (mut under_way, mut printing) = (BTreeMap::new(), BTreeMap::new());
+        for (index, Entry { micros, event }) in entries.into_iter().enumerate() {
+            let what = match (event, self.timeline.last_mut().map(|last| &mut last.what)) {
+                (Event::Output { source, text }, _) => {
+                    let place = self.print(micros, &source, text, printing.get(&source));
+                    printing.insert(source, (place, micros));
+                    continue;
+                }
+                (Event::Attachment { .. }, _) if index > failed => continue,
+                (Event::Attachment { name, file }, Some(What::Attachments(row))) => {
+                    row.push(files.load(&name, &file));
+                    continue;
+                }
+                (Event::Attachment { name, file }, _) => {
+                    What::Attachments(vec![files.load(&name, &file)])
+                }
+                (Event::Action { id, what, at }, _) => {
+                    under_way.insert(id, self.timeline.len());
+                    What::Action { what, at, end: None }
+                }
+                (Event::Done { id, error }, _) => {
+                    if let Some(Moment { micros: began, what: What::Action { end, .. } }) =
+                        under_way.remove(&id).map(|place| &mut self.timeline[place])
+                    {
+                        *end = Some(End { took_micros: micros - *began, error });
+                    }
+                    continue;
+                }
+                (Event::Step { name }, _) => What::Step(name),
+                (Event::Console { window, level, text, at }, _) => {
+                    What::Console { window, level, text, at }
+                }
+                (Event::Ipc { window, command, args, answer, ok, mocked }, _) => {
+                    What::Ipc { window, command, args, answer, ok, mocked }
+                }
+                (Event::Cut { lane, bytes }, _) => {
+                    printing.remove(&lane);
+                    What::Note(format!("{bytes} bytes from `{lane}` were cut before this"))
+                }
+                (Event::Note { text }, _) => What::Note(text),
+                (Event::Failed, _) if index == failed => What::Failed,
+                (Event::Failed | Event::Begin { .. } | Event::Engine { .. } | Event::Closed, _) => {
+                    continue;
+                }
+            };
+            self.push(micros, what);
+        }
+    }
+
+    /// Returns the moment's place. `latest` has the place and time of that program's last output.
+    fn print(
+        &mut self,
+        micros: u64,
+        source: &str,
+        text: String,
+        latest: Option<&(usize, u64)>,
+    ) -> usize {
+        let end = self.timeline.len();
+        if let Some(&(place, then)) = latest
+            && let What::Output { text: so_far, .. } = &mut self.timeline[place].what
+        {
+            let goes_on = match so_far.ends_with('\n') {
+                true => place + 1 == end && micros - then < PAUSE_BETWEEN_LINES,
+                false => micros - then < PAUSE_IN_A_LINE,
+            };
+            if goes_on {
+                *so_far += &text;
+                return place;
+            }
+        }
+        self.push(micros, What::Output { source: source.to_owned(), text });
+        end
+    }
+
+    fn push(&mut self, micros: u64, what: What) {
+        self.timeline.push(Moment { micros, what });
+    }
+}
+
+struct Files<'a> {
+    dir: &'a Path,
+    /// That folder's name.
+    evidence: &'a str,
+    room: u64,
+}
+
+impl Files<'_> {
+    fn load(&mut self, name: &str, file: &str) -> Attachment {
+        let place = format!("{}/{file}", self.evidence);
+        let content = match journal::file_in(self.dir, file) {
+            None => Content::LeftOut(format!("{place} is missing")),
+            Some((_, bytes)) if bytes > self.room.min(LARGEST_ATTACHMENT) => {
+                Content::LeftOut(format!("no room here for its {}; see {place}", size(bytes)))
+            }
+            Some((path, bytes)) => {
+                self.room -= bytes;
+                let unread = |error| Content::LeftOut(format!("{place}: {error}"));
+                fs::read(path).map_or_else(unread, Content::of)
+            }
+        };
+        Attachment { name: name.to_owned(), content }
+    }
+}
+
+impl Content {
+    /// By what it is, never by its name. SVG can hold a script, and so counts as text.
+    fn of(bytes: Vec<u8>) -> Self {
+        match bytes[..] {
+            [0x89, b'P', b'N', b'G', ..] => Self::Picture("image/png", bytes),
+            [0xff, 0xd8, 0xff, ..] => Self::Picture("image/jpeg", bytes),
+            _ => String::from_utf8(bytes)
+                .map_or_else(|not| Self::Other(not.into_bytes()), Self::Text),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_stays_whole_while_other_things_happen() {
+        let print = |text: &str| Event::Output { source: "app".into(), text: text.into() };
+        let step = || Event::Step { name: String::new() };
+        let events = [print("one "), step(), print("line\n"), print("next\n"), print("more\n")];
+        let entries = events.map(|event| Entry { micros: 0, event });
+        let mut story = Story::default();
+        story.tell(entries.into(), &mut Files { dir: Path::new(""), evidence: "", room: 0 });
+        let texts = story.timeline.iter().map(|moment| match &moment.what {
+            What::Output { text, .. } => text,
+            _ => "step",
+        });
+        assert_eq!(texts.collect::<Vec<_>>(), ["one line\n", "step", "next\nmore\n"]);
+    }
+}

@@ -1,0 +1,147 @@
+//! One test's entry in the run's report, from its start to its verdict.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::definition::Entry;
+use super::suite::Suite;
+use super::verdict::Verdict;
+use crate::artifact::FrozenPair;
+use crate::error::{Error, note};
+use crate::journal::{self, Event};
+use crate::report::ledger::News;
+use crate::report::model::{self, Artifact, Outcome, Test};
+use crate::sandbox::run::Run;
+use crate::sandbox::world;
+
+pub(super) struct Record<'a> {
+    /// `None` for a check that is no test.
+    suite: Option<&'a Suite>,
+    news: News,
+    began: Instant,
+    keeps_evidence: bool,
+    watch: String,
+}
+
+impl<'a> Record<'a> {
+    pub(super) fn new(suite: &'a Suite, entry: &Entry) -> Self {
+        let number = |name| suite.config.vars.ambient(name)?.to_str()?.parse().ok();
+        let attempt = number("NEXTEST_ATTEMPT").unwrap_or(1);
+        let test = Test {
+            package: suite.package.to_owned(),
+            target: entry.target().to_owned(),
+            name: entry.name.clone(),
+            at: format!("{}:{}", entry.definition.file, entry.definition.line),
+            variant: entry.definition.variant.map(str::to_owned),
+            attempt,
+            started: model::now(),
+            ..Test::default()
+        };
+        let may_be_retried = number("NEXTEST_TOTAL_ATTEMPTS").is_some_and(|all| attempt < all);
+        let is_reported = entry.check.as_ref().is_none_or(|check| check.starts_the_app());
+        Self {
+            suite: is_reported.then_some(suite),
+            news: News { test, may_be_retried, artifacts: Vec::new(), engines: Vec::new() },
+            began: Instant::now(),
+            keeps_evidence: false,
+            watch: watch_command(suite, entry),
+        }
+    }
+
+    /// Makes the folder for the test's evidence. From here until its verdict it is unfinished.
+    pub(super) fn start(&mut self, run: &Run, name: &str) -> Result<PathBuf, Error> {
+        // First, or the folder of a test named `run::json` would take that file's place.
+        self.suite.and_then(Suite::ledger);
+        let evidence = world::create_numbered(&run.dir, name)?;
+        self.began = Instant::now();
+        self.news.test.started = model::now();
+        self.news.test.evidence = evidence.file_name().map(|name| name.display().to_string());
+        self.write();
+        Ok(evidence)
+    }
+
+    pub(super) fn used(&mut self, pair: Option<FrozenPair>, entries: &[journal::Entry]) {
+        let Test { package, variant, .. } = &self.news.test;
+        let programs =
+            pair.iter().flat_map(|pair| [("app", Some(pair.app())), ("cli", pair.cli())]);
+        let artifacts = programs.filter_map(|(role, frozen)| {
+            Some(Artifact {
+                package: package.clone(),
+                variant: variant.clone(),
+                role: role.to_owned(),
+                file: frozen?.path.file_name()?.display().to_string(),
+                sha256: frozen?.sha256.clone(),
+                size: frozen?.size,
+            })
+        });
+        self.news.artifacts = artifacts.collect();
+        let engines = entries.iter().filter_map(|entry| match &entry.event {
+            Event::Engine { version } => Some(version.clone()),
+            _ => None,
+        });
+        self.news.engines = engines.collect();
+    }
+
+    /// The test's evidence stays, and perhaps its `home`.
+    pub(super) fn keeps(&mut self, home: Option<&Path>) {
+        self.keeps_evidence = true;
+        self.news.test.home = home.map(|home| home.display().to_string());
+    }
+
+    /// Gives `reason` back.
+    pub(super) fn ignored(mut self, reason: String) -> String {
+        self.news.test.reason = Some(reason.clone()).filter(|reason| !reason.is_empty());
+        self.end(Outcome::Ignored, None);
+        reason
+    }
+
+    /// Gives `message` back, with where to go from there.
+    pub(super) fn failed(mut self, message: String) -> String {
+        self.news.test.watch = self.keeps_evidence.then(|| self.watch.clone());
+        let page = self.end(Outcome::Failed, Some(&message));
+        message
+            + &note("report", page)
+            + &note("watch it", self.news.test.watch.unwrap_or_default())
+    }
+
+    pub(super) fn judged(mut self, verdict: Verdict) -> Verdict {
+        match verdict {
+            Verdict::Failed(message) => return Verdict::Failed(self.failed(message)),
+            Verdict::Passed => self.end(Outcome::Passed, None),
+            Verdict::KnownFailure { because, ref message } => {
+                self.news.test.reason = Some(because.to_owned());
+                self.end(Outcome::KnownFailure, Some(message))
+            }
+        };
+        verdict
+    }
+
+    fn end(&mut self, outcome: Outcome, message: Option<&str>) -> String {
+        let test = &mut self.news.test;
+        (test.outcome, test.millis) = (outcome, Some(self.began.elapsed().as_millis() as u64));
+        test.evidence.take_if(|_| !self.keeps_evidence);
+        test.message = message.map(str::to_owned);
+        test.message.iter_mut().for_each(journal::clip);
+        self.write()
+    }
+
+    /// Returns the path of the test's own page, if it has one. It is absolute, because Cargo runs
+    /// us in another folder than the one that the person is in.
+    fn write(&self) -> String {
+        let page = self.suite.and_then(Suite::ledger).and_then(|ledger| {
+            // The test stays unfinished in the report, which is no reason to fail it.
+            let warn = |error: &_| eprintln!("warning: the report is incomplete: {error}");
+            ledger.enter(&self.news).inspect_err(warn).ok()?
+        });
+        page.map(|page| page.display().to_string()).unwrap_or_default()
+    }
+}
+
+fn watch_command(suite: &Suite, entry: &Entry) -> String {
+    let variable = suite.config.vars.name("NATIVE_E2E_WATCH");
+    if entry.check.is_some() {
+        return format!("{variable}=1 native-e2e doctor");
+    }
+    let ignored = if entry.definition.ignore.is_some() { " --include-ignored" } else { "" };
+    format!("{variable}=1 cargo test -p {} -- --exact {}{ignored}", suite.package, entry.name)
+}
