@@ -167,6 +167,18 @@ pub enum ErrorKind {
     #[error("there is no stored picture yet{}{}", note("expected", reference.display()), hint(fix))]
     ScreenshotMissing { reference: PathBuf, fix: String },
 
+    /// A condition that had to hold for a while did not.
+    #[error("it was false after {}{}", humantime::format_duration(*after), note("last seen", last_seen))]
+    DidNotHold { after: Duration, last_seen: String },
+
+    /// A cleanup or an HTTP handler of the test's own failed.
+    #[error("{problem}")]
+    Callback { problem: String },
+
+    /// SQLite refused a database or a query.
+    #[error("SQLite answered: {message}{}", note("query", sql))]
+    Sqlite { message: String, sql: String },
+
     /// The operating system refused something.
     #[error("could not {verb} {}: {source}", path.display())]
     Io { verb: &'static str, path: PathBuf, source: io::Error },
@@ -256,6 +268,12 @@ pub(crate) fn decode<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
         ErrorKind::Decode { into: std::any::type_name::<T>(), value: json.to_owned(), source }
             .into()
     })
+}
+
+/// What a caught panic said.
+pub(crate) fn panic_text(payload: &(dyn std::any::Any + Send)) -> &str {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic with no message")
 }
 
 /// A labelled line under a failure's headline, or nothing if there is no text.

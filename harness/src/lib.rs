@@ -67,6 +67,7 @@ mod commands;
 mod config;
 mod engine;
 mod error;
+mod fixture;
 mod journal;
 mod protocol;
 mod provider;
@@ -76,6 +77,8 @@ mod sandbox;
 mod test;
 mod wait;
 
+#[cfg(feature = "http")]
+pub use axum;
 pub use fantoccini;
 pub use native_e2e_macros::{native_e2e, native_e2e as test, real_provider};
 
@@ -94,11 +97,22 @@ pub use crate::app::picture::ExpectScreenshot;
 pub use crate::app::screenshot::Screenshot;
 pub use crate::app::window::Window;
 pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::fixture::fake_bin::{FakeBin, FakeBinBuilder, FakeCall};
+#[cfg(feature = "http")]
+pub use crate::fixture::http::{
+    fault::{Choice, Fault},
+    proxy::FaultProxy,
+    request::HttpRequest,
+    server::HttpServer,
+};
 pub use crate::provider::Provider;
 pub use crate::test::Test;
 pub use crate::test::command::{Command, Output};
-pub use crate::test::home::{File, Home};
+pub use crate::test::file::File;
+pub use crate::test::home::{Dir, Home};
 pub use crate::test::parameter::FromTest;
+pub use crate::test::process::Process;
+pub use crate::test::waiting::Wait;
 
 /// What nearly every test file needs.
 pub mod prelude {

@@ -54,7 +54,18 @@ impl Deadline {
     }
 
     /// Looks until `look` is ready or fails. It must have no effect, because it is repeated.
-    pub(crate) async fn poll<T, F>(self, mut look: impl FnMut() -> F) -> Result<T, Error>
+    pub(crate) async fn poll<T, F>(self, look: impl FnMut() -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<Seen<T>, Error>>,
+    {
+        self.poll_every(INTERVAL, look).await
+    }
+
+    pub(crate) async fn poll_every<T, F>(
+        self,
+        interval: Duration,
+        mut look: impl FnMut() -> F,
+    ) -> Result<T, Error>
     where
         F: Future<Output = Result<Seen<T>, Error>>,
     {
@@ -65,7 +76,7 @@ impl Deadline {
                 Seen::Waiting(seen) if self.remaining().is_zero() => return Err(self.missed(seen)),
                 Seen::Waiting(seen) => silence = format!("{seen}; then no answer"),
             }
-            tokio::time::sleep(INTERVAL.min(self.remaining())).await;
+            tokio::time::sleep(interval.min(self.remaining())).await;
         }
     }
 }

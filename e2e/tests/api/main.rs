@@ -1,12 +1,16 @@
 //! Every method of the API against the real app, with the awkward cases. Many use Desk's lab pages.
 
+mod commands;
 mod console;
 mod crashes;
 mod events;
+mod home;
+mod http;
 mod ipc;
 mod native;
 mod pictures;
 mod support;
+mod waiting;
 mod windows;
 
 native_e2e::main!();

@@ -68,6 +68,7 @@ async fn a_launch_can_be_shaped(t: &Test) -> Result {
 #[native_e2e]
 fn the_body_sees_only_its_own_home(t: &Test) {
     assert_eq!(std::env::home_dir(), Some(t.home().path()));
-    assert_eq!(t.home().path().read_dir().unwrap().count(), 0);
+    assert!(t.home().dir("Documents").list().unwrap().is_empty());
+    assert!(!t.home().dir("desk").path().exists());
     assert_eq!(std::env::var_os("ANTHROPIC_API_KEY"), None);
 }

@@ -14,6 +14,8 @@ mod mock;
 pub(crate) mod native;
 pub(crate) mod picture;
 mod reload;
+#[cfg(feature = "http")]
+mod responses;
 pub(crate) mod screenshot;
 mod script;
 pub(crate) mod stage;

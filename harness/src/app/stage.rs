@@ -28,6 +28,8 @@ pub(crate) struct Settings {
     pub app: file::App,
     pub limits: Limits,
     pub references: References,
+    /// Where the paths of a test's own files start.
+    pub crate_dir: PathBuf,
 }
 
 /// Leave to launch, and what to launch.

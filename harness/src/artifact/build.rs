@@ -267,12 +267,13 @@ impl Job<'_> {
         };
         // Also after our own Cargo command: a waiting `tauri dev` may have replaced its output.
         let dev_url = tauri.as_ref().and_then(Tauri::dev_url);
-        let Tauri { identifier, main_binary_name, .. } = tauri.unwrap_or_default();
+        let Tauri { identifier, main_binary_name, app: keys, .. } = tauri.unwrap_or_default();
         // The Tauri CLI renames the executable so.
         let name = main_binary_name.map(|name| CURRENT.executable(&name));
         let name = pair::file_name(name.as_ref().map_or(app, Path::new));
         let mut plan = Plan::new(app, name.as_ref(), files, digests)?;
         plan.manifest.identifier = identifier;
+        plan.manifest.app_directories = keys.app_directories_override;
         plan.manifest.dev_url = dev_url;
         plan.manifest.variant = self.recipe.variant.clone();
         Ok(plan)

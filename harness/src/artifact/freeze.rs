@@ -38,6 +38,7 @@ impl Plan {
         let manifest = Manifest {
             version: manifest::VERSION,
             identifier: None,
+            app_directories: None,
             dev_url: None,
             variant: None,
             app: Path::new(APP_DIR).join(name),

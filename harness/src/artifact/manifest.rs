@@ -19,6 +19,7 @@ pub(super) const VERSION: u32 = 1;
 pub(super) struct Manifest {
     pub version: u32,
     pub identifier: Option<String>,
+    pub app_directories: Option<serde_json::Value>,
     pub dev_url: Option<String>,
     pub variant: Option<String>,
     pub app: PathBuf,
@@ -80,6 +81,7 @@ impl Manifest {
             app: frozen(&self.app),
             cli: self.cli.as_ref().map(frozen),
             identifier: self.identifier.clone(),
+            app_directories: self.app_directories.clone(),
             dev_url: self.dev_url.clone(),
         })
     }

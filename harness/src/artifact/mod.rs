@@ -62,6 +62,7 @@ pub(crate) struct FrozenPair {
     app: Frozen,
     cli: Option<Frozen>,
     identifier: Option<String>,
+    app_directories: Option<serde_json::Value>,
     dev_url: Option<String>,
 }
 
@@ -77,6 +78,11 @@ impl FrozenPair {
     /// Tauri's `identifier`, where the app's configuration is at hand.
     pub(crate) fn identifier(&self) -> Option<&str> {
         self.identifier.as_deref()
+    }
+
+    /// Tauri's `appDirectoriesOverride`.
+    pub(crate) fn app_directories(&self) -> Option<&serde_json::Value> {
+        self.app_directories.as_ref()
     }
 
     /// What the app loads if it was built for its dev server, where that is known and possible.

@@ -53,6 +53,8 @@ pub(super) fn plan(
     let files = beside(platform::CURRENT, &app, tauri.as_ref(), cli.as_deref())?;
     let mut plan = Plan::new(&app, pair::file_name(&app).as_ref(), files, digests)?;
     plan.manifest.dev_url = tauri.as_ref().and_then(Tauri::dev_url);
+    plan.manifest.app_directories =
+        tauri.as_ref().and_then(|tauri| tauri.app.app_directories_override.clone());
     plan.manifest.identifier = tauri.and_then(|tauri| tauri.identifier);
     add_cli(&mut plan, config, recipe, recipe.stage.is_some(), digests)?;
     Ok(plan)

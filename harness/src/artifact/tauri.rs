@@ -32,8 +32,16 @@ pub(super) struct Tauri {
     pub product_name: Option<String>,
     #[serde(alias = "main-binary-name")]
     pub main_binary_name: Option<String>,
+    pub app: AppKeys,
     pub build: BuildKeys,
     pub bundle: BundleKeys,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct AppKeys {
+    #[serde(alias = "app-directories-override")]
+    pub app_directories_override: Option<Value>,
 }
 
 #[derive(Debug, Default, Deserialize)]

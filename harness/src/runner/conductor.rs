@@ -8,7 +8,7 @@ use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::suite::Suite;
 use crate::app::stage::Permit;
 use crate::artifact::{FrozenPair, Lease};
-use crate::error::Result;
+use crate::error::{Result, note};
 use crate::sandbox::lock::Lock;
 use crate::sandbox::platform::Link;
 
@@ -21,11 +21,13 @@ pub(super) struct Conductor<'a> {
     /// Held until the test's processes are gone, which is after its last message.
     turn: Option<Lock>,
     lease: Option<Lease>,
+    /// What went wrong after the body.
+    pub afterwards: Vec<String>,
 }
 
 impl<'a> Conductor<'a> {
     pub(super) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
-        Self { suite, entry, turn: None, lease: None }
+        Self { suite, entry, turn: None, lease: None, afterwards: Vec::new() }
     }
 
     fn pair(&mut self) -> Result<FrozenPair> {
@@ -52,8 +54,26 @@ impl<'a> Conductor<'a> {
         let mut receiver = Receiver::new(link)?;
         // A process that cannot be written to has ended, and the next read says so.
         let _ = link::send(link, plan);
+        let error = match self.listen(link, &mut receiver, plan, timeout, false) {
+            Err(error) => error,
+            ending => return ending,
+        };
+        // The test is over, but may have deferred something before it asked.
+        let _ = link::send(link, &ToTest::TimeUp);
+        // A cleanup that asks again is refused too, and must not cost the others their turn.
+        while self.listen(link, &mut receiver, plan, time_for_a_cleanup(plan), true).is_err() {}
+        Err(anyhow::anyhow!("{error}{}", note("and then", self.afterwards.join("\n"))))
+    }
+
+    fn listen(
+        &mut self,
+        link: &Link,
+        receiver: &mut Receiver,
+        plan: &Plan,
+        timeout: Duration,
+        mut out_of_time: bool,
+    ) -> Result<Option<Ending>> {
         let mut remaining = Some(timeout).filter(|_| !self.suite.debugged);
-        let mut out_of_time = false;
         loop {
             // The clock runs only while we listen: never while we build, queue or wait for a person.
             let listening = Instant::now();
@@ -89,6 +109,14 @@ impl<'a> Conductor<'a> {
                     remaining = remaining.map(|time| time + pause);
                     continue;
                 }
+                Heard::Message(ToRunner::CleaningUp) => {
+                    remaining = remaining.map(|_| time_for_a_cleanup(plan));
+                    continue;
+                }
+                Heard::Message(ToRunner::Afterwards(problem)) => {
+                    self.afterwards.push(problem);
+                    continue;
+                }
                 Heard::Message(ToRunner::Holding(problem)) => {
                     wait_for_enter(&self.entry.name, problem);
                     remaining = remaining.map(|time| time.max(LAST_WORDS));
@@ -98,6 +126,11 @@ impl<'a> Conductor<'a> {
             let _ = link::send(link, &answer);
         }
     }
+}
+
+/// The test's process keeps the limit itself, and then needs time to say so.
+fn time_for_a_cleanup(plan: &Plan) -> Duration {
+    plan.settings.limits.launch_timeout.0.saturating_add(LAST_WORDS)
 }
 
 /// With no terminal there is nobody to press it.

@@ -26,6 +26,7 @@ use crate::sandbox::platform::{self, Link};
 use crate::sandbox::run::short_hash;
 use crate::sandbox::supervisor::{self, Orders, Supervised};
 use crate::sandbox::tools::find_program;
+use crate::sandbox::user_dirs;
 use crate::sandbox::world::World;
 
 pub(super) struct Finished {
@@ -90,6 +91,7 @@ fn run(
     let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
     let world = World::create(&config.vars, &run.owner, &evidence, home)?;
     let programs = env::for_programs(config, run, &world, provider.as_ref().map(Provider::name));
+    user_dirs::create(&world.home, &programs)?;
     let body = env::for_body(config, &programs);
     let plan = Plan {
         name: entry.name.clone(),
@@ -102,6 +104,7 @@ fn run(
             app: config.file.app.clone(),
             limits: config.file.run.clone(),
             references: References::of(config, entry.target(), &entry.name),
+            crate_dir: config.dir.clone(),
         },
         provider,
         watch: config.vars.watch,
@@ -112,6 +115,7 @@ fn run(
     let mut conductor = Conductor::new(suite, entry);
     let start = if suite.debugged { in_this_process } else { in_own_process };
     let ran = start(suite, &mut conductor, &plan, &body, timeout);
+    let afterwards = std::mem::take(&mut conductor.afterwards);
     let pair = conductor.finish();
 
     let Plan { world, evidence, .. } = plan;
@@ -133,7 +137,7 @@ fn run(
         logs: &config.file.app.logs,
         printed: &output,
     };
-    let verdict = match verdict::judge(entry, ending, status, timeout, &entries) {
+    let verdict = match verdict::judge(entry, ending, status, timeout, &entries).and(afterwards) {
         Verdict::Failed(headline) if entry.check.as_ref().is_none_or(Check::starts_the_app) => {
             let message = failure.keep_and_describe(headline);
             record.keeps(Some(&world.home));

@@ -54,6 +54,10 @@ pub(super) enum ToRunner {
     Step(String),
     /// In watch mode: the body has ended, and the app is still open. With what went wrong.
     Holding(Option<String>),
+    /// A cleanup starts, and has time of its own.
+    CleaningUp,
+    /// What went wrong after the body, which fails the test however that ended.
+    Afterwards(String),
     Ended(Ending),
 }
 

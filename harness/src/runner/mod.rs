@@ -33,6 +33,7 @@ use self::suite::Suite;
 use self::verdict::Verdict;
 use crate::config::Config;
 use crate::error::Result;
+use crate::fixture::fake_bin;
 use crate::provider::Provider;
 use crate::sandbox::{platform, supervisor};
 
@@ -41,6 +42,7 @@ pub fn main(package: &'static str, manifest_dir: &str) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     supervisor::run_if_asked(&words)
         .or_else(|| debugger::run_if_asked(&words))
+        .or_else(|| fake_bin::run_if_asked(&words))
         .or_else(|| work_if_asked(&words))
         .unwrap_or_else(|| exit_code(run(package, manifest_dir, &words)))
 }

@@ -18,6 +18,16 @@ pub(super) enum Verdict {
     Failed(String),
 }
 
+impl Verdict {
+    /// No attribute excuses what went wrong after the body, and that hides no earlier failure.
+    pub(super) fn and(self, afterwards: Vec<String>) -> Self {
+        afterwards.into_iter().fold(self, |verdict, problem| match verdict {
+            Self::Failed(first) => Self::Failed(first + &note("and then", problem)),
+            _ => Self::Failed(problem),
+        })
+    }
+}
+
 pub(super) fn judge(
     test: &Entry,
     ending: Option<Ending>,

@@ -17,12 +17,13 @@ use crate::app::stage::{Boxed, Host, Permit, Stage};
 use crate::app::tap;
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, panic_text};
 use crate::journal::{Event, Journal};
 use crate::report::failure;
 use crate::sandbox::Sandbox;
 use crate::sandbox::platform::Link;
 use crate::test::Test;
+use crate::test::cleanup::Cleanups;
 
 /// The argument that makes the test binary a worker.
 pub(super) const FLAG: &str = "--native-e2e-worker";
@@ -110,17 +111,19 @@ pub(super) fn run(link: Link) -> Result {
         case: entry.case.values,
         provider: plan.provider,
         on_step: Arc::new(on_step),
+        cleanups: Cleanups::default(),
     };
     let context = Context { test, check: plan.check, runtime: runtime()? };
 
     let (ended, ending) = oneshot::channel();
-    let (runner, stage) = (&runner, &stage);
+    let (runner, stage, cleanups) = (&runner, &stage, &context.test.cleanups);
     thread::scope(|scope| {
         scope.spawn(move || runner.listen(receiver));
         scope.spawn(move || {
-            io.block_on(see_through(runner, stage, ending, plan.watch, plan.supervised))
+            io.block_on(see_through(runner, stage, cleanups, ending, plan.watch, plan.supervised))
         });
         let _ = ended.send(run_body(&entry, &context));
+        context.block_on(cleanups.finished());
     });
     // Tasks that the body left behind must not keep the test alive.
     context.runtime.shutdown_background();
@@ -135,6 +138,7 @@ fn runtime() -> std::io::Result<Runtime> {
 async fn see_through(
     runner: &Runner,
     stage: &Stage,
+    cleanups: &Cleanups,
     body: oneshot::Receiver<Ending>,
     watch: Option<Watch>,
     supervised: bool,
@@ -161,7 +165,8 @@ async fn see_through(
         }
         _ => ending,
     };
-    if !matches!(ending, Ending::Returned) {
+    let unmet = if matches!(ending, Ending::Returned) { cleanups.unmet() } else { Vec::new() };
+    if !matches!(ending, Ending::Returned) || !unmet.is_empty() {
         tap::keep_last_words(stage).await;
         stage.sandbox.journal.record(Event::Failed);
         failure::keep_processes(&stage.sandbox.journal, supervised);
@@ -170,6 +175,10 @@ async fn see_through(
     if watch.is_some_and(|watch| watch.keep_open) && !stage.running_apps().is_empty() {
         runner.tell(&ToRunner::Holding(ending.problem()));
         runner.close.notified().await;
+    }
+    let failed = cleanups.run(stage, || runner.tell(&ToRunner::CleaningUp)).await;
+    for problem in unmet.iter().chain(&failed) {
+        runner.tell(&ToRunner::Afterwards(problem.to_string()));
     }
     stage.sandbox.journal.close();
     runner.tell(&ToRunner::Ended(ending));
@@ -204,11 +213,7 @@ fn run_body(entry: &Entry, context: &Context) -> Ending {
             )),
         },
         Err(payload) => {
-            let text = payload
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(payload.downcast_ref::<&str>().copied());
-            let message = text.unwrap_or("a panic with no message").to_owned();
+            let message = panic_text(&*payload).to_owned();
             Ending::Panicked { message, at: std::mem::take(&mut place.lock().unwrap()) }
         }
     }

@@ -125,6 +125,12 @@ pub(crate) fn for_programs(
     for (name, value) in &config.file.env.set {
         set(&name.0, world.expand(value).into());
     }
+    // From the start, so that a fake program reaches an app that already runs. With no `PATH`,
+    // programs would have searched the usual folders.
+    let rest = env.remove(OsStr::new("PATH")).unwrap_or_else(|| "/usr/bin:/bin".into());
+    let rest = std::env::split_paths(&rest).filter(|_| !rest.is_empty());
+    let path = std::env::join_paths(std::iter::once(world.bin()).chain(rest));
+    env.insert("PATH".into(), path.expect("a world's root has no separator in it"));
     env
 }
 

@@ -14,6 +14,7 @@ pub(crate) mod process;
 pub(crate) mod run;
 pub(crate) mod supervisor;
 pub(crate) mod tools;
+pub(crate) mod user_dirs;
 pub(crate) mod world;
 pub(crate) mod x11;
 
@@ -101,7 +102,12 @@ impl Sandbox {
     }
 
     pub(crate) fn search_path(&self) -> Option<&OsStr> {
-        self.env.get(OsStr::new("PATH")).map(|path| path.as_os_str())
+        self.variable("PATH")
+    }
+
+    /// As this world's programs see it.
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.env.get(OsStr::new(name)).map(|value| value.as_os_str())
     }
 
     /// A command that sees this world only, and its display if that has started.
@@ -124,7 +130,9 @@ impl Sandbox {
 
     /// A command for one of our own programs. It gets no secrets, and leaves nothing in the home.
     fn service(&self, tool: Tool) -> Result<Command, Error> {
-        let mut command = Command::new(tool.find(self.search_path())?);
+        // The first folder has the test's fake programs.
+        let real = std::env::split_paths(self.search_path().unwrap_or_default()).skip(1);
+        let mut command = Command::new(tool.find(std::env::join_paths(real).ok().as_deref())?);
         let needed = ["PATH", "LANG", "LD_LIBRARY_PATH", "XDG_DATA_DIRS", "FONTCONFIG_FILE"];
         command
             .env_clear()

@@ -164,14 +164,22 @@ pub(crate) async fn drain<const N: usize>(readers: [JoinHandle<()>; N]) {
     let _ = tokio::time::timeout(DRAIN, all).await;
 }
 
-/// By the block, not by the line, so that a flood costs no more than copying it.
 async fn pump(
     pipe: Option<impl AsyncRead + Unpin>,
     source: String,
     journal: Journal,
     mut panics: Option<panics::Reader>,
 ) {
-    let Some(mut pipe) = pipe else { return };
+    let Some(pipe) = pipe else { return };
+    read_text(pipe, |text| {
+        panics.iter_mut().for_each(|panics| panics.read(&text));
+        journal.record(Event::Output { source: source.clone(), text });
+    })
+    .await;
+}
+
+/// By the block, not by the line, so that a flood costs no more than copying it.
+pub(crate) async fn read_text(mut pipe: impl AsyncRead + Unpin, mut take: impl FnMut(String)) {
     let mut pending = Vec::with_capacity(64 << 10);
     loop {
         let open = pipe.read_buf(&mut pending).await.is_ok_and(|count| count > 0);
@@ -186,8 +194,7 @@ async fn pump(
             }
         };
         if whole > 0 {
-            panics.iter_mut().for_each(|panics| panics.read(&text));
-            journal.record(Event::Output { source: source.clone(), text });
+            take(text);
             pending.drain(..whole);
         }
         if !open {

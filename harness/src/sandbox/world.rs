@@ -46,7 +46,9 @@ impl World {
     ) -> Result<Self, Error> {
         let temp = temp_dir(vars);
         let temp = temp.canonicalize().could_not("use the temporary folder", &temp)?;
-        let short = temp.to_str().filter(|temp| temp.len() <= LONGEST_TEMP_DIR).unwrap_or("/tmp");
+        // A folder in it goes on `PATH`, which has no way to escape its separator.
+        let fits = |temp: &&str| temp.len() <= LONGEST_TEMP_DIR && !temp.contains(':');
+        let short = temp.to_str().filter(fits).unwrap_or("/tmp");
         let root = tempfile::Builder::new()
             .prefix("native-e2e-")
             .tempdir_in(short)
@@ -60,7 +62,7 @@ impl World {
             platform::make_private(&world.root)?;
             fs::write(world.root.join(MARKER), &owner.run)?;
             fs::write(evidence.join(POINTER), world.root.as_os_str().as_encoded_bytes())?;
-            [&world.home, &world.temp(), &world.runtime()]
+            [&world.home, &world.temp(), &world.runtime(), &world.bin()]
                 .into_iter()
                 .try_for_each(|dir| platform::create_private_dir(dir))
         };
@@ -71,6 +73,11 @@ impl World {
 
     pub(crate) fn temp(&self) -> PathBuf {
         self.root.join("tmp")
+    }
+
+    /// The test's fake programs.
+    pub(crate) fn bin(&self) -> PathBuf {
+        self.root.join("bin")
     }
 
     /// Sockets and cookies.

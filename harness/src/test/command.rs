@@ -3,20 +3,16 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex};
 
 use serde::de::DeserializeOwned;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
+use super::process::Process;
 use crate::app::action::Action;
 use crate::app::stage::Stage;
-use crate::error::{Error, ErrorKind, IoContext, decode, excerpt, last_lines};
-use crate::sandbox::process;
+use crate::error::{Error, decode, excerpt};
+use crate::sandbox::process::KillOnDrop;
 use crate::sandbox::tools::find_program;
 use crate::wait::Deadline;
-
-/// A test asserts on the whole of a program's output, so none may be cut; this much is refused.
-const LARGEST_OUTPUT: usize = 64 << 20;
 
 /// A program to run with the test's home, environment and session bus. It has as long as a launch.
 ///
@@ -32,7 +28,7 @@ const LARGEST_OUTPUT: usize = 64 << 20;
 /// let agents: Vec<Value> = t.cli(["agent", "list"]).json().await?;
 /// # Ok(()) }
 /// ```
-#[must_use = "nothing runs until `output`, `success` or `json` is awaited"]
+#[must_use = "nothing runs until `output`, `success`, `json` or `spawn` is awaited"]
 pub struct Command {
     stage: Stage,
     /// `None` is the frozen CLI, whose path is not known before the build.
@@ -85,7 +81,8 @@ impl Command {
         self
     }
 
-    /// Gives the program this as its standard input, which is otherwise empty.
+    /// Gives the program this as all of its standard input. That is otherwise empty, or with
+    /// [`spawn`](Self::spawn) open for the test to write to.
     pub fn stdin(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.stdin = Some(input.into());
         self
@@ -106,20 +103,42 @@ impl Command {
     /// Runs the program, requires success, and deserializes its standard output from JSON.
     #[track_caller]
     pub fn json<T: DeserializeOwned + Send + 'static>(self) -> Action<T> {
-        self.finish(|program, output| decode(&succeeded(program, output)?.stdout))
+        self.finish(|process, output| {
+            decode(succeeded(process, output)?.stdout.trim_start_matches('\u{feff}'))
+        })
+    }
+
+    /// Starts the program, and returns while it runs. See [`Process`].
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let server = t.cli(["serve"]).spawn().await?;
+    /// server.wait_output("listening").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn spawn(self) -> Action<Process> {
+        self.stage.clone().slow_action(self.describe("start"), move |deadline| async move {
+            Ok(self.start(true, deadline).await?.0)
+        })
     }
 
     #[track_caller]
-    fn finish<T: Send + 'static>(self, read: fn(&Path, Output) -> Result<T, Error>) -> Action<T> {
-        let program = self.program.as_deref().unwrap_or("cli".as_ref()).display();
-        let what = excerpt(format_args!("run {program} {:?}", self.args));
-        self.stage.clone().slow_action(what, move |deadline| async move {
-            let program = self.resolve().await?;
-            // The CLI may have had to be built.
-            let deadline = deadline.restarted();
-            self.stage.sandbox.bus(deadline).await?;
-            read(&program, self.run(&program, deadline).await?)
+    fn finish<T: Send + 'static>(
+        self,
+        read: fn(&Process, Output) -> Result<T, Error>,
+    ) -> Action<T> {
+        self.stage.clone().slow_action(self.describe("run"), move |deadline| async move {
+            let (process, deadline) = self.start(false, deadline).await?;
+            let _if_abandoned = KillOnDrop::new(process.id);
+            read(&process, process.finished(deadline).await?)
         })
+    }
+
+    fn describe(&self, verb: &str) -> String {
+        let program = self.program.as_deref().unwrap_or("cli".as_ref()).display();
+        excerpt(format_args!("{verb} {program} {:?}", self.args))
     }
 
     async fn resolve(&self) -> Result<PathBuf, Error> {
@@ -144,67 +163,30 @@ impl Command {
         )
     }
 
-    async fn run(&self, program: &Path, deadline: Deadline) -> Result<Output, Error> {
-        let sandbox = &self.stage.sandbox;
+    /// Also returns the deadline for the rest.
+    async fn start(
+        self,
+        in_background: bool,
+        deadline: Deadline,
+    ) -> Result<(Process, Deadline), Error> {
+        let (sandbox, program) = (&self.stage.sandbox, self.resolve().await?);
+        // The CLI may have had to be built.
+        let deadline = deadline.restarted();
+        sandbox.bus(deadline).await?;
         let mut command = sandbox.command(program);
         command
-            .args(&self.args)
-            .envs(self.env.iter().cloned())
+            .args(self.args)
+            .envs(self.env)
             .current_dir(sandbox.working_dir(self.cwd.as_deref())?);
-        if self.stdin.is_some() {
+        if in_background || self.stdin.is_some() {
             command.stdin(Stdio::piped());
         }
-        let (mut child, id) = process::start(command)?;
-        let _if_abandoned = process::KillOnDrop::new(id);
-        if let Some((mut pipe, input)) = child.stdin.take().zip(self.stdin.clone()) {
-            // A program may exit without reading all of it.
-            tokio::spawn(async move { pipe.write_all(&input).await });
-        }
-        let [stdout, stderr] = [(); 2].map(|()| Arc::new(Mutex::new(Vec::new())));
-        let readers = [
-            tokio::spawn(collect(child.stdout.take(), stdout.clone())),
-            tokio::spawn(collect(child.stderr.take(), stderr.clone())),
-        ];
-        let text =
-            |bytes: &Mutex<Vec<u8>>| String::from_utf8_lossy(&bytes.lock().unwrap()).into_owned();
-        let Ok(status) = tokio::time::timeout(deadline.remaining(), child.wait()).await else {
-            return Err(deadline.missed(format!(
-                "still running\n{}",
-                last_lines(&(text(&stdout) + &text(&stderr)), 15)
-            )));
-        };
-        process::drain(readers).await;
-        if [&stdout, &stderr].iter().any(|bytes| bytes.lock().unwrap().len() > LARGEST_OUTPUT) {
-            return Err(Error::misuse(
-                "the program printed more than 64 MiB",
-                "have it write to a file in the home",
-            ));
-        }
-        Ok(Output {
-            status: status.could_not("wait for", program)?,
-            stdout: text(&stdout),
-            stderr: text(&stderr),
-        })
+        // In the background it can fail with no call there to show its output.
+        let journal = in_background.then_some(&sandbox.journal);
+        Ok((Process::start(&self.stage, command, self.stdin, journal)?, deadline))
     }
 }
 
-/// Past the limit the pipe is closed, which ends a program that would print for ever.
-async fn collect(pipe: Option<impl AsyncRead + Unpin>, into: Arc<Mutex<Vec<u8>>>) {
-    let Some(pipe) = pipe else { return };
-    let (mut pipe, mut block) = (pipe.take(LARGEST_OUTPUT as u64 + 1), vec![0; 64 << 10]);
-    while let Ok(count @ 1..) = pipe.read(&mut block).await {
-        into.lock().unwrap().extend_from_slice(&block[..count]);
-    }
-}
-
-fn succeeded(program: &Path, output: Output) -> Result<Output, Error> {
-    if output.status.success() {
-        return Ok(output);
-    }
-    Err(ErrorKind::ProgramExited {
-        program: program.file_name().unwrap_or_default().display().to_string(),
-        status: output.status,
-        output: last_lines(&(output.stdout + &output.stderr), 15),
-    }
-    .into())
+fn succeeded(process: &Process, output: Output) -> Result<Output, Error> {
+    if output.status.success() { Ok(output) } else { Err(process.exited(output.status)) }
 }

@@ -1,24 +1,29 @@
-//! The test's home, and the files in it.
+//! The test's home, and the folders in it.
 
 use std::fs;
-use std::panic::Location;
-use std::path::{Component, Path, PathBuf};
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
 
+use super::app_dirs::AppDir;
+use super::file::File;
+use super::place::Place;
+use crate::app::action::Action;
 use crate::app::stage::Stage;
-use crate::error::{Error, IoContext, Result, decode};
+use crate::error::{Error, IoContext, Result};
+use crate::fixture::platform;
 
-/// A test's private home. It is removed after a pass, and kept after a failure.
-#[derive(Clone)]
-pub struct Home {
-    stage: Stage,
-}
+/// A test's private home. It is also a [`Dir`], and has all of that type's methods.
+///
+/// It starts with `Documents`, `Downloads` and a desktop's other folders, all empty. It is removed
+/// after a pass, and kept after a failure.
+#[derive(Clone, Debug)]
+pub struct Home(Dir);
 
 impl Home {
     pub(super) fn new(stage: &Stage) -> Self {
-        Self { stage: stage.clone() }
+        Self(Dir(Place::home(stage)))
     }
 
     /// The `HOME` that the test and its programs see.
@@ -30,13 +35,83 @@ impl Home {
     /// # }
     /// ```
     pub fn path(&self) -> PathBuf {
-        self.stage.sandbox.world.home.clone()
+        self.0.path().to_owned()
     }
 
-    /// A file in the home, which need not exist yet.
+    /// The folder that Tauri's `app_data_dir` gives the app. It is awaited because the app's
+    /// identifier comes with its build; nothing is launched.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.home().app_data().await?.file("store.json").write_json(&json!({ "theme": "dark" }))
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn app_data(&self) -> Action<Dir> {
+        self.app_dir(AppDir::DATA)
+    }
+
+    /// The folder that Tauri's `app_config_dir` gives the app. See [`app_data`](Self::app_data).
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let settings: Value = t.home().app_config().await?.file("settings.json").json()?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn app_config(&self) -> Action<Dir> {
+        self.app_dir(AppDir::CONFIG)
+    }
+
+    #[track_caller]
+    fn app_dir(&self, which: AppDir) -> Action<Dir> {
+        let home = self.0.0.clone();
+        home.stage.clone().action(format!("find {which}"), move |_| async move {
+            let (pair, sandbox) = (home.stage.pair().await, &home.stage.sandbox);
+            let variable = |name: &str| sandbox.variable(name).map(PathBuf::from);
+            let path = which.resolve(pair.identifier(), pair.app_directories(), variable)?;
+            home.try_join(&path).map(Dir).ok_or_else(|| which.is_outside(&path))
+        })
+    }
+}
+
+impl Deref for Home {
+    type Target = Dir;
+
+    fn deref(&self) -> &Dir {
+        &self.0
+    }
+}
+
+impl AsRef<Path> for Home {
+    fn as_ref(&self) -> &Path {
+        self.0.path()
+    }
+}
+
+/// A folder in a test's home. Nothing is read or written through a link that leads out of the home.
+#[derive(Clone, Debug)]
+pub struct Dir(Place);
+
+impl Dir {
+    /// The absolute path.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(t: &Test) {
+    /// assert!(t.home().dir("Downloads").path().is_dir());
+    /// # }
+    /// ```
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// A file in this folder, which need not exist yet.
     ///
     /// # Panics
-    /// If `path` leads out of the home.
+    /// If `path` has a `..`, or is absolute and not in the home.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -46,82 +121,104 @@ impl Home {
     /// ```
     #[track_caller]
     pub fn file(&self, path: impl AsRef<Path>) -> File {
-        let (home, path) = (self.path(), path.as_ref());
-        let whole = home.join(path);
-        let inside = whole
-            .strip_prefix(&home)
-            .is_ok_and(|rest| rest.components().all(|part| part != Component::ParentDir));
-        assert!(
-            inside,
-            "{} is outside the test's home; give a relative path with no `..`",
-            path.display()
-        );
-        File { path: whole }
+        File(self.0.join(path.as_ref()))
+    }
+
+    /// A folder in this one, which need not exist yet.
+    ///
+    /// # Panics
+    /// As [`file`](Self::file) does.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(t: &Test) -> Result {
+    /// t.home().dir("projects/demo").file("notes.md").write("# Notes")
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn dir(&self, path: impl AsRef<Path>) -> Dir {
+        Dir(self.0.join(path.as_ref()))
+    }
+
+    /// Makes this folder and those above it, if they are missing.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let project = t.home().dir("projects/empty").create()?;
+    /// let app = t.app().cwd(&project).launch().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn create(&self) -> Result<Dir> {
+        self.0.with("create", |path| fs::create_dir_all(path).could_not("create", path))?;
+        Ok(self.clone())
+    }
+
+    /// The names in this folder, sorted. Bytes that are not UTF-8 read as U+FFFD.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(t: &Test) -> Result {
+    /// assert_eq!(t.home().dir("Downloads").list()?, ["export.csv"]);
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn list(&self) -> Result<Vec<String>> {
+        self.0.with("list", |path| {
+            let names = fs::read_dir(path).and_then(|entries| {
+                entries.map(|entry| Ok(entry?.file_name().display().to_string())).collect()
+            });
+            let mut names: Vec<_> = names.could_not("list", path)?;
+            names.sort();
+            Ok(names)
+        })
+    }
+
+    /// Copies a file, or a folder with all that is in it, and returns the copy's path.
+    ///
+    /// `from` starts at the test crate's folder. `to` is the copy's own name in this folder; a
+    /// folder is merged into one that is already there. The copies can be written to, programs
+    /// stay executable, and a link is copied as what it leads to.
+    ///
+    /// # Panics
+    /// If `to` is a path that [`file`](Self::file) refuses.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(t: &Test) -> Result {
+    /// let project = t.home().copy_in("tests/data/project", "projects/demo")?;
+    /// t.home().copy_in("tests/data/layout-v1.json", "desk/layout.json")?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn copy_in(&self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> Result<PathBuf> {
+        let (from, to) = (self.0.stage.settings.crate_dir.join(from), self.0.join(to.as_ref()));
+        to.with("copy to", |path| copy_tree(&from, &to).map(|()| path.to_owned()))
     }
 }
 
-/// A file in a test's home.
-///
-/// ```no_run
-/// # use native_e2e::prelude::*;
-/// # fn example(t: &Test) -> Result {
-/// let layout = t.home().file("desk/layout.json");
-/// layout.write_json(&json!({ "version": 1 }))?;
-/// assert_eq!(layout.json::<Value>()?["version"], 1);
-/// layout.write("{ broken")?;
-/// assert_eq!(layout.bytes()?, b"{ broken");
-/// assert!(layout.path().is_file());
-/// # Ok(()) }
-/// ```
-#[derive(Clone, Debug)]
-pub struct File {
-    path: PathBuf,
-}
-
-impl File {
-    /// The absolute path.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Replaces the file's contents, and makes its folders if they are missing.
-    #[track_caller]
-    pub fn write(&self, contents: impl AsRef<[u8]>) -> Result {
-        let folder = self.path.parent().unwrap_or(&self.path);
-        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&self.path, contents));
-        self.blame("write", written.could_not("write", &self.path))
-    }
-
-    /// Replaces the file's contents with `value` as JSON.
-    #[track_caller]
-    pub fn write_json(&self, value: &impl Serialize) -> Result {
-        self.write(
-            self.blame("write", serde_json::to_vec_pretty(value).could_not("write", &self.path))?,
-        )
-    }
-
-    /// The file's contents.
-    #[track_caller]
-    pub fn bytes(&self) -> Result<Vec<u8>> {
-        self.blame("read", fs::read(&self.path).could_not("read", &self.path))
-    }
-
-    /// The file's contents, deserialized from JSON.
-    #[track_caller]
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        let text = fs::read_to_string(&self.path).could_not("read", &self.path);
-        self.blame("read", text.and_then(|text| decode(text.trim_start_matches('\u{feff}'))))
-    }
-
-    #[track_caller]
-    fn blame<T>(&self, verb: &str, result: Result<T, Error>) -> Result<T> {
-        let (name, at) = (self.path.file_name().unwrap_or_default().display(), Location::caller());
-        Ok(result.map_err(|error| error.during(format_args!("{verb} {name}"), at))?)
-    }
-}
-
-impl AsRef<Path> for File {
+impl AsRef<Path> for Dir {
     fn as_ref(&self) -> &Path {
-        &self.path
+        self.path()
     }
+}
+
+fn copy_tree(from: &Path, to: &Place) -> Result<(), Error> {
+    // Listed first, or a copy into the source itself would never end.
+    let entries: Result<Vec<_>, _> = WalkDir::new(from).follow_links(true).into_iter().collect();
+    for entry in entries.could_not("read", from)? {
+        let source = entry.path();
+        let place = to.join(source.strip_prefix(from).expect("the walk stays below its start"));
+        let copy = place.confined()?;
+        let folder = if entry.file_type().is_dir() { copy } else { copy.parent().unwrap_or(copy) };
+        fs::create_dir_all(folder).could_not("create", folder)?;
+        if entry.file_type().is_file() {
+            platform::copy_writable(source, copy).could_not("copy a file to", copy)?;
+        } else if !entry.file_type().is_dir() {
+            let problem = format!("{} is neither a file nor a folder", source.display());
+            return Err(Error::misuse(problem, "take it out of the fixture"));
+        }
+    }
+    Ok(())
 }

@@ -1,18 +1,30 @@
 //! What a test is handed.
 
+mod app_dirs;
+pub(crate) mod cleanup;
 pub(crate) mod command;
+pub(crate) mod file;
+mod fixtures;
 pub(crate) mod home;
+mod missing;
 pub(crate) mod parameter;
+mod place;
+pub(crate) mod process;
+pub(crate) mod waiting;
 
 use std::ffi::OsStr;
+use std::panic::Location;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use self::cleanup::Cleanups;
 use self::command::Command;
 use self::home::Home;
 use crate::app::App;
 use crate::app::action::Action;
 use crate::app::launch::Launch;
 use crate::app::stage::Stage;
+use crate::error::Result;
 use crate::journal::Event;
 use crate::provider::Provider;
 
@@ -26,6 +38,7 @@ pub struct Test {
     pub(crate) provider: Option<Provider>,
     /// Told of each step. Watch mode shows it, and slows down.
     pub(crate) on_step: Arc<dyn Fn(&str) + Send + Sync>,
+    pub(crate) cleanups: Cleanups,
 }
 
 impl Test {
@@ -126,5 +139,21 @@ impl Test {
         let name = name.into();
         (self.on_step)(&name);
         self.stage.sandbox.journal.record(Event::Step { name });
+    }
+
+    /// Keeps `contents` with the run's evidence, whether the test passes or fails, and returns the
+    /// file's path. End `name` with the extension that suits it.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(t: &Test) -> Result {
+    /// t.attach("layout.json", t.home().file("desk/layout.json").bytes()?)?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn attach(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let (kept, at) =
+            (self.stage.sandbox.journal.attach(name, contents.as_ref()), Location::caller());
+        Ok(kept.map_err(|error| error.during(format_args!("attach {name:?}"), at))?)
     }
 }

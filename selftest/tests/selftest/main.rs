@@ -6,6 +6,7 @@ mod artifacts;
 mod background;
 mod commands;
 mod crashes;
+mod fixtures;
 mod flags;
 mod gate;
 mod homes;

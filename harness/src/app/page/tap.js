@@ -1,12 +1,12 @@
 // The tap: what runs in each document before the page's own scripts, to watch its IPC.
-// The inspector puts it there by itself, so it uses nothing from the other files: see `tap/mod.rs`.
+// The inspector puts it there by itself, so of the other files it uses only `responses.js`: see `tap/mod.rs`.
 /* exported installTap */
 
 /**
  * @typedef {{ id: number, command: string, ok: boolean, json: string }} TapMock
  * @typedef {{ id: number, mocks: TapMock[], listeners: [string, number][] }} TapSettings
  * @typedef {(report: object) => void} TapReport
- * @typedef {{ settings: TapSettings, hear(event: { event: string, payload: unknown }): void }} Tap
+ * @typedef {{ settings: TapSettings, markers: Set<string>, hear(event: { event: string, payload: unknown }): void }} Tap
  * @typedef {{ cmd: string, callback: number, error: number, payload: unknown, isOwn: boolean }} TapCall
  */
 
@@ -43,6 +43,7 @@ function makeTap(settings) {
   /** @type {Tap} */
   const tap = {
     settings,
+    markers: watchResponses(),
     hear: ({ event, payload }) => report({ event: { name: event, json: JSON.stringify(payload) ?? "null" } }),
   };
   report({ document: null });

@@ -47,4 +47,15 @@ function tapId() {
   return tap ? { ready: tap.settings.id } : { waiting: "WebKit's inspector has not reached this window" };
 }
 
-offer({ invoke, listen, tapId });
+/**
+ * @param {string} marker
+ * @returns {Check<null>}
+ */
+function receivedMarker(marker) {
+  const tap = installedTap();
+  if (!tap) return { waiting: "WebKit's inspector has not reached this window" };
+  if (tap.markers.has(marker)) return { ready: null };
+  return { waiting: "the proxy has sent the response, but this page has not received it to its end" };
+}
+
+offer({ invoke, listen, tapId, receivedMarker });

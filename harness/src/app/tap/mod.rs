@@ -27,7 +27,7 @@ use crate::protocol::inspector::Inspector;
 use crate::protocol::pages::OnPage;
 use crate::wait::Deadline;
 
-const SOURCE: &str = include_str!("../page/tap.js");
+const SOURCE: &str = concat!(include_str!("../page/tap.js"), include_str!("../page/responses.js"));
 
 /// A page that is stuck must not hold up the failure that says so.
 const LAST_WORDS: Duration = Duration::from_secs(1);

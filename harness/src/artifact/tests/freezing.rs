@@ -18,7 +18,10 @@ const PREBUILT: [(&str, &str); 1] = [(APP, "usr/bin/desk")];
 
 fn prebuilt() -> Repo {
     let repo = Repo::new();
-    repo.app("app", r#"{ "identifier": "dev.desk" }"#);
+    repo.app(
+        "app",
+        r#"{ "identifier": "dev.desk", "app": { "appDirectoriesOverride": "$HOME/d" } }"#,
+    );
     repo.program("usr/bin/desk", "abc");
     repo.file("usr/lib/Desk/motd.txt", "hello");
     repo
@@ -117,6 +120,7 @@ fn an_export_runs_after_a_move_with_no_sources_and_serves_its_variants() {
         let pair = ask(None).unwrap();
         assert_eq!(listing(&pair), ["desk", "motd.txt"]);
         assert_eq!(pair.identifier(), Some("dev.desk"));
+        assert_eq!(pair.app_directories().unwrap(), "$HOME/d");
         assert_eq!(text(ask(Some("terminal")).unwrap().app.path), "terminal build");
         assert_refused!(ask(Some("slow")), ArtifactError::WrongVariant { .. });
     }

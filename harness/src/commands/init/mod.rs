@@ -133,7 +133,9 @@ fn manifest(source: &str, is_member: bool) -> String {
                      [workspace]\n\n[profile.dev]\ndebug = \"line-tables-only\"\n";
     format!(
         "[package]\nname = \"{NAME}\"\nedition = \"2024\"\npublish = false\n\n\
-         [dev-dependencies]\nnative-e2e = {{ {source}, default-features = false }}\n\n\
+         [dev-dependencies]\n\
+         # Add \"http\" for `t.http` and `t.fault_proxy`, and \"sqlite\" for a file's `sqlite`.\n\
+         native-e2e = {{ {source}, default-features = false, features = [] }}\n\n\
          [[test]]\nname = \"app\"\nharness = false\n{}",
         if is_member { "" } else { workspace }
     )

@@ -3,6 +3,7 @@
 mod apps;
 mod artifacts;
 mod crashes;
+mod fixtures;
 mod flags;
 mod gated;
 mod mocks;

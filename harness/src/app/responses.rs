@@ -1,0 +1,15 @@
+//! Which marked responses a page has received.
+
+use serde_json::json;
+
+use super::script;
+use super::window::Window;
+use crate::error::Error;
+use crate::wait::Deadline;
+
+impl Window {
+    /// Waits for the end of a response that has a `Server-Timing` entry named `marker`.
+    pub(crate) async fn received(&self, marker: &str, deadline: Deadline) -> Result<(), Error> {
+        script::until(&self.page, "receivedMarker", json!(marker), deadline).await
+    }
+}

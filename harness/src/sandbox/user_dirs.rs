@@ -1,0 +1,39 @@
+//! `Documents`, `Downloads` and a desktop's other folders. Tauri and GTK know them only from a file.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::Path;
+
+use super::env::Environment;
+use crate::error::{Error, IoContext};
+
+/// Each folder, with its names in that file and in Tauri's configuration.
+const FOLDERS: [(&str, &str, &str); 8] = [
+    ("Desktop", "DESKTOP", "$DESKTOP"),
+    ("Documents", "DOCUMENTS", "$DOCUMENT"),
+    ("Downloads", "DOWNLOAD", "$DOWNLOAD"),
+    ("Music", "MUSIC", "$AUDIO"),
+    ("Pictures", "PICTURES", "$PICTURE"),
+    ("Public", "PUBLICSHARE", "$PUBLIC"),
+    ("Templates", "TEMPLATES", "$TEMPLATE"),
+    ("Videos", "VIDEOS", "$VIDEO"),
+];
+
+pub(crate) fn create(home: &Path, env: &Environment) -> Result<(), Error> {
+    let mut list = String::new();
+    for (folder, name, _) in FOLDERS {
+        fs::create_dir_all(home.join(folder)).could_not("create", home.join(folder))?;
+        list += &format!("XDG_{name}_DIR=\"$HOME/{folder}\"\n");
+    }
+    // `[env] set` can move it, even to a folder that is not ours to write in.
+    let moved = env.get(OsStr::new("XDG_CONFIG_HOME")).map(Path::new);
+    let ours = moved.filter(|dir| dir.starts_with(home) && dir.iter().all(|part| part != ".."));
+    let config = ours.map_or_else(|| home.join(".config"), Path::to_owned);
+    fs::create_dir_all(&config)
+        .and_then(|()| fs::write(config.join("user-dirs.dirs"), list))
+        .could_not("write in", &config)
+}
+
+pub(crate) fn named_by_tauri(variable: &str) -> Option<&'static str> {
+    FOLDERS.iter().find(|(.., name)| *name == variable).map(|(folder, ..)| *folder)
+}

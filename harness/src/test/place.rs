@@ -1,0 +1,111 @@
+//! A path that stays in the test's home.
+
+use std::fmt;
+use std::panic::Location;
+use std::path::{Component, Path, PathBuf};
+
+use crate::app::stage::Stage;
+use crate::error::{Error, IoContext, Result};
+
+#[derive(Clone)]
+pub(super) struct Place {
+    pub stage: Stage,
+    path: PathBuf,
+}
+
+impl Place {
+    pub(super) fn home(stage: &Stage) -> Self {
+        Self { stage: stage.clone(), path: stage.sandbox.world.home.clone() }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn try_join(&self, path: &Path) -> Option<Self> {
+        let path = join_inside(&self.stage.sandbox.world.home, &self.path, path)?;
+        Some(Self { stage: self.stage.clone(), path })
+    }
+
+    #[track_caller]
+    pub(super) fn join(&self, path: &Path) -> Self {
+        let Some(place) = self.try_join(path) else {
+            panic!(
+                "{} is outside the test's home; give a relative path with no `..`",
+                path.display()
+            )
+        };
+        place
+    }
+
+    /// The path, for use now. Links come and go, and one may lead to the person's own files.
+    pub(super) fn confined(&self) -> Result<&Path, Error> {
+        let home = &self.stage.sandbox.world.home;
+        let below_home = self.path.ancestors().take_while(|path| path != home);
+        for link in below_home.filter(|path| path.is_symlink()) {
+            let target = link.canonicalize().could_not("follow the link", link)?;
+            if !target.starts_with(home.canonicalize().could_not("find", home)?) {
+                return Err(Error::misuse(
+                    format_args!("{} is a link that leads out of the test's home", link.display()),
+                    "use `std::fs` for files outside it",
+                ));
+            }
+        }
+        Ok(&self.path)
+    }
+
+    /// `verb` and the path, as a failure names the call.
+    pub(super) fn describe(&self, verb: &str) -> String {
+        format!("{verb} {}", self.path.file_name().unwrap_or_default().display())
+    }
+
+    /// Does `work` on the path. Its error names the test's line.
+    #[track_caller]
+    pub(super) fn with<T>(
+        &self,
+        verb: &str,
+        work: impl FnOnce(&Path) -> Result<T, Error>,
+    ) -> Result<T> {
+        let at = Location::caller();
+        Ok(self.confined().and_then(work).map_err(|error| error.during(self.describe(verb), at))?)
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
+    }
+}
+
+fn join_inside(home: &Path, base: &Path, path: &Path) -> Option<PathBuf> {
+    // Collected from its parts, because `link/` and `link/.` do not show as the link that they are.
+    let whole: PathBuf = base.join(path).components().collect();
+    let is_plain = |part| matches!(part, Component::Normal(_));
+    whole.strip_prefix(home).is_ok_and(|rest| rest.components().all(is_plain)).then_some(whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(4),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn a_path_is_inside_the_home_or_refused(path in r"(/h|/h2|/|\.|\.\.|a|é ){0,7}") {
+            let joined = join_inside("/h".as_ref(), "/h/in".as_ref(), path.as_ref());
+            let parts: Vec<_> = path.split('/').filter(|part| !["", "."].contains(part)).collect();
+            let leaves =
+                parts.contains(&"..") || (path.starts_with('/') && parts.first() != Some(&"h"));
+            prop_assert_eq!(joined.is_none(), leaves);
+            prop_assert!(joined.is_none_or(|joined| joined.starts_with("/h")));
+        }
+    }
+}

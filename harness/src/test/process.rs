@@ -1,0 +1,279 @@
+//! A program of the test's, while it runs.
+
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::sync::{Arc, Mutex};
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::ChildStdin;
+use tokio::sync::watch;
+
+use super::command::Output;
+use crate::app::action::Action;
+use crate::app::stage::Stage;
+use crate::error::{Error, ErrorKind, IoContext, excerpt, last_lines};
+use crate::journal::{Event, Journal};
+use crate::sandbox::platform::{self, ProcessId};
+use crate::sandbox::process;
+use crate::wait::{Deadline, Seen};
+
+/// A test asserts on the whole of a program's output, so none may be cut; this much is refused.
+const LARGEST_OUTPUT: u64 = 64 << 20;
+
+/// A program that [`Command::spawn`](crate::Command::spawn) started. It runs until it exits, is
+/// ended or the test ends, whether or not this value is dropped.
+///
+/// ```no_run
+/// # use native_e2e::prelude::*;
+/// # async fn example(t: &Test) -> Result {
+/// let shell = t.cli(["shell"]).spawn().await?;
+/// shell.wait_output("> ").await?;
+/// shell.write("count\n").await?;
+/// assert_eq!(shell.wait_line("agents").await?, "0 agents");
+/// println!("{} has said {}{}", shell.pid(), shell.stdout(), shell.stderr());
+/// assert!(shell.wait().await?.status.success());
+///
+/// let server = t.cli(["serve"]).spawn().await?;
+/// assert!(server.terminate().await?.stderr.contains("shutting down"));
+/// t.cli(["serve"]).spawn().await?.kill().await?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Process {
+    stage: Stage,
+    name: String,
+    pub(super) id: ProcessId,
+    stdin: Arc<tokio::sync::Mutex<Option<ChildStdin>>>,
+    /// Standard output, and standard error.
+    streams: [Arc<Mutex<Stream>>; 2],
+    exit: watch::Receiver<Option<ExitStatus>>,
+}
+
+#[derive(Default)]
+struct Stream {
+    text: String,
+    /// Where the last wait's match ended.
+    matched_to: usize,
+    overflowed: bool,
+}
+
+impl Process {
+    /// Must be called on the I/O thread. `input` is all that the program gets to read.
+    pub(super) fn start(
+        stage: &Stage,
+        command: Command,
+        input: Option<Vec<u8>>,
+        journal: Option<&Journal>,
+    ) -> Result<Self, Error> {
+        let name =
+            Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+        let (mut child, id) = process::start(command)?;
+        let mut stdin = child.stdin.take();
+        if let Some((input, mut pipe)) = input.and_then(|input| Some((input, stdin.take()?))) {
+            // A program may exit without reading all of it.
+            tokio::spawn(async move { pipe.write_all(&input).await });
+        }
+        let lane = journal.map(|journal| (journal.clone(), format!("program {name}")));
+        let streams: [Arc<Mutex<Stream>>; 2] = Default::default();
+        let readers = [
+            tokio::spawn(collect(child.stdout.take(), streams[0].clone(), lane.clone())),
+            tokio::spawn(collect(child.stderr.take(), streams[1].clone(), lane)),
+        ];
+        let (exited, exit) = watch::channel(None);
+        tokio::spawn(async move {
+            let status = child.wait().await;
+            process::drain(readers).await;
+            exited.send_replace(status.ok());
+        });
+        Ok(Self { stage: stage.clone(), name, id, stdin: Arc::new(stdin.into()), streams, exit })
+    }
+
+    /// The process id.
+    pub fn pid(&self) -> u32 {
+        self.id.pid
+    }
+
+    /// Its standard output so far.
+    pub fn stdout(&self) -> String {
+        self.streams[0].lock().unwrap().text.clone()
+    }
+
+    /// Its standard error so far.
+    pub fn stderr(&self) -> String {
+        self.streams[1].lock().unwrap().text.clone()
+    }
+
+    /// Waits until it prints `text` on either stream, after what earlier waits found there. It
+    /// fails at once if the program exits without having done so.
+    #[track_caller]
+    pub fn wait_output(&self, text: &str) -> Action<()> {
+        let (process, text) = (self.clone(), text.to_owned());
+        let what = format!("wait for {} to print {:?}", self.name, excerpt(&text));
+        self.stage.slow_action(what, move |deadline| async move {
+            process.printed(&text, false, deadline).await.map(drop)
+        })
+    }
+
+    /// As [`wait_output`](Self::wait_output), but waits for the rest of that line too, and returns
+    /// the line without its ending.
+    #[track_caller]
+    pub fn wait_line(&self, text: &str) -> Action<String> {
+        let (process, text) = (self.clone(), text.to_owned());
+        let what = format!("wait for {} to print a line with {:?}", self.name, excerpt(&text));
+        self.stage.slow_action(what, move |deadline| async move {
+            process.printed(&text, true, deadline).await
+        })
+    }
+
+    /// Writes to its standard input.
+    #[track_caller]
+    pub fn write(&self, input: impl Into<Vec<u8>>) -> Action<()> {
+        let (process, input) = (self.clone(), input.into());
+        let what = format!("write {} bytes to {}", input.len(), self.name);
+        self.stage.slow_action(what, move |deadline| async move {
+            let write = async {
+                let mut stdin = process.stdin.lock().await;
+                process.exit.borrow().map_or(Ok(()), |status| Err(process.exited(status)))?;
+                let pipe = stdin.as_mut().ok_or_else(|| {
+                    Error::misuse("its standard input is closed", "`stdin` and `wait` close it")
+                })?;
+                pipe.write_all(&input).await.could_not("write to", &process.name)
+            };
+            deadline.limit("it does not read its input", write).await
+        })
+    }
+
+    /// Closes its standard input, and waits for it to exit, with whatever status.
+    #[track_caller]
+    pub fn wait(&self) -> Action<Output> {
+        self.end("wait for", |_| {})
+    }
+
+    /// Sends it SIGTERM, and waits for it to exit.
+    #[track_caller]
+    pub fn terminate(&self) -> Action<Output> {
+        self.end("terminate", platform::terminate)
+    }
+
+    /// Ends it and the processes below it at once.
+    #[track_caller]
+    pub fn kill(&self) -> Action<Output> {
+        self.end("kill", |id| {
+            // Once it has gone, its number may be another's.
+            let below = id.is_alive().then(|| platform::descendants(id.pid, &Default::default()));
+            platform::kill(id);
+            below.into_iter().flatten().for_each(|process| platform::kill(process.id));
+        })
+    }
+
+    #[track_caller]
+    fn end(&self, verb: &str, signal: fn(ProcessId)) -> Action<Output> {
+        let process = self.clone();
+        self.stage.slow_action(format!("{verb} {}", self.name), move |deadline| async move {
+            signal(process.id);
+            process.finished(deadline).await
+        })
+    }
+
+    pub(super) async fn finished(&self, deadline: Deadline) -> Result<Output, Error> {
+        let mut exit = self.exit.clone();
+        let exited = async {
+            self.stdin.lock().await.take();
+            let status = exit.wait_for(Option::is_some).await.ok().and_then(|status| *status);
+            status.ok_or(std::io::ErrorKind::NotFound).could_not("wait for", &self.name)
+        };
+        let ended = tokio::time::timeout(deadline.remaining(), exited).await;
+        self.refuse_overflow()?;
+        let status = ended
+            .map_err(|_| deadline.missed(format!("still running\n{}", self.last_words())))??;
+        Ok(Output { status, stdout: self.stdout(), stderr: self.stderr() })
+    }
+
+    async fn printed(&self, text: &str, line: bool, deadline: Deadline) -> Result<String, Error> {
+        let mut searched_to = [0; 2];
+        let mut look = || {
+            let status = *self.exit.borrow();
+            for (stream, from) in self.streams.iter().zip(&mut searched_to) {
+                if let Some(found) = stream.lock().unwrap().take(text, line, status.is_some(), from)
+                {
+                    return Ok(Seen::Ready(found));
+                }
+            }
+            self.refuse_overflow()?;
+            match status {
+                Some(status) => Err(self.exited(status)),
+                None => Ok(Seen::Waiting(format!("still running\n{}", self.last_words()))),
+            }
+        };
+        deadline.poll(|| std::future::ready(look())).await
+    }
+
+    fn refuse_overflow(&self) -> Result<(), Error> {
+        if self.streams.iter().any(|stream| stream.lock().unwrap().overflowed) {
+            return Err(Error::misuse(
+                "the program printed more than 64 MiB",
+                "have it write to a file in the home",
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn exited(&self, status: ExitStatus) -> Error {
+        let (program, output) = (self.name.clone(), self.last_words());
+        ErrorKind::ProgramExited { program, status, output }.into()
+    }
+
+    fn last_words(&self) -> String {
+        let [stdout, stderr] = self.streams.each_ref().map(|stream| {
+            let text = &stream.lock().unwrap().text;
+            // This is asked at every look, and a line can be as long as all the output.
+            last_lines(&text[text.ceil_char_boundary(text.len().saturating_sub(16 << 10))..], 15)
+        });
+        last_lines(format!("{stdout}\n{stderr}").trim_start_matches('\n'), 15)
+    }
+}
+
+impl std::fmt::Debug for Process {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Process").field("name", &self.name).field("pid", &self.pid()).finish()
+    }
+}
+
+impl Stream {
+    /// The next `wanted`, or the `line` that has it. `from` spares the next search what this one saw.
+    fn take(&mut self, wanted: &str, line: bool, ended: bool, from: &mut usize) -> Option<String> {
+        let (text, start) = (&self.text, self.matched_to.max(*from));
+        let Some(at) = text[start..].find(wanted).map(|at| start + at) else {
+            *from = text.floor_char_boundary(text.len().saturating_sub(wanted.len()));
+            return None;
+        };
+        *from = at;
+        let mut found = at..at + wanted.len();
+        if line {
+            let last = at + wanted.trim_end_matches('\n').len();
+            let end = text[last..].find('\n').map(|end| last + end + 1);
+            found = text[..at].rfind('\n').map_or(0, |end| end + 1)
+                ..end.or(ended.then_some(text.len()))?;
+        }
+        self.matched_to = found.end;
+        Some(text[found].trim_end_matches(['\r', '\n']).to_owned())
+    }
+}
+
+/// Past the limit the pipe is closed, which ends a program that would print for ever.
+async fn collect(
+    pipe: Option<impl AsyncRead + Unpin>,
+    into: Arc<Mutex<Stream>>,
+    lane: Option<(Journal, String)>,
+) {
+    let Some(pipe) = pipe else { return };
+    let mut pipe = pipe.take(LARGEST_OUTPUT + 1);
+    process::read_text(&mut pipe, |text| {
+        into.lock().unwrap().text += &text;
+        if let Some((journal, source)) = &lane {
+            journal.record(Event::Output { source: source.clone(), text });
+        }
+    })
+    .await;
+    into.lock().unwrap().overflowed = pipe.limit() == 0;
+}
