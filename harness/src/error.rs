@@ -155,6 +155,15 @@ pub enum ErrorKind {
     #[error("the driver answered: {0}")]
     Driver(#[from] fantoccini::error::CmdError),
 
+    /// The driver cannot or will not use the mouse or the keyboard.
+    #[error(
+        "the driver refused real input: {answer}{}",
+        hint(
+            "use a driver that supports WebDriver's actions; only `dispatch` sends scripted events"
+        )
+    )]
+    InputRefused { answer: String },
+
     /// The test's private display refused a request, or could not be reached.
     #[error("the display answered: {0}")]
     Display(Box<dyn std::error::Error + Send + Sync>),

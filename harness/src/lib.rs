@@ -91,6 +91,7 @@ pub use crate::app::ipc::IpcCall;
 pub use crate::app::launch::Launch;
 pub use crate::app::lifecycle::SecondInstance;
 pub use crate::app::locator::Locator;
+pub use crate::app::locator::read::Rect;
 pub use crate::app::native::dialog::NativeDialog;
 pub use crate::app::native::menu::{MenuItem, NativeMenu};
 pub use crate::app::picture::ExpectScreenshot;

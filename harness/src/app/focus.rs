@@ -1,7 +1,7 @@
 //! The native window around a page, and bringing it to the front for input.
 
 use serde_json::json;
-use tokio::sync::MutexGuard;
+use tokio::sync::OwnedMutexGuard;
 
 use super::action::Action;
 use super::script;
@@ -46,34 +46,36 @@ impl Window {
         &self,
         needs: Needs,
         deadline: Deadline,
-    ) -> Result<MutexGuard<'_, ()>, Error> {
+    ) -> Result<OwnedMutexGuard<()>, Error> {
+        deadline.poll(|| self.try_turn(needs, deadline)).await
+    }
+
+    /// One look of [`Self::take_turn`], for a call that has more to wait for.
+    pub(super) async fn try_turn(
+        &self,
+        needs: Needs,
+        deadline: Deadline,
+    ) -> Result<Seen<OwnedMutexGuard<()>>, Error> {
         let desktop = self.stage.sandbox.desktop();
-        let look = || async {
-            let turn = desktop.turn.lock().await;
-            let surface = self.surface().await?;
-            if self.own_surfaces()?.iter().any(|surface| surface.modal) {
-                return Ok(Seen::Waiting("the window takes no input for now".into()));
-            }
-            let lacking = match surface {
-                None => HIDDEN,
-                Some(Surface { id, .. }) if desktop.has_focus(id)? => return Ok(Seen::Ready(turn)),
-                Some(Surface { id, .. }) => {
-                    desktop.activate(id, deadline).await?;
-                    if desktop.has_focus(id)? {
-                        script::until::<()>(&self.page, "windowHasFocus", json!(null), deadline)
-                            .await?;
-                        return Ok(Seen::Ready(turn));
-                    }
-                    "the window does not take the keyboard"
+        let turn = desktop.turn.clone().lock_owned().await;
+        let surface = self.surface().await?;
+        if self.own_surfaces()?.iter().any(|surface| surface.modal) {
+            return Ok(Seen::Waiting("the window takes no input for now".into()));
+        }
+        let lacking = match surface {
+            None => HIDDEN,
+            Some(Surface { id, .. }) if desktop.has_focus(id)? => return Ok(Seen::Ready(turn)),
+            Some(Surface { id, .. }) => {
+                desktop.activate(id, deadline).await?;
+                if desktop.has_focus(id)? {
+                    script::until::<()>(&self.page, "windowHasFocus", json!(null), deadline)
+                        .await?;
+                    return Ok(Seen::Ready(turn));
                 }
-            };
-            Ok(if needs == Needs::Front {
-                Seen::Ready(turn)
-            } else {
-                Seen::Waiting(lacking.into())
-            })
+                "the window does not take the keyboard"
+            }
         };
-        deadline.poll(look).await
+        Ok(if needs == Needs::Front { Seen::Ready(turn) } else { Seen::Waiting(lacking.into()) })
     }
 
     /// Waits until the window is not hidden. It may be minimized.

@@ -11,9 +11,18 @@ use crate::wait::{Deadline, Seen};
 /// One scope, in this order. Sent once for each document.
 const SOURCES: &str = concat!(
     include_str!("page/dom.js"),
+    include_str!("page/tree.js"),
+    include_str!("page/text.js"),
+    include_str!("page/roles.js"),
+    include_str!("page/names.js"),
     include_str!("page/aria.js"),
     include_str!("page/query.js"),
+    include_str!("page/misses.js"),
     include_str!("page/act.js"),
+    include_str!("page/pointer.js"),
+    include_str!("page/fields.js"),
+    include_str!("page/read.js"),
+    include_str!("page/outline.js"),
     include_str!("page/promises.js"),
     include_str!("page/tauri.js"),
     include_str!("page/window.js"),

@@ -2,6 +2,8 @@
 
 pub(crate) mod health;
 mod hold;
+pub(crate) mod input;
+pub(crate) mod keys;
 pub(crate) mod session;
 mod webkitgtk;
 

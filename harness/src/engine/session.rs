@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use fantoccini::actions::Actions;
 use fantoccini::error::{CmdError, ErrorStatus};
 use fantoccini::wd::{Capabilities, WebDriverCompatibleCommand, WindowHandle};
 use fantoccini::{Client, ClientBuilder};
@@ -14,6 +13,7 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use super::health::Health;
+use super::input::{Devices, Step};
 use crate::error::{Error, ErrorKind};
 use crate::sandbox::platform::{self, ProcessId};
 use crate::sandbox::port::OwnedPort;
@@ -38,6 +38,7 @@ pub(crate) struct Session {
     webview_processes: std::sync::Mutex<BTreeSet<ProcessId>>,
     pub driver: Child,
     pub driver_port: u16,
+    pub devices: Devices,
     client: Client,
     /// A session has one current window, so switching and acting must be one step.
     current: Mutex<Option<WindowHandle>>,
@@ -83,6 +84,7 @@ impl Session {
             webview_processes: Default::default(),
             driver,
             driver_port: port.address.port(),
+            devices: Devices::default(),
             client,
             current: Mutex::default(),
             known: Default::default(),
@@ -104,7 +106,7 @@ impl Session {
         let mut known = self.known.lock().unwrap();
         let page = |handle: WindowHandle| {
             let known = known.entry(handle.clone().into()).or_default().clone();
-            Page { session: self.clone(), handle, known }
+            Page { session: self.clone(), handle, frames: Vec::new(), known }
         };
         // WebKit lists the newest first.
         Ok(handles.into_iter().rev().map(page).collect())
@@ -175,6 +177,22 @@ fn status(error: &Error) -> Option<&ErrorStatus> {
     }
 }
 
+fn input_refused(error: Error) -> Error {
+    use ErrorStatus::{UnknownCommand, UnknownError, UnknownMethod, UnsupportedOperation};
+    match error.kind() {
+        ErrorKind::Driver(CmdError::Standard(answer))
+            if matches!(
+                answer.error,
+                UnknownCommand | UnknownError | UnknownMethod | UnsupportedOperation
+            ) =>
+        {
+            ErrorKind::InputRefused { answer: format!("{} {:?}", answer.error(), answer.message) }
+                .into()
+        }
+        _ => error,
+    }
+}
+
 /// A script was cut short because its page is being replaced.
 pub(crate) fn page_is_changing(error: &Error) -> bool {
     match status(error) {
@@ -206,12 +224,14 @@ pub(crate) struct Frame {
 pub(crate) struct Page {
     pub session: Arc<Session>,
     handle: WindowHandle,
+    /// If this is a frame of that page, its index among its parent's frames, for each level.
+    frames: Vec<u16>,
     pub known: Arc<Known>,
 }
 
 impl PartialEq for Page {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.known, &other.known)
+        Arc::ptr_eq(&self.known, &other.known) && self.frames == other.frames
     }
 }
 
@@ -231,7 +251,11 @@ impl Page {
             if current.take().as_ref() != Some(&self.handle) {
                 self.session.client.switch_to_window(self.handle.clone()).await?;
             }
-            *current = Some(self.handle.clone());
+            for &frame in &self.frames {
+                self.session.client.enter_frame(frame).await?;
+            }
+            // Switching to a window is also the way out of a frame.
+            *current = self.frames.is_empty().then(|| self.handle.clone());
             Ok(command.await?)
         };
         self.session.guarded(in_this_window).await.map_err(|error| match status(&error) {
@@ -252,8 +276,17 @@ impl Page {
     }
 
     /// Real input, as from a mouse or a keyboard.
-    pub(crate) async fn input(&self, actions: impl Into<Actions>) -> Result<(), Error> {
-        self.send(self.session.client.perform_actions(actions.into())).await
+    pub(crate) async fn input(&self, steps: &[Step]) -> Result<(), Error> {
+        for request in self.session.devices.requests(steps) {
+            self.send(self.session.client.perform_actions(request)).await.map_err(input_refused)?;
+        }
+        self.session.devices.finished();
+        Ok(())
+    }
+
+    /// A frame of this page, for scripts that cannot reach it from here.
+    pub(crate) fn inside(&self, frames: &[u16]) -> Self {
+        Self { frames: [&self.frames, frames].concat(), ..self.clone() }
     }
 
     pub(crate) async fn screenshot(&self) -> Result<Vec<u8>, Error> {

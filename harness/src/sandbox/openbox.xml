@@ -6,7 +6,8 @@
   <desktops><number>1</number></desktops>
   <keyboard/>
   <mouse>
-    <context name="Client">
+    <!-- Not for "Client": openbox would grab and replay each press, and loses some that come fast. -->
+    <context name="Titlebar">
       <mousebind button="Left" action="Press"><action name="Focus"/><action name="Raise"/></mousebind>
     </context>
   </mouse>

@@ -11,6 +11,7 @@ mod flags;
 mod gate;
 mod homes;
 mod ide;
+mod input;
 mod mocks;
 mod nextest;
 mod ports;

@@ -1,5 +1,6 @@
 // Facts about single elements. The files in this folder share one scope: see `script.rs`.
-/* exported functions, offer, Refusal, misuse, collapse, quote, describe, isVisible, isEnabled, nextFrame */
+/* exported functions, offer, Refusal, misuse, collapse, quote, describe, isRendered, isVisible,
+   isEnabled, isInline, isSecret, extentOf, nextFrame */
 
 /**
  * @template T
@@ -37,7 +38,15 @@ function misuse(problem, fix) {
 
 /** @param {string} text */
 function collapse(text) {
-  return text.replace(/\s+/g, " ").trim();
+  return squeeze(text).trim();
+}
+
+/**
+ * Makes each run of white space one space, and drops the marks that only allow a line break.
+ * @param {string} text
+ */
+function squeeze(text) {
+  return text.replace(/[\u00ad\u200b]/g, "").replace(/\s+/g, " ");
 }
 
 /**
@@ -61,21 +70,60 @@ function describe(element) {
 }
 
 /**
+ * Whether it takes part in layout, whatever its size and `visibility`.
  * @param {Element} element
  * @returns {boolean}
  */
-function isVisible(element) {
-  const style = getComputedStyle(element);
-  if (style.display === "contents") {
-    return element.parentElement !== null && isVisible(element.parentElement);
+function isRendered(element) {
+  if (element.checkVisibility()) {
+    const frame = frameAround(element);
+    return !frame || (isRendered(frame) && getComputedStyle(frame).visibility === "visible");
   }
-  const { width, height } = element.getBoundingClientRect();
-  return style.visibility === "visible" && width > 0 && height > 0;
+  const parent = parentOf(element);
+  return parent !== null && getComputedStyle(element).display === "contents" && isRendered(parent);
+}
+
+/**
+ * What measures the element. One with `display: contents` has no box, but its content has.
+ * @param {Element} element
+ * @returns {Element | Range}
+ */
+function extentOf(element) {
+  if (getComputedStyle(element).display !== "contents") return element;
+  const range = element.ownerDocument.createRange();
+  range.selectNodeContents(element.shadowRoot ?? element);
+  return range;
+}
+
+/** @param {Element} element */
+function isVisible(element) {
+  if (!isRendered(element) || getComputedStyle(element).visibility !== "visible") return false;
+  const { width, height } = extentOf(element).getBoundingClientRect();
+  return width > 0 && height > 0;
 }
 
 /** @param {Element} element */
 function isEnabled(element) {
-  return !element.closest(":is(button, input, select, textarea):disabled, [aria-disabled=true]");
+  // A disabled fieldset disables the controls in it, which then match by themselves, and no link.
+  const disables = ":disabled:not(fieldset), [aria-disabled=true]";
+  return !element.matches(":disabled") && !lineageOf(element).some((each) => each.matches(disables));
+}
+
+/**
+ * Whether its text runs on from the text beside it.
+ * @param {Element} element
+ */
+function isInline(element) {
+  return element.localName !== "br" && ["inline", "contents"].includes(getComputedStyle(element).display);
+}
+
+/**
+ * Whether it holds a password, even one that a "show" button has revealed.
+ * @param {Element} element
+ */
+function isSecret(element) {
+  const masked = !["", "none"].includes(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
+  return masked || element.matches("input:is([type=password], [autocomplete*=password i])");
 }
 
 /**
@@ -85,6 +133,6 @@ function isEnabled(element) {
 function nextFrame() {
   return new Promise((resolve) => {
     requestAnimationFrame(resolve);
-    setTimeout(resolve, 100);
+    setTimeout(resolve, document.hidden ? 50 : 400);
   });
 }

@@ -92,8 +92,8 @@ function letMove() {
  * @returns {Edges}
  */
 function edgesInWindow(element) {
-  const { left, top, right, bottom } = element.getBoundingClientRect();
-  return [left, top, right, bottom];
+  const { x, y, width, height } = boundsOf(element);
+  return [x, y, x + width, y + height];
 }
 
 /**

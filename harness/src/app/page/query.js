@@ -1,57 +1,208 @@
 // Turns a locator into elements.
-/* exported findAll, findOne */
+/* exported findAll, findOne, withOne */
 
 /**
  * @typedef {{ by: "css", selector: string }
  *   | { by: "test_id", id: string }
- *   | { by: "role", role: string, name: string }} Query
+ *   | { by: "role", role: string, name: string }
+ *   | { by: "label", text: string }
+ *   | { by: "text", text: string, whole: boolean }
+ *   | { by: "with_text", text: string }
+ *   | { by: "nth", index: number }
+ *   | { by: "last" }} Query
  */
 
-/**
- * @param {ParentNode} root
- * @param {Query} query
- * @returns {Element[]}
- */
-function search(root, query) {
-  switch (query.by) {
-    case "css":
-      try {
-        return [...root.querySelectorAll(query.selector)];
-      } catch {
-        throw misuse(`${quote(query.selector, 200)} is not a CSS selector`, "");
-      }
-    case "test_id":
-      return [...root.querySelectorAll("[data-testid]")].filter(
-        (element) => element.getAttribute("data-testid") === query.id,
-      );
-    case "role": {
-      const name = collapse(query.name);
-      return [...root.querySelectorAll("*")].filter(
-        (element) => roleOf(element) === query.role && isExposed(element) && (!name || nameOf(element) === name),
-      );
-    }
+/** @typedef {(Element | Document)[]} Roots */
+
+/** The search goes on inside a frame that no script of this page can read. Only the driver can enter it. */
+class Border extends Refusal {
+  /**
+   * @param {Element} frame
+   * @param {number} steps How many steps led to it.
+   */
+  constructor(frame, steps) {
+    super(misuse(`${describe(frame)} shows a page of another origin`, "").answer);
+    this.steps = steps;
+    this.frames = lineageOf(frame).filter(isFrame).reverse().map((each) => {
+      const index = Array.from(/** @type {ArrayLike<unknown>} */ (each.ownerDocument.defaultView)).indexOf(each.contentWindow);
+      if (index === -1) throw misuse(`the driver cannot enter ${describe(frame)}: it has another origin, and is in a shadow root`, "");
+      return index;
+    });
   }
 }
 
-/** @param {Query[]} queries */
-function findAll(queries) {
-  /** @type {ParentNode[]} */
-  let found = [document];
-  for (const query of queries) {
-    found = [...new Set(found.flatMap((root) => search(root, query)))];
+/**
+ * @param {Roots} roots
+ * @param {Query} query
+ * @returns {Element[]}
+ */
+function search(roots, query) {
+  switch (query.by) {
+    case "css":
+      return byCss(roots, query.selector);
+    case "test_id":
+      return descendantsOf(roots).filter((element) => element.getAttribute("data-testid") === query.id);
+    case "role": {
+      const exposure = new Exposure();
+      return byRole(roots, query.role, query.name).filter((element) => !exposure.obstacleTo(element));
+    }
+    case "label":
+      return byLabel(roots, query.text).filter(isRendered);
+    case "text":
+      return byText(roots, query.text, query.whole);
+    case "with_text": {
+      const elements = roots.filter(isElement);
+      const having = new Set(new Reading(elements).containing(collapse(query.text)));
+      return elements.filter((element) => having.has(element));
+    }
+    case "nth":
+      return roots.filter(isElement).slice(query.index, query.index + 1);
+    case "last":
+      return roots.filter(isElement).slice(-1);
   }
-  return /** @type {Element[]} */ (found);
+}
+
+/**
+ * @param {Roots} roots
+ * @param {string} selector
+ */
+function byCss(roots, selector) {
+  try {
+    document.createDocumentFragment().querySelector(selector);
+  } catch {
+    throw misuse(`${quote(selector, 200)} is not a CSS selector`, "to find an element by what it says, use `text` or `with_text`");
+  }
+  const scoped = selector.includes(":scope") && new Set(roots.flatMap((root) => [...root.querySelectorAll(selector)]));
+  // `body` means the page's own, and a frame's only in a search that starts at that frame.
+  const starts = new Set(/** @type {unknown[]} */ (roots));
+  const isFrameShell = (/** @type {Element} */ element) =>
+    /^(html|body)$/.test(element.localName) && element.ownerDocument !== document && !starts.has(frameAround(element));
+  return descendantsOf(roots).filter(
+    (element) => (scoped ? scoped.has(element) : element.matches(selector)) && !isFrameShell(element),
+  );
+}
+
+/**
+ * Hidden ones too.
+ * @param {Roots} roots
+ * @param {string} role
+ * @param {string} name
+ */
+function byRole(roots, role, name) {
+  const [wantedRole, wantedName, namer] = [canonicalRole(role), collapse(name), new Namer()];
+  if (!isRole(wantedRole)) {
+    throw misuse(`${quote(role, 60)} is not an ARIA role`, `did you mean ${quote(likest(role, [...ARIA_ROLES])[0], 60)}?`);
+  }
+  return descendantsOf(roots).filter(
+    (element) => roleOf(element) === wantedRole && (!wantedName || namer.nameOf(element) === wantedName),
+  );
+}
+
+/**
+ * Hidden ones too.
+ * @param {Roots} roots
+ * @param {string} text
+ */
+function byLabel(roots, text) {
+  const [wanted, namer] = [someText(text), new Namer()];
+  return descendantsOf(roots).filter((element) => namer.labelsOf(element).includes(wanted));
+}
+
+/**
+ * @param {Roots} roots
+ * @param {string} text
+ * @param {boolean} whole
+ */
+function byText(roots, text, whole) {
+  const [wanted, reading] = [someText(text), readingOf(roots)];
+  const having = reading.containing(wanted).filter((element) => !whole || reading.of(element) === wanted);
+  // An element that has the text through a child comes just before that child.
+  return having.filter((element, index) => index === having.length - 1 || parentOf(having[index + 1]) !== element);
+}
+
+/** @param {Roots} roots */
+function readingOf(roots) {
+  return new Reading(roots.flatMap((root) => (isElement(root) ? [root] : ownChildrenOf(root).filter(isElement))));
+}
+
+/** @param {string} text */
+function someText(text) {
+  if (!collapse(text)) throw misuse("there is no text to look for", "");
+  return collapse(text);
 }
 
 /**
  * @param {Query[]} queries
+ * @returns {{ found: Element[], explain: () => string }} `explain` says why nothing was found.
+ */
+function follow(queries) {
+  /** @type {Roots} */
+  let roots = [document];
+  for (const [step, query] of queries.entries()) {
+    const elements = roots.filter(isElement);
+    if (!["nth", "last", "with_text"].includes(query.by) && elements.some(isForeignFrame)) {
+      const frame = /** @type {Element} */ (theOnly(elements));
+      if (isVisible(frame)) throw new Border(frame, step);
+      return { found: [], explain: () => `no match; ${describe(frame)} is hidden` };
+    }
+    const found = search(roots, query);
+    if (found.length === 0) {
+      const part = queries.length > 1 ? ` for part ${step + 1} of ${queries.length}` : "";
+      return { found, explain: () => [`no match${part}`, ...nearMisses(roots, query)].join("; ") };
+    }
+    roots = found;
+  }
+  return { found: roots.filter(isElement), explain: () => "" };
+}
+
+/**
+ * @param {Element[]} found
  * @returns {Element | undefined}
  */
-function findOne(queries) {
-  const found = findAll(queries);
-  if (found.length > 1) {
-    const show = (/** @type {Element} */ element) => `${describe(element)} ${quote(collapse(element.textContent ?? ""), 60)}`;
-    throw new Refusal({ ambiguous: { count: found.length, matches: found.slice(0, 10).map(show) } });
-  }
-  return found[0];
+function theOnly(found) {
+  if (found.length <= 1) return found[0];
+  const matches = found.slice(0, 10).map((element) => {
+    const text = isRendered(element) ? quote(shownTextOf(element), 60) : "(hidden)";
+    return `${describe(element)} ${text}`;
+  });
+  if (found.length > 10) matches.push(`and ${found.length - 10} more`);
+  throw new Refusal({ ambiguous: { count: found.length, matches } });
 }
+
+/** @param {Query[]} queries */
+function findAll(queries) {
+  return follow(queries).found;
+}
+
+/** @param {Query[]} queries */
+function findOne(queries) {
+  return theOnly(findAll(queries));
+}
+
+/**
+ * Checks the one element that a locator matches, or says why there is none.
+ * @template T
+ * @param {Query[]} queries
+ * @param {(element: Element) => T} check
+ */
+function withOne(queries, check) {
+  const { found, explain } = follow(queries);
+  const element = theOnly(found);
+  return element ? check(element) : { waiting: explain() };
+}
+
+/**
+ * Calls a function that takes a locator, and tells Rust if it must call it in a frame instead.
+ * @param {{ name: string, input: unknown }} call
+ * @param {() => unknown} code
+ */
+async function locate({ name, input }, code) {
+  try {
+    return await functions[name](input, code);
+  } catch (error) {
+    if (error instanceof Border) return { beyond: { frames: error.frames, steps: error.steps } };
+    throw error;
+  }
+}
+
+offer({ locate });

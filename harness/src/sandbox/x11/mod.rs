@@ -3,6 +3,7 @@
 mod clipboard;
 mod keyboard;
 mod picture;
+mod pointer;
 mod sync;
 mod windows;
 
@@ -42,7 +43,7 @@ x11rb::atom_manager! {
 
 pub(crate) struct Desktop {
     /// There is one focus and one keyboard. Whoever uses them holds this.
-    pub turn: tokio::sync::Mutex<()>,
+    pub turn: std::sync::Arc<tokio::sync::Mutex<()>>,
     /// Held while a window's frame is misreported.
     probing: tokio::sync::Mutex<()>,
     connection: RustConnection,

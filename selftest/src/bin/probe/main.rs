@@ -6,6 +6,7 @@ mod crashes;
 mod fixtures;
 mod flags;
 mod gated;
+mod input;
 mod mocks;
 mod options;
 mod outcomes;

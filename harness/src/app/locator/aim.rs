@@ -1,0 +1,112 @@
+//! Waiting until an element can be acted on. `page/act.js` has the conditions.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Locator;
+use super::hand::Hand;
+use super::look::Found;
+use crate::engine::input::Point;
+use crate::engine::session::Page;
+use crate::error::Error;
+use crate::wait::{Deadline, Seen};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Purpose {
+    Press,
+    Hover,
+    Drop,
+    Edit,
+    Keys,
+}
+
+/// Where the mouse reaches an element.
+pub(super) struct Target {
+    pub at: Point,
+    /// The page or frame whose scripts can see the element.
+    pub page: Page,
+}
+
+impl Locator {
+    /// Waits until the element is ready for `purpose`. Other actions get their turn meanwhile.
+    pub(super) async fn aim(
+        &self,
+        purpose: Purpose,
+        deadline: Deadline,
+    ) -> Result<(Hand, Target), Error> {
+        let look = || async {
+            let hand = or_wait!(Hand::take(&self.window, deadline).await?);
+            let mut target = or_wait!(self.target(purpose, false).await?);
+            if purpose == Purpose::Press && hand.would_double_click(target.at) {
+                match self.target(purpose, true).await? {
+                    Seen::Ready(aside) if !hand.would_double_click(aside.at) => target = aside,
+                    _ => return Ok(Seen::Waiting("1 match, clicked only a moment ago".into())),
+                }
+            }
+            Ok(Seen::Ready((hand, target)))
+        };
+        deadline.poll(look).await
+    }
+
+    pub(super) async fn target(
+        &self,
+        purpose: Purpose,
+        aside: bool,
+    ) -> Result<Seen<Target>, Error> {
+        #[derive(Deserialize)]
+        struct Spot {
+            x: f64,
+            y: f64,
+            zoom: f64,
+        }
+        let input = json!({ "purpose": purpose, "aside": aside });
+        let found = or_wait!(self.look_outwards("aim", &input).await?);
+        let Spot { x, y, zoom } = found.value;
+        let at = Point { x: (x * zoom).round() as i32, y: (y * zoom).round() as i32 };
+        Ok(Seen::Ready(Target { at, page: found.page }))
+    }
+
+    /// Waits until the element is ready for `purpose`, and has a page function act on it. That
+    /// function may ask to wait instead, if it has changed nothing but the focus.
+    pub(super) async fn act_in_page<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose,
+        function: &str,
+        input: &Value,
+        deadline: Deadline,
+    ) -> Result<(Hand, T), Error> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        enum Acted<T> {
+            Done(T),
+            /// Only a real click can give it the focus.
+            ClickFirst,
+        }
+        let mut input = input.clone();
+        input["clicked"] = false.into();
+        loop {
+            let (mut hand, _) = self.aim(purpose, deadline).await?;
+            let act = self.look(function, &input);
+            match deadline.limit("it was sent, but the page does not answer", act).await? {
+                Seen::Ready(Found { value: Acted::Done(value), page, .. }) => {
+                    // WebKit gives the focus to whichever frame its driver has last switched to.
+                    hand.page = page;
+                    return Ok((hand, value));
+                }
+                Seen::Ready(_) => {
+                    drop(hand);
+                    self.click_once(deadline).await?;
+                    input["clicked"] = true.into();
+                }
+                Seen::Waiting(seen) => try_again(seen, deadline)?,
+            }
+        }
+    }
+}
+
+/// After a try that had no effect. Aiming takes a frame, so this needs no pause of its own.
+pub(super) fn try_again(seen: String, deadline: Deadline) -> Result<(), Error> {
+    if deadline.remaining().is_zero() { Err(deadline.missed(seen)) } else { Ok(()) }
+}

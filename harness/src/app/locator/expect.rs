@@ -1,0 +1,153 @@
+//! Waiting until something is true of an element. A time-out tells what was true instead.
+
+use serde_json::{Value, json};
+
+use super::Locator;
+use crate::app::action::Action;
+use crate::error::excerpt;
+
+impl Locator {
+    /// Waits until the element has a size and is not hidden. It may be covered, or scrolled away.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("dialog", "Settings").expect_visible().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_visible(&self) -> Action<()> {
+        self.expect("be visible", "showsItself", json!({}))
+    }
+
+    /// Waits until the element is not visible, or there is none.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("progressbar", "").expect_hidden().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_hidden(&self) -> Action<()> {
+        self.expect("be hidden", "hidesItself", json!({}))
+    }
+
+    /// Waits until the element is there, and neither `disabled` nor `aria-disabled` applies to it.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("button", "Save").expect_enabled().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_enabled(&self) -> Action<()> {
+        self.expect("be enabled", "hasEnabled", json!({ "wanted": true }))
+    }
+
+    /// Waits until the element is there, and `disabled` or `aria-disabled` applies to it.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("button", "Save").expect_disabled().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_disabled(&self) -> Action<()> {
+        self.expect("be disabled", "hasEnabled", json!({ "wanted": false }))
+    }
+
+    /// Waits until a checkbox, radio button or switch is checked, or is not. A mixed one is neither.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("checkbox", "Remember me").expect_checked(true).await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_checked(&self, checked: bool) -> Action<()> {
+        let state = if checked { "be checked" } else { "be unchecked" };
+        self.expect(state, "hasChecked", json!({ "wanted": checked }))
+    }
+
+    /// Waits until the element is the one that keys go to.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.press("Tab").await?;
+    /// app.label("City").expect_focused().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_focused(&self) -> Action<()> {
+        self.expect("have the focus", "isFocused", json!({}))
+    }
+
+    /// Waits until the element shows `text`, as a part of its own, with white space collapsed.
+    /// Hidden text does not count.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.test_id("greeting").expect_text("Hello, Ada").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_text(&self, text: &str) -> Action<()> {
+        self.expect(
+            &format!("have the text {:?}", excerpt(text)),
+            "hasText",
+            json!({ "text": text }),
+        )
+    }
+
+    /// Waits until [`value`](Self::value) is exactly `value`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.label("Agent name").expect_value("").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_value(&self, value: &str) -> Action<()> {
+        let state = format!("have the value {:?}", excerpt(value));
+        self.expect(&state, "hasValue", json!({ "text": value }))
+    }
+
+    /// Waits until the attribute `name` is exactly `value`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("button", "List").expect_attr("aria-pressed", "true").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_attr(&self, name: &str, value: &str) -> Action<()> {
+        let state = format!("have {name}={:?}", excerpt(value));
+        self.expect(&state, "hasAttribute", json!({ "name": name, "text": value }))
+    }
+
+    /// Waits until exactly `count` elements match.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.test_id("agent-card").expect_count(2).await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_count(&self, count: usize) -> Action<()> {
+        self.expect(&format!("have a count of {count}"), "hasCount", json!({ "count": count }))
+    }
+
+    #[track_caller]
+    fn expect(&self, state: &str, function: &'static str, input: Value) -> Action<()> {
+        self.waiting(format!("expect {self} to {state}"), function, input)
+    }
+}

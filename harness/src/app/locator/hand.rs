@@ -1,0 +1,119 @@
+//! One action's use of the mouse and keyboard. However that ends, nothing stays held down.
+
+use std::time::{Duration, Instant};
+
+use tokio::sync::OwnedMutexGuard;
+
+use crate::app::focus::Needs;
+use crate::app::stage::Stage;
+use crate::app::window::Window;
+use crate::engine::input::{Button, Point, Step};
+use crate::engine::session::{Page, window_is_gone};
+use crate::error::Error;
+use crate::wait::{Deadline, Seen};
+
+/// A second press within both of these is a double click. GTK allows 400 ms.
+const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(450);
+const DOUBLE_CLICK_DISTANCE: u32 = 5;
+
+/// How the webview's pixels lie on the display.
+#[derive(Clone, Copy)]
+pub(super) struct Screen {
+    pub origin: Point,
+    pub scale: f64,
+}
+
+pub(super) struct Hand {
+    stage: Stage,
+    /// The page, or the frame in it, that the driver sends to.
+    pub page: Page,
+    /// Only dropping takes it out.
+    turn: Option<OwnedMutexGuard<()>>,
+    /// If set, this uses the display's own mouse, and not the driver's.
+    pub screen: Option<Screen>,
+    at: Point,
+    pressed_at: Option<Point>,
+    held: Option<Button>,
+}
+
+impl Hand {
+    /// Brings the window to the front, once no other call is sending input.
+    pub(super) async fn take(window: &Window, deadline: Deadline) -> Result<Seen<Self>, Error> {
+        let turn = Some(or_wait!(window.try_turn(Needs::Front, deadline).await?));
+        let (stage, page, at) = (window.stage.clone(), window.page.clone(), Point { x: 0, y: 0 });
+        Ok(Seen::Ready(Self { stage, page, turn, screen: None, at, pressed_at: None, held: None }))
+    }
+
+    pub(super) fn would_double_click(&self, at: Point) -> bool {
+        let presses = *self.page.session.devices.last_presses.lock().unwrap();
+        presses.into_iter().flatten().any(|(last, when)| {
+            let distance = last.x.abs_diff(at.x).max(last.y.abs_diff(at.y));
+            distance <= DOUBLE_CLICK_DISTANCE && when.elapsed() < DOUBLE_CLICK_TIME
+        })
+    }
+
+    pub(super) async fn send(&mut self, steps: &[Step], deadline: Deadline) -> Result<(), Error> {
+        for step in steps {
+            match *step {
+                Step::Move(to) => self.at = to,
+                Step::Down(button) => (self.held, self.pressed_at) = (Some(button), Some(self.at)),
+                Step::Up(_) => self.held = None,
+                _ => {}
+            }
+        }
+        send(&self.stage, &self.page, self.screen, steps, deadline).await
+    }
+
+    /// Sends an action's last steps, which may close the window.
+    pub(super) async fn finish(&mut self, steps: &[Step], deadline: Deadline) -> Result<(), Error> {
+        match self.send(steps, deadline).await {
+            Err(error) if window_is_gone(&error) => Ok(()),
+            result => result,
+        }
+    }
+
+    pub(super) async fn let_go(&mut self, deadline: Deadline) -> Result<(), Error> {
+        self.finish(self.held.map(Step::Up).as_slice(), deadline).await
+    }
+}
+
+impl Drop for Hand {
+    fn drop(&mut self) {
+        let Some(pressed_at) = self.pressed_at else { return };
+        let presses = &self.page.session.devices.last_presses;
+        presses.lock().unwrap()[usize::from(self.screen.is_some())] =
+            Some((pressed_at, Instant::now()));
+        let (Some(button), turn) = (self.held, self.turn.take()) else { return };
+        let (stage, page, screen) = (self.stage.clone(), self.page.clone(), self.screen);
+        self.stage.io.spawn(async move {
+            // Back where it began, so that a drag that was cut short drops nothing on the way.
+            let steps = [Step::Move(pressed_at), Step::Up(button)];
+            let deadline = Deadline::after(stage.settings.limits.action_timeout.0);
+            // What the driver fails to let go of now, it does before its next input.
+            let _ = send(&stage, &page, screen, &steps, deadline).await;
+            drop(turn);
+        });
+    }
+}
+
+async fn send(
+    stage: &Stage,
+    page: &Page,
+    screen: Option<Screen>,
+    steps: &[Step],
+    deadline: Deadline,
+) -> Result<(), Error> {
+    let Some(Screen { origin, scale }) = screen else {
+        let input = page.input(steps);
+        return deadline.limit("the input was sent, but the page does not answer", input).await;
+    };
+    let desktop = stage.sandbox.desktop();
+    let number = |button| if button == Button::Left { 1 } else { 3 };
+    let pixel = |at: i32| (f64::from(at) * scale) as i16;
+    steps.iter().try_for_each(|step| match *step {
+        Step::Move(to) => desktop.move_pointer(pixel(origin.x + to.x), pixel(origin.y + to.y)),
+        Step::Down(button) => desktop.set_button(number(button), true),
+        Step::Up(button) => desktop.set_button(number(button), false),
+        _ => unreachable!("keys and the wheel go through the driver"),
+    })
+}

@@ -1,0 +1,105 @@
+//! Acting with the keyboard.
+
+use serde_json::json;
+
+use super::Locator;
+use super::aim::Purpose;
+use super::hand::Hand;
+use crate::app::action::Action;
+use crate::app::window::Window;
+use crate::engine::keys::Chord;
+use crate::error::{Error, excerpt};
+use crate::wait::Deadline;
+
+/// The driver cannot be stopped within a request, so a long text is typed in pieces.
+const KEYS_AT_ONCE: usize = 16;
+
+impl Window {
+    /// Presses a key or a shortcut, for whatever has the focus.
+    ///
+    /// A key is one character, or a name such as `Escape`, `ArrowUp` or `F2`. Before it may come
+    /// `Control`, `Shift`, `Alt`, `Meta`, or `Mod` for the platform's usual one, each with a `+`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.press("Mod+Shift+O").await?;
+    /// app.press("Escape").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn press(&self, keys: &str) -> Action<()> {
+        let (window, chord) = (self.clone(), keys.parse::<Chord>());
+        self.stage.action(format!("press {:?}", excerpt(keys)), move |deadline| async move {
+            let chord = chord?;
+            let mut hand = deadline.poll(|| Hand::take(&window, deadline)).await?;
+            hand.press(&chord, deadline).await
+        })
+    }
+}
+
+impl Locator {
+    /// Gives the element the focus, and presses a key or a shortcut as [`Window::press`] does.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.label("Agent name").press("Enter").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn press(&self, keys: &str) -> Action<()> {
+        let chord = keys.parse::<Chord>();
+        self.action(
+            format!("press {:?} in {self}", excerpt(keys)),
+            |locator, deadline| async move {
+                let chord = chord?;
+                locator.focus(deadline).await?.press(&chord, deadline).await
+            },
+        )
+    }
+
+    /// Gives the element the focus, and presses a key for each character. A line break is Enter,
+    /// and a tab is Tab. In a field that did not have the focus, the text goes after what is there.
+    ///
+    /// This is for pages that react to keys. [`fill`](Self::fill) is much faster.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("combobox", "City").type_keys("Zür").await?;
+    /// app.role("option", "Zürich").click().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn type_keys(&self, text: &str) -> Action<()> {
+        let chords = Chord::typing(text);
+        // Without the text, which may be a password.
+        self.action(format!("type into {self}"), |locator, deadline| async move {
+            let chords = chords?;
+            let mut hand = locator.focus(deadline).await?;
+            let mut pieces = chords.chunks(KEYS_AT_ONCE).peekable();
+            while let Some(piece) = pieces.next() {
+                let steps: Vec<_> = piece.iter().flat_map(Chord::steps).collect();
+                // The limit is for a page that is stuck, not for a text that is long.
+                match pieces.peek() {
+                    Some(_) => hand.send(&steps, deadline.restarted()).await?,
+                    None => hand.finish(&steps, deadline.restarted()).await?,
+                }
+            }
+            Ok(())
+        })
+    }
+
+    async fn focus(&self, deadline: Deadline) -> Result<Hand, Error> {
+        let (hand, ()) =
+            self.act_in_page(Purpose::Keys, "focusForKeys", &json!({}), deadline).await?;
+        Ok(hand)
+    }
+}
+
+impl Hand {
+    async fn press(&mut self, chord: &Chord, deadline: Deadline) -> Result<(), Error> {
+        self.finish(&chord.steps().collect::<Vec<_>>(), deadline).await
+    }
+}

@@ -1,0 +1,139 @@
+//! Calling a page function on a locator's element, in whichever frame that is.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Locator;
+use super::query::Query;
+use crate::app::action::Action;
+use crate::app::script;
+use crate::engine::session::{Page, page_is_changing};
+use crate::error::Error;
+use crate::wait::{Deadline, Seen};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Outcome<T> {
+    Ready(T),
+    Waiting(String),
+    /// After so many steps the search goes on in a frame of another origin.
+    Beyond {
+        frames: Vec<u16>,
+        steps: usize,
+    },
+}
+
+/// As much of a search as one script can follow.
+pub(super) struct Leg {
+    page: Page,
+    query: Vec<Query>,
+}
+
+impl Leg {
+    async fn call<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        input: &Value,
+    ) -> Result<Outcome<T>, Error> {
+        let mut input = input.clone();
+        input["query"] = json!(self.query);
+        let call = json!({ "name": function, "input": input });
+        match script::call(&self.page, "locate", call).await {
+            Err(error) if page_is_changing(&error) => {
+                Ok(Outcome::Waiting("the page is loading".into()))
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+/// A page function's answer, and where it came from.
+pub(super) struct Found<T> {
+    pub value: T,
+    pub page: Page,
+    /// The ways to the frames of other origins that are around the element, outermost first.
+    around: Vec<Leg>,
+}
+
+impl Locator {
+    /// Calls `function` once. `input` is an object, to which the locator is added as `query`.
+    pub(super) async fn look<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        input: &Value,
+    ) -> Result<Seen<Found<T>>, Error> {
+        let mut leg = Leg { page: self.window.page.clone(), query: self.query.clone() };
+        let mut around = Vec::new();
+        loop {
+            match leg.call(function, input).await? {
+                Outcome::Ready(value) => {
+                    return Ok(Seen::Ready(Found { value, page: leg.page, around }));
+                }
+                Outcome::Waiting(seen) => return Ok(Seen::Waiting(seen)),
+                Outcome::Beyond { frames, steps } => {
+                    let (page, query) = (leg.page.inside(&frames), leg.query.split_off(steps));
+                    around.push(std::mem::replace(&mut leg, Leg { page, query }));
+                }
+            }
+        }
+    }
+
+    /// The same, for a function that gives a place. It is called again on each frame of another
+    /// origin around the element, with the place so far as `inner`.
+    pub(super) async fn look_outwards<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        input: &Value,
+    ) -> Result<Seen<Found<T>>, Error> {
+        let Found { mut value, page, around } =
+            or_wait!(self.look::<Value>(function, input).await?);
+        for leg in around.iter().rev() {
+            let mut input = input.clone();
+            input["inner"] = value;
+            value = match leg.call(function, &input).await? {
+                Outcome::Ready(value) => value,
+                Outcome::Waiting(seen) => return Ok(Seen::Waiting(format!("its frame: {seen}"))),
+                Outcome::Beyond { .. } => return Ok(Seen::Waiting("its frame is loading".into())),
+            };
+        }
+        Ok(Seen::Ready(Found { value: crate::error::decode(&value.to_string())?, page, around }))
+    }
+
+    /// Calls `function` until it is ready.
+    pub(in crate::app) async fn until<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        input: Value,
+        deadline: Deadline,
+    ) -> Result<T, Error> {
+        Ok(deadline.poll(|| self.look(function, &input)).await?.value)
+    }
+
+    /// A call that is no more than that.
+    #[track_caller]
+    pub(super) fn waiting<T: DeserializeOwned + Send + 'static>(
+        &self,
+        what: String,
+        function: &'static str,
+        input: Value,
+    ) -> Action<T> {
+        self.action(what, move |locator, deadline| async move {
+            locator.until(function, input, deadline).await
+        })
+    }
+
+    #[track_caller]
+    pub(super) fn action<T, F>(
+        &self,
+        what: String,
+        work: impl FnOnce(Self, Deadline) -> F + Send + 'static,
+    ) -> Action<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        let locator = self.clone();
+        self.window.stage.action(what, |deadline| work(locator, deadline))
+    }
+}

@@ -1,0 +1,266 @@
+//! Acting with the mouse. `page/pointer.js` tells what the page has seen of it.
+//!
+//! WebKit's driver can click, move and scroll. It cannot let go of the right button, or carry out
+//! a drag and drop, and it spoils a double click if the page is slow to handle the first. For those
+//! we use the display's own mouse.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Locator;
+use super::aim::{Purpose, Target, try_again};
+use super::hand::{Hand, Screen};
+use crate::app::action::Action;
+use crate::app::script;
+use crate::engine::input::Button::{Left, Right};
+use crate::engine::input::Step::{Down, Move, Up};
+use crate::engine::input::{Point, Step};
+use crate::engine::session::{Page, window_is_gone};
+use crate::error::Error;
+use crate::wait::{Deadline, Seen};
+
+/// Further than browsers and libraries want the mouse to go before they call it a drag.
+const DRAG_START: i32 = 12;
+
+/// A drag passes through this many places, for pages that follow it on its way.
+const DRAG_STEPS: i32 = 5;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Device {
+    Driver,
+    Display,
+}
+
+impl Locator {
+    /// Waits until the element is visible, still, enabled and uncovered, scrolls to it, and clicks
+    /// it once with the real mouse. Two calls never make a double click.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("button", "Spawn").click().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn click(&self) -> Action<()> {
+        self.action(format!("click on {self}"), |locator, deadline| async move {
+            locator.click_once(deadline).await
+        })
+    }
+
+    /// Like [`click`](Self::click), with the right button.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.text("notes.txt").right_click().await?;
+    /// app.role("menuitem", "Rename").click().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn right_click(&self) -> Action<()> {
+        self.action(format!("right-click on {self}"), |locator, deadline| async move {
+            locator.land(Device::Display, &[Down(Right), Up(Right)], deadline).await.map(drop)
+        })
+    }
+
+    /// Like [`click`](Self::click), twice: the page gets two `click` events and a `dblclick`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.text("notes.txt").double_click().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn double_click(&self) -> Action<()> {
+        self.action(format!("double-click on {self}"), |locator, deadline| async move {
+            let twice = [Down(Left), Up(Left), Down(Left), Up(Left)];
+            let (_hand, target) = locator.land(Device::Display, &twice, deadline).await?;
+            released(&target.page, 2, deadline).await
+        })
+    }
+
+    /// Waits until the element is visible, still and uncovered, and moves the mouse onto it.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("button", "Spawn").hover().await?;
+    /// app.role("tooltip", "").expect_text("Starts an agent").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn hover(&self) -> Action<()> {
+        self.action(format!("hover over {self}"), |locator, deadline| async move {
+            locator.move_onto(deadline).await.map(drop)
+        })
+    }
+
+    /// Moves the mouse onto the element, turns the wheel by so many pixels, and returns once the
+    /// scrolling has stopped. Negative numbers go left and up.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("log", "Output").wheel(0, -300).await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn wheel(&self, right: i32, down: i32) -> Action<()> {
+        let what = format!("turn the wheel by ({right}, {down}) over {self}");
+        self.action(what, move |locator, deadline| async move {
+            let (mut hand, Target { at, page }) = locator.move_onto(deadline).await?;
+            hand.send(&[Step::Wheel { at, right, down }], deadline).await?;
+            script::until(&page, "scrollRests", json!(null), deadline).await
+        })
+    }
+
+    /// Presses the mouse on this element, moves it to the middle of `target`, and lets go. That
+    /// serves pages that follow the pointer, and those that use HTML's drag and drop.
+    ///
+    /// `target` is looked for once the drag has begun, so it may be one that only then appears.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.text("Write the docs").drag_to(&app.role("list", "Done")).await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn drag_to(&self, target: &Self) -> Action<()> {
+        let target = target.clone();
+        self.action(format!("drag {self} to {target}"), |source, deadline| async move {
+            let elsewhere = || Error::misuse("the two are in different windows or origins", "");
+            if source.window.page != target.window.page {
+                return Err(elsewhere());
+            }
+            let (mut hand, Target { at, page }) =
+                source.land(Device::Display, &[Down(Left)], deadline).await?;
+            let inwards =
+                |at: i32| if at >= DRAG_START { at - DRAG_START } else { at + DRAG_START };
+            let from = Point { x: inwards(at.x), ..at };
+            glide(&mut hand, &page, from, deadline).await?;
+
+            let look = || async {
+                Ok(match target.target(Purpose::Drop, false).await? {
+                    Seen::Waiting(seen) => Seen::Waiting(format!("where to drop: {seen}")),
+                    ready => ready,
+                })
+            };
+            let Target { at: to, page: its_page } = deadline.poll(look).await?;
+            if page != its_page {
+                return Err(elsewhere());
+            }
+            for step in 1..DRAG_STEPS {
+                let between = |from: i32, to: i32| from + (to - from) * step / DRAG_STEPS;
+                let stop = Point { x: between(from.x, to.x), y: between(from.y, to.y) };
+                hand.send(&[Move(stop)], deadline).await?;
+                script::until::<()>(&page, "drawFrame", json!(null), deadline).await?;
+            }
+            glide(&mut hand, &page, to, deadline).await?;
+            hand.let_go(deadline).await?;
+            released(&page, 1, deadline).await
+        })
+    }
+
+    pub(super) async fn click_once(&self, deadline: Deadline) -> Result<(), Error> {
+        let (mut hand, _) = self.land(Device::Driver, &[Down(Left)], deadline).await?;
+        // Nothing is asked of the page after this: the click may block it, or end the app.
+        hand.let_go(deadline).await
+    }
+
+    async fn move_onto(&self, deadline: Deadline) -> Result<(Hand, Target), Error> {
+        loop {
+            let (mut hand, target) = self.aim(Purpose::Hover, deadline).await?;
+            hand.send(&approach(target.at), deadline).await?;
+            match watched::<String>(&target.page, "hoverMissed", json!(null), deadline).await? {
+                None => return Ok((hand, target)),
+                Some(other) => try_again(format!("1 match, but the mouse met {other}"), deadline)?,
+            }
+        }
+    }
+
+    /// Sends `presses` until they land on the element. The page stops those that do not.
+    async fn land(
+        &self,
+        device: Device,
+        presses: &[Step],
+        deadline: Deadline,
+    ) -> Result<(Hand, Target), Error> {
+        loop {
+            let (mut hand, target) = self.aim(Purpose::Press, deadline).await?;
+            if device == Device::Display {
+                take_display_mouse(&mut hand, &target, deadline).await?;
+            }
+            hand.send(&[&approach(target.at), presses].concat(), deadline).await?;
+            let missed = watched::<String>(&target.page, "pressMissed", json!(null), deadline);
+            let Some(other) = missed.await? else { return Ok((hand, target)) };
+
+            hand.let_go(deadline).await?;
+            let count = presses.iter().filter(|step| matches!(step, Down(_))).count();
+            released(&target.page, count, deadline).await?;
+            try_again(format!("1 match, visible, enabled, but the mouse met {other}"), deadline)?;
+        }
+    }
+}
+
+fn beside(at: Point) -> Point {
+    Point { x: if at.x > 0 { at.x - 1 } else { 1 }, ..at }
+}
+
+/// A mouse that is told to go where it already is does not move, and the page hears nothing.
+fn approach(at: Point) -> [Step; 2] {
+    [Move(beside(at)), Move(at)]
+}
+
+/// Asks what the page has seen. If the action has closed or replaced the page, there is no answer.
+async fn watched<T: DeserializeOwned>(
+    page: &Page,
+    function: &str,
+    input: Value,
+    deadline: Deadline,
+) -> Result<Option<T>, Error> {
+    match script::until(page, function, input, deadline).await {
+        Err(error) if window_is_gone(&error) => Ok(None),
+        answer => answer,
+    }
+}
+
+async fn released(page: &Page, count: usize, deadline: Deadline) -> Result<(), Error> {
+    watched::<()>(page, "pointerReleased", json!(count), deadline).await.map(drop)
+}
+
+#[derive(Deserialize)]
+struct Sighting {
+    screen: Point,
+    scale: f64,
+}
+
+/// Finds the page on the display, by where it sees the driver's mouse.
+async fn take_display_mouse(
+    hand: &mut Hand,
+    Target { at, page }: &Target,
+    deadline: Deadline,
+) -> Result<(), Error> {
+    hand.send(&approach(*at), deadline).await?;
+    let Sighting { screen, scale } =
+        script::until(page, "pointerSeen", json!(null), deadline).await?;
+    hand.screen = Some(Screen { origin: Point { x: screen.x - at.x, y: screen.y - at.y }, scale });
+    // Proof that a press would reach this page, and no other window.
+    glide(hand, page, beside(*at), deadline).await
+}
+
+/// Moves the display's mouse to a place, and stirs it there until the page has seen it.
+async fn glide(hand: &mut Hand, page: &Page, to: Point, deadline: Deadline) -> Result<(), Error> {
+    let Screen { origin, .. } = hand.screen.expect("only the display's mouse glides");
+    let input = json!({ "x": origin.x + to.x, "y": origin.y + to.y });
+    let hand = tokio::sync::Mutex::new(hand);
+    let look = || async {
+        hand.lock().await.send(&approach(to), deadline).await?;
+        let unseen: Option<String> = script::call(page, "whyPointerIsNotAt", input.clone()).await?;
+        Ok(unseen.map_or(Seen::Ready(()), Seen::Waiting))
+    };
+    deadline.poll(look).await
+}

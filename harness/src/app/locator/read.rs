@@ -1,0 +1,133 @@
+//! Reading an element once. To wait for a value, there are the `expect_` methods.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Locator;
+use crate::app::action::Action;
+use crate::app::window::Window;
+
+/// An element's box in CSS pixels, from the top left corner of its window's page.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+#[allow(missing_docs, reason = "the fields are named for what they hold")]
+pub struct Rect {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Window {
+    /// An outline of the page as a screen reader gets it: roles, names, states, values and test
+    /// ids. The same page gives the same text, so it suits a tool such as insta.
+    ///
+    /// It has about 1,000 lines at most, and says where it leaves some out. Passwords never show.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// assert!(app.snapshot().await?.contains(r#"- button "Spawn" [disabled]"#));
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn snapshot(&self) -> Action<String> {
+        self.everything().waiting("snapshot".into(), "outline", json!({}))
+    }
+}
+
+impl Locator {
+    /// Waits until the element is shown, and gives its part of [`Window::snapshot`].
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// println!("{}", app.role("dialog", "").snapshot().await?);
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn snapshot(&self) -> Action<String> {
+        self.waiting(format!("snapshot of {self}"), "outline", json!({}))
+    }
+
+    /// Waits for the element, and gives its `textContent` as it is, hidden parts included.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// assert_eq!(app.test_id("view").text_content().await?, "grid");
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn text_content(&self) -> Action<String> {
+        self.waiting(format!("read the text of {self}"), "readText", json!({}))
+    }
+
+    /// Waits for the element, and gives an attribute if it has it.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let link: Option<String> = app.role("link", "Help").attr("href").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn attr(&self, name: &str) -> Action<Option<String>> {
+        self.waiting(format!("read {name:?} of {self}"), "readAttribute", json!({ "name": name }))
+    }
+
+    /// Waits for the element, and gives what it holds. It must be a field, a `<select>` or editable.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// assert_eq!(app.label("Agent name").value().await?, "");
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn value(&self) -> Action<String> {
+        self.waiting(format!("read the value of {self}"), "readValue", json!({}))
+    }
+
+    /// How many elements match now. It does not wait for any.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let cards = app.test_id("agent-card").count().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn count(&self) -> Action<usize> {
+        self.waiting(format!("count {self}"), "readCount", json!({}))
+    }
+
+    /// Waits until the element is visible, and gives its box. It does not scroll.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// assert!(app.test_id("sidebar").rect().await?.width >= 200.0);
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn rect(&self) -> Action<Rect> {
+        self.action(format!("measure {self}"), |locator, deadline| async move {
+            let input = json!({});
+            Ok(deadline.poll(|| locator.look_outwards("readBounds", &input)).await?.value)
+        })
+    }
+
+    /// Waits for the element, and gives the computed value of a CSS property.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// assert_eq!(app.role("alert", "").style("color").await?, "rgb(255, 0, 0)");
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn style(&self, property: &str) -> Action<String> {
+        let what = format!("read the style {property:?} of {self}");
+        self.waiting(what, "readStyle", json!({ "name": property }))
+    }
+}

@@ -1,0 +1,144 @@
+// The page as a short outline of what a screen reader gets.
+
+const OUTLINE_LINES = 1000;
+/** So that one long list does not crowd out the rest of the page. */
+const OUTLINE_SIBLINGS = 100;
+const OUTLINE_TEXT = 200;
+
+/** These give a reader no structure, so their content takes their place. */
+const SEE_THROUGH = wordSet("code deletion emphasis generic insertion mark none rowgroup strong subscript superscript time");
+
+/** @typedef {{ element: Element, role: string, children: Entry[] }} Branch */
+/** @typedef {Branch | string} Entry */
+
+/**
+ * What stands for some nodes, with neighbouring texts joined.
+ * @param {Node[]} nodes
+ * @param {Exposure} exposure
+ * @param {boolean} exposed Whether their parent is.
+ * @returns {Entry[]}
+ */
+function entriesOf(nodes, exposure, exposed) {
+  /** @type {Entry[]} */
+  const entries = [];
+  let text = "";
+  const endText = () => {
+    if (collapse(text)) entries.push(collapse(text));
+    text = "";
+  };
+  /**
+   * @param {Node} node
+   * @param {boolean} inExposed
+   */
+  const visit = (node, inExposed) => {
+    if (!isElement(node)) {
+      if (inExposed) text += node.nodeValue;
+      return;
+    }
+    // What is not exposed may still hold something that is, such as a modal dialog.
+    const isExposed = !exposure.obstacleTo(node);
+    const role = isFrame(node) ? "iframe" : roleOf(node);
+    const children = outlineChildrenOf(node, role);
+    if (isExposed && (!SEE_THROUGH.has(role) || node.hasAttribute("data-testid"))) {
+      endText();
+      entries.push({ element: node, role, children: entriesOf(children, exposure, true) });
+      return;
+    }
+    const breaksText = !isInline(node) && node.localName !== "br";
+    if (breaksText) endText();
+    if (node.localName === "br") text += " ";
+    children.forEach((child) => visit(child, isExposed));
+    if (breaksText) endText();
+  };
+  nodes.forEach((node) => visit(node, exposed));
+  endText();
+  return entries;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ */
+function outlineChildrenOf(element, role) {
+  if (element.localName === "select") return role === "listbox" ? [.../** @type {HTMLSelectElement} */ (element).options] : [];
+  if (element.localName === "option" || role === "textbox" || role === "img" || isSecret(element)) return [];
+  return shownChildrenOf(element);
+}
+
+/**
+ * How many lines they would take.
+ * @param {Entry[]} entries
+ * @returns {number}
+ */
+function sizeOfEntries(entries) {
+  const sizeOf = (/** @type {Entry} */ entry) =>
+    typeof entry === "string" || isOneText(entry.children) ? 1 : 1 + sizeOfEntries(entry.children);
+  return entries.reduce((sum, entry) => sum + sizeOf(entry), 0);
+}
+
+/**
+ * @param {Entry[]} entries
+ * @returns {entries is [string]}
+ */
+function isOneText(entries) {
+  return entries.length === 1 && typeof entries[0] === "string";
+}
+
+/**
+ * A branch's own line, and the entries that go under it.
+ * @param {Branch} branch
+ * @param {Namer} namer
+ * @param {Element | null} focused
+ */
+function lineOfBranch({ element, role, children }, namer, focused) {
+  // The name of a row or cell is all of its content again.
+  const repeats = /^(row|cell|gridcell)$/.test(role) && !isOneText(children) && !element.matches("[aria-label], [aria-labelledby]");
+  const name = repeats ? "" : namer.nameOf(element);
+  const testId = element.getAttribute("data-testid");
+  const marks = [
+    ...statesOf(element, role),
+    ...(element === focused && element.localName !== "body" ? ["focused"] : []),
+    ...(isForeignFrame(element) ? ["other origin"] : []),
+    ...(testId === null ? [] : [`test_id=${/^[\w.:-]{1,200}$/.test(testId) ? testId : quote(testId, OUTLINE_TEXT)}`]),
+  ];
+  const head = [role, ...(name ? [quote(name, OUTLINE_TEXT)] : []), ...marks.map((mark) => `[${mark}]`)].join(" ");
+
+  const value = role === "listbox" ? undefined : exposedValueOf(element, role);
+  const isInName = (/** @type {Entry} */ entry) =>
+    typeof entry === "string" && (entry === (value ?? name) || (NAMED_BY_CONTENT.has(role) && name.includes(entry)));
+  const rest = children.filter((entry) => !isInName(entry));
+  if (value) return { line: `${head}: ${isSecret(element) ? "(a password)" : quote(value, OUTLINE_TEXT)}`, rest };
+  return isOneText(rest) ? { line: `${head}: ${quote(rest[0], OUTLINE_TEXT)}`, rest: [] } : { line: head, rest };
+}
+
+/** @param {Element} root */
+function outlineOf(root) {
+  const [namer, focused] = [new Namer(), focusedElement()];
+  /** @type {string[]} */
+  const lines = [];
+  /**
+   * @param {Entry[]} entries
+   * @param {string} indent
+   */
+  const print = (entries, indent) => {
+    for (const [index, entry] of entries.entries()) {
+      if (index === OUTLINE_SIBLINGS || lines.length >= OUTLINE_LINES) {
+        lines.push(`${indent}- … ${sizeOfEntries(entries.slice(index))} more left out`);
+        return;
+      }
+      const { line, rest } = typeof entry === "string" ? { line: `text: ${quote(entry, OUTLINE_TEXT)}`, rest: [] } : lineOfBranch(entry, namer, focused);
+      lines.push(`${indent}- ${line}`);
+      print(rest, `${indent}  `);
+    }
+  };
+  print(entriesOf([root], new Exposure(), true), "");
+  return lines.join("\n");
+}
+
+/** @param {{ query: Query[] }} input */
+function outline({ query }) {
+  if (query.length === 0) return document.documentElement ? { ready: outlineOf(document.documentElement) } : { waiting: "the page is loading" };
+  return withOne(query, (element) => (isRendered(element) ? { ready: outlineOf(element) } : { waiting: "1 match, hidden" }));
+}
+
+offer({ outline });

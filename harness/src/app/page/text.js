@@ -1,0 +1,82 @@
+// The text that a person sees.
+/* exported Reading, shownTextOf */
+
+/**
+ * The shown text of some elements as one string, and where each element's part of it lies. Asking
+ * each element for its own text would read a deep page over and over.
+ */
+class Reading {
+  text = "";
+  /** @type {Map<Element, { start: number, end: number }>} In the page's order. */
+  spans = new Map();
+
+  /** @param {Element[]} roots In the page's order. */
+  constructor(roots) {
+    /** @type {string[]} */
+    const parts = [];
+    let length = 0;
+    let afterSpace = true;
+    /** @param {string} raw */
+    const add = (raw) => {
+      const part = afterSpace ? squeeze(raw).trimStart() : squeeze(raw);
+      if (!part) return;
+      parts.push(part);
+      length += part.length;
+      afterSpace = part.endsWith(" ");
+    };
+    /** @param {Element} element */
+    const read = (element) => {
+      const gap = isInline(element) ? "" : " ";
+      add(gap);
+      const span = { start: length, end: length };
+      this.spans.set(element, span);
+      add(faceOf(element));
+      for (const child of shownChildrenOf(element)) {
+        if (isElement(child)) read(child);
+        else add(child.nodeValue ?? "");
+      }
+      span.end = length;
+      add(gap);
+    };
+    for (const root of roots) {
+      if (!this.spans.has(root) && isRendered(root)) read(root);
+    }
+    this.text = parts.join("");
+  }
+
+  /** @param {Element} element */
+  of(element) {
+    const span = this.spans.get(element);
+    return span ? this.text.slice(span.start, span.end).trim() : "";
+  }
+
+  /**
+   * The elements whose text contains `wanted`, in the page's order.
+   * @param {string} wanted
+   */
+  containing(wanted) {
+    const found = [];
+    let next = this.text.indexOf(wanted);
+    for (const [element, { start, end }] of this.spans) {
+      if (next !== -1 && next < start) next = this.text.indexOf(wanted, start);
+      if (next === -1) break;
+      if (next + wanted.length <= end) found.push(element);
+    }
+    return found;
+  }
+}
+
+/**
+ * The text on a control that draws its own.
+ * @param {Element} element
+ */
+function faceOf(element) {
+  if (!["input", "select"].includes(element.localName) || getComputedStyle(element).visibility !== "visible") return "";
+  if (element.localName === "select") return chosenLabelsOf(element);
+  return buttonCaptionOf(element) ?? "";
+}
+
+/** @param {Element} element */
+function shownTextOf(element) {
+  return new Reading([element]).of(element);
+}
