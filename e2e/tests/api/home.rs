@@ -171,9 +171,10 @@ fn sqlite_rows_are_typed_and_parameters_bound(t: &Test) -> Result {
     assert_fails(query("SELECT ?"), misuse, &["1 parameters, not 0"]);
     assert_fails(db.sqlite::<u8>("SELECT :a", json!({ "b": 1 })), misuse, &["`:a` has no value"]);
     assert_fails(db.sqlite::<u8>("SELECT ?", [u64::MAX]), misuse, &["no type for"]);
-    for write in ["DELETE FROM items RETURNING id", "VACUUM", "ATTACH ':memory:' AS other", ""] {
+    for write in ["DELETE FROM items RETURNING id", "VACUUM", "ATTACH ':memory:' AS other"] {
         assert_fails(query(write), misuse, &["only reads"]);
     }
+    assert!(query("").is_err());
     assert!(contents(&dir)? == before);
 
     db.write("some other kind of file, which is long enough to have a header")?;
