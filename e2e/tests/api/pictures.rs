@@ -99,6 +99,17 @@ async fn only_a_difference_that_counts_fails(t: &Test) -> Result {
     let moved = square.expect_screenshot("masked").mask(&speck).timeout(Duration::ZERO);
     assert_fails(moved.await, differs, &["24 of 1200"]);
 
+    t.step("the same square, in a frame of another origin");
+    let frame = "Object.assign(add('outer', 'left: 300px; width: 99px; height: 99px; border: 3px solid', 'iframe'), {
+        sandbox: 'allow-scripts',
+        srcdoc: '<table bgcolor=#0000ff width=40 height=30 cellspacing=0 cellpadding=0><td></table>',
+    })";
+    run(&app, frame).await?;
+    let table = app.css("#outer").css("table");
+    table.expect_screenshot("square").await?;
+    let painted = table.expect_screenshot("square").mask(&table).timeout(Duration::ZERO).await;
+    assert_fails(painted, differs, &["1200 of 1200"]);
+
     t.step("another size, and then the right one");
     run(&app, "speck.remove(); square.style.width = '41px'").await?;
     assert_fails(at_once().tolerance(0.5).await, differs, &["is 41 by 30, not 40 by 30"]);

@@ -46,7 +46,7 @@ enum Answer<T> {
 /// What a page function that checks a condition returns.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Check<T> {
+enum Check<T> {
     Ready(T),
     Waiting(String),
 }

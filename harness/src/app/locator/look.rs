@@ -49,7 +49,7 @@ impl Leg {
 }
 
 /// A page function's answer, and where it came from.
-pub(super) struct Found<T> {
+pub(in crate::app) struct Found<T> {
     pub value: T,
     pub page: Page,
     /// The ways to the frames of other origins that are around the element, outermost first.
@@ -81,7 +81,7 @@ impl Locator {
 
     /// The same, for a function that gives a place. It is called again on each frame of another
     /// origin around the element, with the place so far as `inner`.
-    pub(super) async fn look_outwards<T: DeserializeOwned>(
+    pub(in crate::app) async fn look_outwards<T: DeserializeOwned>(
         &self,
         function: &str,
         input: &Value,

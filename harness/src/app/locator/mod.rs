@@ -42,7 +42,7 @@ use super::window::Window;
 #[must_use = "a locator does nothing until it is used"]
 pub struct Locator {
     pub(super) window: Window,
-    pub(super) query: Vec<Query>,
+    query: Vec<Query>,
 }
 
 impl Window {

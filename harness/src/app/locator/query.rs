@@ -9,7 +9,7 @@ use crate::error::excerpt;
 /// One step of a search. It travels to the page as data, so no text can change its meaning.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "by", rename_all = "snake_case")]
-pub(in crate::app) enum Query {
+pub(super) enum Query {
     Css { selector: String },
     TestId { id: String },
     Role { role: String, name: String },

@@ -9,8 +9,8 @@ const DEEPEST_MARKUP = 200;
  * @param {Element} element
  */
 function holdsSecret(element) {
-  const marks = ["type", "autocomplete", "name", "id"].map((name) => element.getAttribute(name)).join(" ");
-  return element.matches("input, textarea") && (/passw/i.test(marks) || element.matches("[type=hidden]"));
+  const marks = ["name", "id"].map((name) => element.getAttribute(name)).join(" ");
+  return element.matches("input, textarea") && (isSecret(element) || /passw/i.test(marks) || element.matches("[type=hidden]"));
 }
 
 /** @param {string} text */
@@ -42,7 +42,7 @@ function openingTag(element) {
  * @returns {Node[]}
  */
 function shownChildren(element) {
-  if (element.matches("script, style, textarea")) return [];
+  if (element.matches("script, style, textarea") || isSecret(element)) return [];
   const inner = element.shadowRoot ?? /** @type {HTMLIFrameElement} */ (element).contentDocument;
   const says = (/** @type {Node} */ node) =>
     node.nodeType === Node.ELEMENT_NODE || (node.nodeType === Node.TEXT_NODE && node.textContent?.trim());

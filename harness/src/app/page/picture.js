@@ -1,6 +1,6 @@
 // What a picture needs from the page: where things are, and that nothing moves.
 
-/** @typedef {[left: number, top: number, right: number, bottom: number]} Edges */
+/** @typedef {{ x: number, y: number, width: number, height: number }} Box */
 
 /** @type {Map<Document | ShadowRoot, CSSStyleSheet>} */
 const caretSheets = new Map();
@@ -68,6 +68,7 @@ function holdStill() {
       }
     }
   }
+  return null;
 }
 
 function letMove() {
@@ -87,34 +88,22 @@ function letMove() {
   return null;
 }
 
-/**
- * @param {Element} element
- * @returns {Edges}
- */
-function edgesInWindow(element) {
-  const { x, y, width, height } = boundsOf(element);
-  return [x, y, x + width, y + height];
-}
-
-/**
- * @param {{ query: Query[] | null, masks: Query[][], still: boolean }} input
- * @returns {Check<{ width: number, area: Edges | null, masks: Edges[] }>}
- */
-function framing({ query, masks, still }) {
-  if (still) holdStill();
-  let area = null;
-  if (query) {
-    const element = findOne(query);
-    if (!element) return { waiting: "no match" };
+/** @param {{ query: Query[], inner?: Box }} input */
+function pictureArea({ query, inner }) {
+  return withOne(query, (element) => {
     if (!isVisible(element)) return { waiting: "1 match, hidden" };
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-    area = edgesInWindow(element);
-    const [left, top, right, bottom] = area;
-    if (right < 1 || bottom < 1 || left > innerWidth - 1 || top > innerHeight - 1) {
-      return { waiting: "1 match, visible, outside the window" };
-    }
-  }
-  return { ready: { width: innerWidth, area, masks: masks.flatMap(findAll).filter(isVisible).map(edgesInWindow) } };
+    const area = boundsOf(element, inner);
+    const { x, y, width, height } = area;
+    const outside = x + width < 1 || y + height < 1 || x > innerWidth - 1 || y > innerHeight - 1;
+    return outside ? { waiting: "1 match, visible, outside the window" } : { ready: area };
+  });
+}
+
+/** @param {{ query: Query[], inner?: Box[] }} input */
+function maskAreas({ query, inner }) {
+  const shown = findAll(query).filter(isVisible);
+  return { ready: shown.flatMap((element) => inner?.map((box) => boundsOf(element, box)) ?? boundsOf(element)) };
 }
 
 /**
@@ -129,4 +118,4 @@ function drawn() {
   });
 }
 
-offer({ drawn, framing, letMove });
+offer({ drawn, holdStill, letMove, maskAreas, pictureArea, pictureWidth: () => innerWidth });

@@ -8,11 +8,11 @@ mod shot;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::judge::{Judge, Tolerance};
 pub(crate) use self::references::References;
-use self::shot::{Shot, aside};
+use self::shot::{Subject, aside};
 use super::action::Action;
 use super::locator::Locator;
 use super::screenshot::NO_PICTURE;
@@ -24,9 +24,7 @@ use crate::wait::{Deadline, Seen};
 
 #[derive(Clone)]
 struct Options {
-    /// The queries of the element, if it is not the whole page, and of the masks.
-    query: Value,
-    masks: Vec<Value>,
+    subject: Subject,
     tolerance: Tolerance,
 }
 
@@ -55,23 +53,27 @@ pub struct ExpectScreenshot {
 impl ExpectScreenshot {
     #[track_caller]
     fn new(window: &Window, element: Option<&Locator>, name: &str) -> Self {
-        let query = json!(element.map(|element| &element.query));
+        let subject = Subject {
+            window: window.clone(),
+            element: element.cloned(),
+            masks: Vec::new(),
+            still: true,
+        };
         let tolerance = Tolerance { share: 0.0, threshold: 8 };
-        let options = Arc::new(Mutex::new(Options { query, masks: Vec::new(), tolerance }));
+        let options = Arc::new(Mutex::new(Options { subject, tolerance }));
         let subject = element.map_or("the page".into(), Locator::to_string);
         let what = format!("expect {subject} to look like {name:?}");
-        let (own, chosen, name) =
-            (window.clone(), options.clone(), name.trim_end_matches(".png").to_owned());
-        let action = window.stage.action(what, move |deadline| {
-            expect(own, name, chosen.lock().unwrap().clone(), deadline)
-        });
+        let (chosen, name) = (options.clone(), name.trim_end_matches(".png").to_owned());
+        let action = window
+            .stage
+            .action(what, move |deadline| expect(name, chosen.lock().unwrap().clone(), deadline));
         Self { action, options }
     }
 
-    /// Paints over every element that `locator` matches in the pictured window, so that what it
-    /// shows does not count. Its place and size still do.
+    /// Paints over every element that `locator` matches, so that what it shows does not count.
+    /// Its place and size still do.
     pub fn mask(self, locator: &Locator) -> Self {
-        self.options.lock().unwrap().masks.push(json!(locator.query));
+        self.options.lock().unwrap().subject.masks.push(locator.clone());
         self
     }
 
@@ -137,13 +139,13 @@ impl Locator {
     }
 }
 
-async fn expect(
-    window: Window,
-    name: String,
-    options: Options,
-    deadline: Deadline,
-) -> Result<(), Error> {
-    let (Window { stage, page, .. }, Options { query, masks, tolerance }) = (window, options);
+async fn expect(name: String, options: Options, deadline: Deadline) -> Result<(), Error> {
+    let Options { subject, tolerance } = options;
+    let Window { stage, page, .. } = &subject.window;
+    if let Some(mask) = subject.masks.iter().find(|mask| mask.window.page != *page) {
+        let problem = format!("the mask {mask} is of another window");
+        return Err(Error::misuse(problem, "make it from the window that is pictured"));
+    }
     if !(0.0..1.0).contains(&tolerance.share) || tolerance.threshold == u8::MAX {
         let fix =
             "the tolerance is a share from 0 to under 1, such as 0.01; the threshold is under 255";
@@ -161,9 +163,8 @@ async fn expect(
         progress: Default::default(),
     }));
 
-    let input = json!({ "query": query, "masks": masks, "still": true });
     let look = || async {
-        let (shot, at, judge) = (Shot::take(&page, &input).await?, Instant::now(), judge.clone());
+        let (shot, at, judge) = (subject.shoot().await?, Instant::now(), judge.clone());
         aside(move || judge.lock().unwrap().look(shot, at)).await
     };
     // A short time limits the wait for a match. One picture, which takes a while, is still due.
@@ -173,7 +174,7 @@ async fn expect(
         Ok(Seen::Waiting(_)) => deadline.poll(look).await,
         first => first.map(drop),
     };
-    let release = script::call::<()>(&page, "letMove", json!(null));
+    let release = script::call::<()>(page, "letMove", json!(null));
     let released = deadline.limit("the page does not answer", release).await;
     let journal = stage.sandbox.journal.clone();
     aside(move || judge.lock().unwrap().conclude(waited, &journal)).await?;

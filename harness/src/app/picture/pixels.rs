@@ -11,7 +11,7 @@ const MASK: [u8; 4] = [255, 0, 255, 255];
 const DIFFERENT: [u8; 4] = [255, 0, 0, 255];
 
 /// Left, top, right and bottom, in pixels. They may lie outside the picture.
-pub(super) type Edges = [f64; 4];
+type Edges = [f64; 4];
 
 #[derive(Clone)]
 pub(super) struct Pixels {

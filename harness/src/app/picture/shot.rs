@@ -1,24 +1,36 @@
 //! Taking a picture of a window or of one element in it.
 
 use png::Compression;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::pixels::{Edges, Pixels};
+use super::pixels::Pixels;
 use crate::app::action::Action;
 use crate::app::locator::Locator;
+use crate::app::locator::read::Rect;
 use crate::app::screenshot::{Screenshot, capture};
-use crate::app::script::{self, Check};
-use crate::engine::session::{Page, page_is_changing};
+use crate::app::script;
+use crate::app::window::Window;
+use crate::engine::session::page_is_changing;
 use crate::error::Error;
 use crate::wait::Seen;
 
+/// What is to be pictured.
+#[derive(Clone)]
+pub(super) struct Subject {
+    pub window: Window,
+    /// With none, the whole page.
+    pub element: Option<Locator>,
+    pub masks: Vec<Locator>,
+    /// Whether to stop what moves by itself. The page's `letMove` undoes that.
+    pub still: bool,
+}
+
 /// In CSS pixels.
-#[derive(Deserialize, PartialEq)]
+#[derive(PartialEq)]
 struct Framing {
     width: f64,
-    area: Option<Edges>,
-    masks: Vec<Edges>,
+    area: Option<Rect>,
+    masks: Vec<Rect>,
 }
 
 /// The whole page as the driver gave it, and what to make of that.
@@ -28,29 +40,54 @@ pub(super) struct Shot {
     framing: Framing,
 }
 
-impl Shot {
-    /// `input` is for the page's `framing`.
-    pub(super) async fn take(page: &Page, input: &Value) -> Result<Seen<Self>, Error> {
-        let frame = || script::call::<Check<Framing>>(page, "framing", input.clone());
-        let take = async {
-            let framing = match frame().await? {
-                Check::Ready(framing) => framing,
-                Check::Waiting(seen) => return Ok(Seen::Waiting(seen)),
+impl Subject {
+    pub(super) async fn shoot(&self) -> Result<Seen<Shot>, Error> {
+        let page = &self.window.page;
+        let shoot = async {
+            if self.still {
+                script::call::<()>(page, "holdStill", json!(null)).await?;
+            }
+            let framing = match self.frame().await? {
+                Seen::Ready(framing) => framing,
+                Seen::Waiting(seen) => return Ok(Seen::Waiting(seen)),
             };
             let png = capture(page).await?;
-            Ok(match frame().await? {
-                Check::Ready(after) if after == framing => Seen::Ready(Self { png, framing }),
+            Ok(match self.frame().await? {
+                Seen::Ready(after) if after == framing => Seen::Ready(Shot { png, framing }),
                 _ => Seen::Waiting("the element, or one that is masked, is moving".into()),
             })
         };
-        match take.await {
+        match shoot.await {
             Err(error) if page_is_changing(&error) => {
                 Ok(Seen::Waiting("the page is loading".into()))
             }
-            taken => taken,
+            shot => shot,
         }
     }
 
+    async fn frame(&self) -> Result<Seen<Framing>, Error> {
+        let width = script::call(&self.window.page, "pictureWidth", json!(null)).await?;
+        let mut framing = Framing { width, area: None, masks: Vec::new() };
+        // Before the masks, because it scrolls.
+        if let Some(element) = &self.element {
+            match element.look_outwards("pictureArea", &json!({})).await? {
+                Seen::Ready(found) => framing.area = Some(found.value),
+                Seen::Waiting(seen) => return Ok(Seen::Waiting(seen)),
+            }
+        }
+        for mask in &self.masks {
+            match mask.look_outwards::<Vec<Rect>>("maskAreas", &json!({})).await? {
+                Seen::Ready(found) => framing.masks.extend(found.value),
+                Seen::Waiting(seen) => {
+                    return Ok(Seen::Waiting(format!("the mask {mask}: {seen}")));
+                }
+            }
+        }
+        Ok(Seen::Ready(framing))
+    }
+}
+
+impl Shot {
     /// The picture's file, if nothing is to be cut from it or painted on it.
     pub(super) fn as_given(&self) -> Option<&[u8]> {
         (self.framing.area.is_none() && self.framing.masks.is_empty()).then_some(&self.png)
@@ -61,8 +98,9 @@ impl Shot {
             |why| Error::misuse(format_args!("the driver's picture is unusable: {why}"), "");
         let mut pixels = Pixels::decode(&self.png).map_err(unusable)?;
         let scale = pixels.width as f64 / self.framing.width;
-        let scaled = |edges: &Edges| edges.map(|edge| edge * scale);
-        self.framing.masks.iter().for_each(|edges| pixels.mask(scaled(edges)));
+        let scaled =
+            |it: &Rect| [it.x, it.y, it.x + it.width, it.y + it.height].map(|edge| edge * scale);
+        self.framing.masks.iter().for_each(|mask| pixels.mask(scaled(mask)));
         let Some(area) = &self.framing.area else { return Ok(pixels) };
         pixels.crop(scaled(area)).ok_or_else(|| unusable("the element is not in it".into()))
     }
@@ -87,15 +125,15 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn screenshot(&self, name: &str) -> Action<Screenshot> {
-        let (window, name) = (self.window.clone(), name.to_owned());
-        let input = json!({ "query": self.query, "masks": [], "still": false });
+        let (window, element, name) = (self.window.clone(), Some(self.clone()), name.to_owned());
+        let subject = Subject { window, element, masks: Vec::new(), still: false };
         self.window.stage.action(
             format!("screenshot {name:?} of {self}"),
             move |deadline| async move {
-                let shot = deadline.poll(|| Shot::take(&window.page, &input)).await?;
+                let shot = deadline.poll(|| subject.shoot()).await?;
                 let png =
                     aside(move || shot.pixels().map(|it| it.encode(Compression::Fastest))).await?;
-                Screenshot::keep(&window.stage, &name, png)
+                Screenshot::keep(&subject.window.stage, &name, png)
             },
         )
     }

@@ -93,3 +93,10 @@ async fn looks_as_stored(app: App) -> Result {
 ))]
 #[ignore = "only its place in a report matters"]
 fn crowd() {}
+
+#[native_e2e]
+fn attaches(t: &Test) -> Result {
+    t.attach("drawing.svg", "<svg onload='broken = 1'/>")?;
+    t.attach("state.bin", [0xff, 0])?;
+    t.attach("huge.txt", vec![b'x'; 9 << 20]).map(drop)
+}

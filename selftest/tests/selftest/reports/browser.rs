@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use hyper_util::client::legacy::connect::HttpConnector;
@@ -67,10 +66,10 @@ impl Browser {
         Self { client, _driver: driver }
     }
 
-    /// Opens a copy that has no file beside it.
-    pub async fn open(&self, page: &Path) {
+    /// As a file that has no other beside it.
+    pub async fn open(&self, page: &str) {
         let alone = tempfile::tempdir().unwrap();
-        std::fs::copy(page, alone.path().join("index.html")).unwrap();
+        std::fs::write(alone.path().join("index.html"), page).unwrap();
         self.client.goto(&format!("file://{}/index.html", alone.path().display())).await.unwrap();
     }
 

@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use super::{last_run, outcomes, run_json};
+use super::{last_run, outcomes, page, run_json};
 use crate::background::wait_for;
 use crate::support::{Project, RunToEnd, repository};
 
@@ -22,10 +22,6 @@ fn edit(path: PathBuf, change: impl Fn(String) -> String) {
     let after = change(before.clone());
     assert_ne!(before, after);
     fs::write(path, after).unwrap();
-}
-
-fn page(dir: &Path) -> String {
-    fs::read_to_string(dir.join("index.html")).unwrap()
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::browser::Browser;
-use super::run_json;
+use super::{page, run_json};
 use crate::support::{Project, RunToEnd, desk_config};
 
 #[tokio::test]
@@ -35,12 +35,13 @@ async fn a_failure_is_told_in_full_and_hostile_text_stays_text() {
     );
     assert!(ran.note("console").starts_with(&format!("thrown {hostile}")));
 
-    let own_page = Path::new(ran.note("report"));
-    let run = own_page.ancestors().nth(2).unwrap();
+    let evidence = Path::new(ran.note("report")).parent().unwrap();
+    let run = evidence.parent().unwrap();
+    let pages = [evidence, run].map(page);
     let engines = run_json(run)["runs"][0]["engines"].to_string();
     assert!(engines.contains("wry 0.") && engines.contains("libwebkit2gtk"), "{engines}");
     let browser = Browser::start().await;
-    for page in [own_page, &run.join("index.html")] {
+    for page in &pages {
         browser.open(page).await;
         browser.unfold().await;
         let all = browser.texts("body").await.concat();
@@ -62,9 +63,7 @@ async fn a_failure_is_told_in_full_and_hostile_text_stays_text() {
     assert!(!browser.texts(".lane").await.contains(&"action".into()));
 
     // The second line of defence: markup that did get in could neither run nor fetch.
-    let planted = project.mailbox().join("planted.html");
-    fs::write(&planted, fs::read_to_string(own_page).unwrap() + &hostile).unwrap();
-    browser.open(&planted).await;
+    browser.open(&(pages[0].clone() + &hostile)).await;
     assert_eq!(browser.eval("[window.broken, document.scripts.length]").await, json!([null, 1]));
     assert!(listener.accept().is_err());
 }
@@ -96,7 +95,7 @@ async fn a_stored_picture_is_made_only_on_request_and_a_difference_is_shown() {
         fs::write(project.mailbox().join("colour"), colour).unwrap();
         let mut probe = project.probe(&["looks_as_stored", "outcomes::panics"]);
         let ran = probe.env("NATIVE_E2E_UPDATE_SCREENSHOTS", update).ran();
-        let page = Path::new(ran.note("report")).ancestors().nth(2).unwrap().join("index.html");
+        let page = page(Path::new(ran.note("report")).ancestors().nth(2).unwrap());
         (ran, page)
     };
     let (ran, _) = run("blue", "0");

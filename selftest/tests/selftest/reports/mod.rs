@@ -20,6 +20,11 @@ fn run_json(dir: &Path) -> Value {
     fs::read_to_string(dir.join("run.json")).unwrap().parse().unwrap()
 }
 
+/// Read at once: the runs of other self-tests push old ones out of a shared target directory.
+fn page(dir: &Path) -> String {
+    fs::read_to_string(dir.join("index.html")).unwrap()
+}
+
 /// `name outcome` of each test, sorted. The totals must agree with them.
 fn outcomes(report: &Value) -> Vec<String> {
     let tests = report["tests"].as_array().unwrap();

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::browser::Browser;
-use super::{last_run, outcomes, run_json};
+use super::{last_run, outcomes, page, run_json};
 use crate::background::{Background, signal, wait_for};
 use crate::nextest::nextest;
 use crate::support::{Project, RunToEnd};
@@ -15,7 +15,7 @@ use crate::tools::cargo_test;
 #[tokio::test]
 async fn every_outcome_is_recorded_and_shown_worst_first() {
     let project = Project::new();
-    let filters = ["outcomes::passes", "options::known", "options::ignored", "needs_a_missing"];
+    let filters = ["reports::attaches", "options::known", "options::ignored", "needs_a_missing"];
     project.run(&filters).fails();
     let report = run_json(&last_run(&project));
     assert_eq!(report["version"], 1);
@@ -27,12 +27,12 @@ async fn every_outcome_is_recorded_and_shown_worst_first() {
             "options::known::mended failed",
             "options::known::sound passed",
             "options::needs_a_missing_program failed",
-            "outcomes::passes passed",
+            "reports::attaches passed",
         ]
     );
 
     let browser = Browser::start().await;
-    browser.open(&last_run(&project).join("index.html")).await;
+    browser.open(&page(&last_run(&project))).await;
     let headline = "2 failed, 1 known failure, 2 passed, 1 ignored";
     assert_eq!(
         browser.texts("h1, .badge").await,
@@ -44,6 +44,13 @@ async fn every_outcome_is_recorded_and_shown_worst_first() {
     }
     browser.click("[data-outcome='known failure'] > summary").await;
     assert!(browser.texts(".message").await[0].contains("left != right"));
+
+    browser.unfold().await;
+    let files = browser.texts("[data-outcome=passed] .file").await;
+    assert!(files[0].ends_with("<svg onload='broken = 1'/>"), "{files:?}");
+    assert!(files[2].contains("no room here for its 9.0 MiB; see reports.attaches/"), "{files:?}");
+    let download = browser.eval("document.querySelector('[download=\"state.bin\"]').href").await;
+    assert_eq!(download, "data:application/octet-stream;base64,/wA=");
 }
 
 #[test]
@@ -119,7 +126,7 @@ fn nextest_s_processes_share_a_report_in_which_the_last_attempt_counts() {
         ]
     );
     assert!(report["runs"][0]["versions"]["nextest"].is_string());
-    let page = fs::read_to_string(last_run(&project).join("index.html")).unwrap();
+    let page = page(&last_run(&project));
     assert!(
         page.contains("<h1>1 failed, 2 retried, 3 passed</h1>") && page.contains("the first try")
     );
@@ -134,7 +141,7 @@ fn a_test_that_was_killed_stays_unfinished_and_keeps_its_timeline() {
     run.word(&project, "hanging");
     let (dir, expected) =
         (last_run(&project), ["outcomes::passes passed", "reports::never_ends unfinished"]);
-    let page = || fs::read_to_string(dir.join("index.html")).unwrap();
+    let page = || page(&dir);
     let live = page();
     project.program(&["report"]).ran().passes().says("1 unfinished, 1 passed");
     assert_eq!(page(), live, "the page of a live run is left to it");
