@@ -1,8 +1,10 @@
-//! Clients for the protocols that a webview's developer tools speak.
+//! Clients for the protocols that a webview's developer tools speak, and our own server.
 
 pub(crate) mod inspector;
 pub(crate) mod json;
 pub(crate) mod pages;
 pub(crate) mod relay;
 mod router;
+#[cfg_attr(not(test), expect(dead_code, reason = "its users follow"))]
+pub(crate) mod server;
 mod socket;
