@@ -7,6 +7,9 @@ use crate::error::excerpt;
 /// Between the thread's name and the place, in the first line of Rust's own message.
 const MARK: &str = " panicked at ";
 
+/// Where a panic that cannot unwind is turned into an abort, with a second message of its own.
+const ECHO: &str = "/core/src/panicking.rs:";
+
 /// How many lines of one panic's message are kept, and how many panics.
 const MOST_LINES: usize = 12;
 const MOST_PANICS: usize = 100;
@@ -58,7 +61,10 @@ impl Reader {
     }
 
     fn read_line(&mut self, line: &str) {
-        if line.contains("thread '") && line.contains(MARK) && self.panics.count() < MOST_PANICS {
+        let is_first = line.contains("thread '") && line.contains(MARK);
+        if is_first && line.contains(ECHO) && self.panics.count() > 0 {
+            self.lines_wanted = 0;
+        } else if is_first && self.panics.count() < MOST_PANICS {
             self.lines_wanted = MOST_LINES;
             self.panics.0.send_modify(|panics| panics.push(excerpt(line)));
         } else if is_backtrace(line) {
@@ -96,7 +102,7 @@ pub(crate) fn without_backtraces(output: &str) -> String {
 mod tests {
     use super::*;
 
-    const PRINTED: &str = "starting: nothing panicked at all\n\nthread 'tokio-rt-worker' (7) panicked at src/lab.rs:9:5:\nno café\nleft\nstack backtrace:\n   0: rust_begin_unwind\n             at /rustc/library\nstill here\n";
+    const PRINTED: &str = "starting: nothing panicked at all\n\nthread 'tokio-rt-worker' (7) panicked at src/lab.rs:9:5:\nno café\nleft\nstack backtrace:\n   0: rust_begin_unwind\n             at /rustc/library\nthread 'main' (7) panicked at /rustc/5980/library/core/src/panicking.rs:225:5:\npanic in a function that cannot unwind\nstill here\n";
 
     #[test]
     fn a_message_is_found_whole_wherever_the_reads_end() {
@@ -114,6 +120,6 @@ mod tests {
                 "thread 'tokio-rt-worker' (7) panicked at src/lab.rs:9:5:\nno café\nleft"
             );
         }
-        assert!(without_backtraces(PRINTED).ends_with("left\nstill here\n"));
+        assert!(without_backtraces(PRINTED).contains("left\nthread 'main'"));
     }
 }
