@@ -224,7 +224,7 @@ impl Error {
 
     /// Adds to a time-out what may explain it.
     pub(crate) fn blocked_by(mut self, obstacles: impl FnOnce() -> String) -> Self {
-        if matches!(*self.kind, ErrorKind::Timeout { .. }) {
+        if matches!(*self.kind, ErrorKind::Timeout { .. }) && self.in_the_way.is_empty() {
             self.in_the_way = obstacles();
         }
         self

@@ -95,6 +95,10 @@ pub(crate) enum Event {
     Engine {
         version: String,
     },
+    /// The native dialogs and menus that were open when the test failed, one a line.
+    Blocking {
+        what: String,
+    },
     /// The body has failed. Later attachments show how things stood then.
     Failed,
     /// The ends of all lanes are on disk.
@@ -121,6 +125,7 @@ impl Event {
             | Self::Output { text, .. }
             | Self::Attachment { name: text, .. }
             | Self::Note { text }
+            | Self::Blocking { what: text }
             | Self::Engine { version: text } => vec![text],
             Self::Done { error, .. } => error.iter_mut().collect(),
             Self::Console { window, text, at, .. } => {

@@ -2,14 +2,11 @@
 
 use std::time::Duration;
 
-use native_e2e::ErrorKind::{Misuse, Timeout, WindowClosed};
+use native_e2e::ErrorKind::{Timeout, WindowClosed};
 use native_e2e::prelude::*;
 use native_e2e::{Launch, Window};
 
-use crate::support::assert_fails;
-
-/// For a call that is expected to time out.
-pub const BRIEFLY: Duration = Duration::from_millis(200);
+use crate::support::{assert_fails, assert_refused, assert_waits};
 
 pub fn desk(t: &Test) -> Launch {
     t.app().args(["--lab", "windows"]).ready("body.ready")
@@ -23,7 +20,7 @@ pub async fn expect_news(window: &Window, expected: &[&str]) -> Result {
     Ok(())
 }
 
-async fn open(app: &App, label: &str, mut config: Value) -> Result<Window> {
+pub async fn open(app: &App, label: &str, mut config: Value) -> Result<Window> {
     (config["label"], config["url"]) = (label.into(), "lab/windows.html".into());
     let opening = app.invoke::<()>("open_window", json!({ "config": config }));
     Ok(tokio::try_join!(app.window(label), opening)?.0)
@@ -45,9 +42,8 @@ async fn size(window: &Window) -> Result<(u32, u32)> {
 #[native_e2e]
 async fn windows_are_used_side_by_side(t: &Test) -> Result {
     let app = desk(t).launch().await?;
-    let absent = app.window("side").timeout(BRIEFLY).await;
     let says = r#"no window is labelled "side"; there are ["main"]"#;
-    assert_fails(absent, |cause| matches!(cause, Timeout { .. }), &[says]);
+    assert_waits(app.window("side"), &[says]).await;
 
     t.step("two windows that nothing on the display tells apart");
     let twin = json!({ "title": "Twin", "x": 40, "y": 30, "width": 400, "height": 300 });
@@ -94,6 +90,11 @@ async fn windows_are_used_side_by_side(t: &Test) -> Result {
     app.native_dialog().await?.click("Yes").await?;
     again.wait_closed().await?;
 
+    t.step("a window closes under a script that is running in it");
+    let doomed = open(&app, "doomed", json!({})).await?;
+    let stuck = "new Promise(() => __TAURI__.core.invoke('change_window', { change: 'close' }))";
+    assert_fails(doomed.eval::<()>(stuck).await, closed, &[]);
+
     t.step("closing the last one ends the app, which is no failure");
     app.close().await?;
     app.wait_closed().await?;
@@ -112,7 +113,7 @@ async fn a_change_of_size_or_state_returns_once_the_page_has_it(t: &Test) -> Res
     }
     let normal = app.rect().await?;
     assert_eq!((normal.width, normal.height), (701, 503));
-    assert_fails(app.resize(0, 10).await, |cause| matches!(cause, Misuse { .. }), &["0 by 10"]);
+    assert_refused(app.resize(0, 10).await, &["0 by 10"]);
 
     t.step("maximize");
     app.maximize().await?;
@@ -144,17 +145,16 @@ async fn a_change_of_size_or_state_returns_once_the_page_has_it(t: &Test) -> Res
     let fixed = json!({ "width": 300, "height": 200, "resizable": false });
     let fixed = open(&app, "fixed", fixed).await?;
     let refused = fixed.maximize().await;
-    assert_fails(refused, |cause| matches!(cause, Misuse { .. }), &["does not let"]);
+    assert_refused(refused, &["does not let"]);
     change(&fixed, "leave_the_screen").await?;
-    while fixed.rect().await?.x != -20 {}
+    t.eventually(|| fixed.rect(), |rect| rect.x == -20).await?;
 
     t.step("a window that hides has closed for a person, but is still there");
     change(&fixed, "hide_instead_of_closing").await?;
     fixed.close().await?;
     assert_eq!(labels(&app).await?, ["main", "fixed"]);
-    let timed_out = |cause: &_| matches!(cause, Timeout { .. });
-    assert_fails(fixed.wait_closed().timeout(BRIEFLY).await, timed_out, &["still open"]);
-    assert_fails(fixed.focus().timeout(BRIEFLY).await, timed_out, &["the window is hidden"]);
+    assert_waits(fixed.wait_closed(), &["still open"]).await;
+    assert_waits(fixed.focus(), &["the window is hidden"]).await;
     change(&fixed, "show").await?;
     fixed.focus().await
 }

@@ -105,6 +105,7 @@ impl Window {
     }
 }
 
-fn has_quit(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::AppExited { status, panic, .. } if status.success() && panic.is_empty())
+pub(super) fn has_quit(error: &Error) -> bool {
+    let ErrorKind::AppExited { status, panic, .. } = error.kind() else { return false };
+    status.success() && panic.is_empty()
 }

@@ -56,26 +56,38 @@ impl Window {
         needs: Needs,
         deadline: Deadline,
     ) -> Result<Seen<OwnedMutexGuard<()>>, Error> {
+        let turn = self.stage.sandbox.desktop().turn.clone().lock_owned().await;
+        Ok(match self.try_front(needs, deadline).await? {
+            Seen::Ready(()) => Seen::Ready(turn),
+            Seen::Waiting(why) => Seen::Waiting(why),
+        })
+    }
+
+    /// The same, for a call that has the turn.
+    pub(super) async fn try_front(
+        &self,
+        needs: Needs,
+        deadline: Deadline,
+    ) -> Result<Seen<()>, Error> {
         let desktop = self.stage.sandbox.desktop();
-        let turn = desktop.turn.clone().lock_owned().await;
         let surface = self.surface().await?;
         if self.own_surfaces()?.iter().any(|surface| surface.modal) {
             return Ok(Seen::Waiting("the window takes no input for now".into()));
         }
         let lacking = match surface {
             None => HIDDEN,
-            Some(Surface { id, .. }) if desktop.has_focus(id)? => return Ok(Seen::Ready(turn)),
+            Some(Surface { id, .. }) if desktop.has_focus(id)? => return Ok(Seen::Ready(())),
             Some(Surface { id, .. }) => {
                 desktop.activate(id, deadline).await?;
                 if desktop.has_focus(id)? {
                     script::until::<()>(&self.page, "windowHasFocus", json!(null), deadline)
                         .await?;
-                    return Ok(Seen::Ready(turn));
+                    return Ok(Seen::Ready(()));
                 }
                 "the window does not take the keyboard"
             }
         };
-        Ok(if needs == Needs::Front { Seen::Ready(turn) } else { Seen::Waiting(lacking.into()) })
+        Ok(if needs == Needs::Front { Seen::Ready(()) } else { Seen::Waiting(lacking.into()) })
     }
 
     /// Waits until the window is not hidden. It may be minimized.

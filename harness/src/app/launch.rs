@@ -8,12 +8,12 @@ use std::sync::atomic::Ordering;
 
 use url::Url;
 
-use super::App;
 use super::action::Action;
 use super::mock::Mock;
 use super::stage::Stage;
 use super::tap::Taps;
 use super::windows::{PageState, main_window};
+use super::{App, native, screenshot};
 use crate::engine;
 use crate::engine::session::Page;
 use crate::error::{Error, ErrorKind};
@@ -187,7 +187,12 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     let main = match opened.await {
         Ok(main) => main,
         Err(error) => {
-            super::screenshot::keep_evidence(&stage, &session).await;
+            // Now, because the app is about to be killed.
+            let error = error.blocked_by(|| native::obstacles(&stage));
+            tokio::join!(
+                native::keep_evidence(&stage),
+                screenshot::keep_evidence(&stage, &session)
+            );
             return Err(error);
         }
     };

@@ -82,15 +82,12 @@ pub(super) async fn capture(page: &Page) -> Result<Vec<u8>, Error> {
 
 /// Keeps the picture and the DOM of every window of every app that still runs.
 pub(crate) async fn keep_all_evidence(stage: &Stage) {
-    for app in stage.running_apps() {
-        keep_evidence(stage, &app.page.session).await;
-    }
-    // No page's picture has a native dialog or menu in it.
-    if !native::obstacles(stage).is_empty()
-        && let Ok(png) = stage.sandbox.desktop().picture().await
-    {
-        let _ = stage.sandbox.journal.attach("desktop.png", &png);
-    }
+    let pages = async {
+        for app in stage.running_apps() {
+            keep_evidence(stage, &app.page.session).await;
+        }
+    };
+    tokio::join!(native::keep_evidence(stage), pages);
 }
 
 pub(super) async fn keep_evidence(stage: &Stage, session: &Arc<Session>) {

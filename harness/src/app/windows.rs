@@ -10,7 +10,7 @@ use super::stage::Stage;
 use super::window::Window;
 use super::{App, script};
 use crate::engine::session::{Page, Session, page_is_changing, window_is_gone};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::wait::Seen;
 
 #[derive(Deserialize)]
@@ -76,7 +76,12 @@ impl App {
                     let Some(state) = PageState::of(&window.page, None).await? else {
                         return Ok(Seen::Waiting(CHANGING.into()));
                     };
-                    super::launch::refuse_wrong_page(&app.stage, &window.page, &state).await?;
+                    // Unlike the main window, this one may well show a server's page, or plain text.
+                    if let (Some(shown), "about:blank") = (state.error_page, state.href.as_str()) {
+                        return Err(
+                            ErrorKind::PageFailed { url: window.page.url().await?, shown }.into()
+                        );
+                    }
                     Ok(state.waiting.map_or_else(|| Seen::Ready(window.clone()), Seen::Waiting))
                 };
                 deadline.poll(look).await

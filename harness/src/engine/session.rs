@@ -258,12 +258,26 @@ impl Page {
             *current = self.frames.is_empty().then(|| self.handle.clone());
             Ok(command.await?)
         };
-        self.session.guarded(in_this_window).await.map_err(|error| match status(&error) {
-            Some(ErrorStatus::NoSuchWindow) => {
-                ErrorKind::WindowClosed { label: self.label().into() }.into()
+        let explained = async {
+            match in_this_window.await {
+                Err(error) if self.has_closed(&error).await => {
+                    Err(ErrorKind::WindowClosed { label: self.label().into() }.into())
+                }
+                result => result,
             }
-            _ => error,
-        })
+        };
+        self.session.guarded(explained).await
+    }
+
+    async fn has_closed(&self, error: &Error) -> bool {
+        match status(error) {
+            Some(ErrorStatus::NoSuchWindow) => true,
+            // What a script gets whose window closes while it runs.
+            Some(ErrorStatus::UnknownError) => {
+                self.session.client.windows().await.is_ok_and(|open| !open.contains(&self.handle))
+            }
+            _ => false,
+        }
     }
 
     /// Runs the body of a function whose last argument takes the result.

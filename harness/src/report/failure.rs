@@ -37,7 +37,14 @@ impl Failure<'_> {
             Event::Step { name } => Some(name.as_str()),
             _ => None,
         });
+        let blocking = self.entries.iter().find_map(|entry| match &entry.event {
+            Event::Blocking { what } => Some(note("blocking", printable(what))),
+            _ => None,
+        });
+        // A call that timed out has said so itself.
+        let blocking = blocking.filter(|blocking| !headline.contains(blocking)).unwrap_or_default();
         headline
+            + &blocking
             + &note("console", console_errors(self.entries))
             + &note("step", steps.last().unwrap_or_default())
     }

@@ -23,3 +23,4 @@ mod soak;
 mod support;
 mod tools;
 mod watch;
+mod windows;

@@ -15,7 +15,8 @@ use crate::wait::Deadline;
 const KEYS_AT_ONCE: usize = 16;
 
 impl Window {
-    /// Presses a key or a shortcut, for whatever has the focus.
+    /// Presses a key or a shortcut, for whatever has the focus. If it is an accelerator of the
+    /// window's menu, the menu gets it in place of the page, as it would from a person.
     ///
     /// A key is one character, or a name such as `Escape`, `ArrowUp` or `F2`. Before it may come
     /// `Control`, `Shift`, `Alt`, `Meta`, or `Mod` for the platform's usual one, each with a `+`.
@@ -33,7 +34,7 @@ impl Window {
         self.stage.action(format!("press {:?}", excerpt(keys)), move |deadline| async move {
             let chord = chord?;
             let mut hand = deadline.poll(|| Hand::take(&window, deadline)).await?;
-            hand.press(&chord, deadline).await
+            hand.press(&window, &chord, deadline).await
         })
     }
 }
@@ -54,7 +55,7 @@ impl Locator {
             format!("press {:?} in {self}", excerpt(keys)),
             |locator, deadline| async move {
                 let chord = chord?;
-                locator.focus(deadline).await?.press(&chord, deadline).await
+                locator.focus(deadline).await?.press(&locator.window, &chord, deadline).await
             },
         )
     }
@@ -99,7 +100,16 @@ impl Locator {
 }
 
 impl Hand {
-    async fn press(&mut self, chord: &Chord, deadline: Deadline) -> Result<(), Error> {
+    async fn press(
+        &mut self,
+        window: &Window,
+        chord: &Chord,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        if window.press_natively(chord, &self.page, deadline).await? {
+            return Ok(());
+        }
+        // The driver also has the keys that the display's keyboard lacks, such as é.
         self.finish(&chord.steps().collect::<Vec<_>>(), deadline).await
     }
 }

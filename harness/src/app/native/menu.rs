@@ -35,7 +35,7 @@ impl App {
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
-    /// app.role("button", "More").click().await?;
+    /// app.text("notes.txt").right_click().await?;
     /// app.native_menu().await?.choose("Rename").await
     /// # }
     /// ```

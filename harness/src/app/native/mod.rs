@@ -1,6 +1,7 @@
 //! What no WebDriver reaches: dialogs, menus, the clipboard and the desktop.
 
 pub(crate) mod dialog;
+mod keys;
 pub(crate) mod menu;
 
 use super::App;
@@ -8,6 +9,7 @@ use super::action::Action;
 use super::screenshot::Screenshot;
 use super::stage::Stage;
 use crate::error::Error;
+use crate::journal::Event;
 use crate::sandbox::gtk::Toolkit;
 use crate::sandbox::x11::Kind;
 use crate::wait::Deadline;
@@ -86,8 +88,21 @@ impl App {
     }
 }
 
+/// Notes the dialogs and menus that are open, and pictures them: no page's picture shows them.
+pub(super) async fn keep_evidence(stage: &Stage) {
+    let (journal, what) = (&stage.sandbox.journal, obstacles(stage));
+    if what.is_empty() {
+        return;
+    }
+    journal.record(Event::Blocking { what });
+    let picture = stage.sandbox.desktop().picture().await;
+    if let Err(error) = picture.and_then(|png| journal.attach("desktop.png", &png)) {
+        journal.note(format!("no picture of the desktop was kept: {error}"));
+    }
+}
+
 /// The dialogs and menus that are open, one a line. It needs no answer from the app.
-pub(crate) fn obstacles(stage: &Stage) -> String {
+pub(super) fn obstacles(stage: &Stage) -> String {
     let open = stage.sandbox.started_desktop().and_then(|desktop| desktop.surfaces().ok());
     let native = open.into_iter().flatten().filter(|surface| surface.kind != Kind::Window);
     let mut lines: Vec<_> = native.map(|surface| surface.to_string()).collect();

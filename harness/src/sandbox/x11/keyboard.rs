@@ -1,7 +1,10 @@
 //! Keys that enter the display as a keyboard's do, and so reach menus and dialogs too.
 
 use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode};
+use x11rb::protocol::xproto::{
+    AutoRepeatMode, ChangeKeyboardControlAux, ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT,
+    Keycode,
+};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::wrapper::ConnectionExt as _;
 
@@ -14,12 +17,30 @@ pub(crate) struct Keysym(u32);
 
 impl Keysym {
     pub(crate) const ALT: Self = Self(0xffe9);
+    pub(crate) const BACKSPACE: Self = Self(0xff08);
     pub(crate) const CONTROL: Self = Self(0xffe3);
+    pub(crate) const DELETE: Self = Self(0xffff);
     pub(crate) const DOWN: Self = Self(0xff54);
+    pub(crate) const END: Self = Self(0xff57);
     pub(crate) const ENTER: Self = Self(0xff0d);
     pub(crate) const ESCAPE: Self = Self(0xff1b);
     pub(crate) const HOME: Self = Self(0xff50);
-    const SHIFT: Self = Self(0xffe1);
+    pub(crate) const INSERT: Self = Self(0xff63);
+    pub(crate) const LEFT: Self = Self(0xff51);
+    pub(crate) const META: Self = Self(0xffe7);
+    pub(crate) const PAGE_DOWN: Self = Self(0xff56);
+    pub(crate) const PAGE_UP: Self = Self(0xff55);
+    pub(crate) const PAUSE: Self = Self(0xff13);
+    pub(crate) const RIGHT: Self = Self(0xff53);
+    pub(crate) const SHIFT: Self = Self(0xffe1);
+    const SUPER: Self = Self(0xffeb);
+    pub(crate) const TAB: Self = Self(0xff09);
+    pub(crate) const UP: Self = Self(0xff52);
+
+    /// F1 is 1.
+    pub(crate) fn function(number: u8) -> Self {
+        Self(0xffbd + u32::from(number))
+    }
 
     pub(crate) fn of(character: char) -> Self {
         match u32::from(character) {
@@ -59,17 +80,38 @@ impl Desktop {
         Ok(())
     }
 
+    /// Finds the key that has a meaning on a level: 0 is plain, and 1 is with Shift.
+    fn layout(&self) -> Result<impl Fn(usize, Keysym) -> Option<Keycode>, Refusal> {
+        let (first, last) =
+            (self.connection.setup().min_keycode, self.connection.setup().max_keycode);
+        let map = self.connection.get_keyboard_mapping(first, last - first + 1)?.reply()?;
+        Ok(move |level: usize, Keysym(wanted)| {
+            let mut keys = map.keysyms.chunks(map.keysyms_per_keycode.into());
+            let index = keys.position(|meanings| meanings.get(level) == Some(&wanted))?;
+            Some(first + index as u8)
+        })
+    }
+
+    pub(super) fn arrange_keyboard(&self) -> Result<(), Refusal> {
+        // On a loaded machine a key could be down for long enough to repeat.
+        let once = ChangeKeyboardControlAux::new().auto_repeat_mode(AutoRepeatMode::OFF);
+        self.connection.change_keyboard_control(&once)?;
+        // A page's `metaKey` and a menu's `Cmd` are X's Meta, which GTK sees only on a modifier of
+        // its own. The usual layout has no such key, so Super becomes it, on the unused Mod3.
+        let Some(key) = self.layout()?(0, Keysym::SUPER) else { return Ok(()) };
+        self.connection.change_keyboard_mapping(1, key, 1, &[Keysym::META.0])?;
+        let mut rows = self.connection.get_modifier_mapping()?.reply()?.keycodes;
+        rows.iter_mut().filter(|code| **code == key).for_each(|code| *code = 0);
+        let mod3 = rows.len() / 8 * 5;
+        rows[mod3] = key;
+        self.connection.set_modifier_mapping(&rows)?.reply()?;
+        Ok(())
+    }
+
     /// Presses `keys` in order. `None`, having pressed nothing, if the keyboard lacks one.
     pub(crate) fn hold(&self, keys: &[Keysym]) -> Result<Option<Held<'_>>, Error> {
         ask(|| {
-            let setup = self.connection.setup();
-            let count = setup.max_keycode - setup.min_keycode + 1;
-            let map = self.connection.get_keyboard_mapping(setup.min_keycode, count)?.reply()?;
-            let on_level = |level: usize, Keysym(wanted): Keysym| {
-                let mut keys = map.keysyms.chunks(map.keysyms_per_keycode.into());
-                let index = keys.position(|meanings| meanings.get(level) == Some(&wanted))?;
-                Some(setup.min_keycode + index as u8)
-            };
+            let on_level = self.layout()?;
             let mut codes = Vec::new();
             for &key in keys {
                 let shifted = || Some(vec![on_level(0, Keysym::SHIFT)?, on_level(1, key)?]);

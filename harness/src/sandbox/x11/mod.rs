@@ -13,8 +13,8 @@ use std::sync::Mutex;
 
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{
-    AtomEnum, AutoRepeatMode, ChangeKeyboardControlAux, ChangeWindowAttributesAux,
-    ClientMessageEvent, ConnectionExt, CreateWindowAux, EventMask, Window, WindowClass,
+    AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt, CreateWindowAux,
+    EventMask, Window, WindowClass,
 };
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
@@ -89,9 +89,7 @@ impl Desktop {
             // The answer to a ping is sent to the root.
             let pongs = ChangeWindowAttributesAux::new().event_mask(EventMask::SUBSTRUCTURE_NOTIFY);
             self.connection.change_window_attributes(self.root, &pongs)?;
-            // On a loaded machine a key could be down for long enough to repeat.
-            let once = ChangeKeyboardControlAux::new().auto_repeat_mode(AutoRepeatMode::OFF);
-            self.connection.change_keyboard_control(&once)?;
+            self.arrange_keyboard()?;
             // The pointer starts in the middle of the screen, where it would hover over the app.
             let far = i16::MAX;
             Ok(self

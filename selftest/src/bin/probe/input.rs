@@ -15,7 +15,8 @@ async fn clicks_after_a_shortcut_broke_off(app: App) -> Result {
     let record =
         "void (window.seen = [], onkeydown = onclick = (event) => void seen.push(event.ctrlKey))";
     app.eval::<()>(record).await?;
-    assert!(app.press("Control+K").await.is_err());
+    // A key that only the driver has.
+    assert!(app.press("Control+é").await.is_err());
     app.role("button", "List").click().await?;
     assert_eq!(app.eval::<Vec<bool>>("seen").await?, [true, false]);
     Ok(())

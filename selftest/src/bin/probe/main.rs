@@ -13,6 +13,7 @@ mod outcomes;
 mod ownership;
 mod reports;
 mod runners;
+mod windows;
 mod world;
 
 native_e2e::main!();
