@@ -84,7 +84,10 @@ impl App {
                     }
                     Ok(state.waiting.map_or_else(|| Seen::Ready(window.clone()), Seen::Waiting))
                 };
-                deadline.poll(look).await
+                let window = deadline.poll(look).await?;
+                // Or the new window could take the keyboard in the middle of the next call.
+                app.stage.sandbox.desktop().manager_caught_up(deadline).await?;
+                Ok(window)
             },
         )
     }

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::wait::{Deadline, Seen};
 
 impl Desktop {
-    pub(super) async fn manager_caught_up(&self, deadline: Deadline) -> Result<(), Error> {
+    pub(crate) async fn manager_caught_up(&self, deadline: Deadline) -> Result<(), Error> {
         let mailbox = ask(|| self.mailbox())?;
         ask(|| self.tell_manager(mailbox, self.atoms._NET_REQUEST_FRAME_EXTENTS, [0; 5]))?;
         let look = || async {
