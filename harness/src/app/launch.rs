@@ -3,8 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
 use url::Url;
 
@@ -177,7 +177,8 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     let ready = options.ready(&stage);
     let opened = async {
         let label = options.window.as_deref().or(stage.settings.app.window.as_deref());
-        let main = deadline.poll(|| main_window(&stage, &session, label, ready)).await?;
+        let splash = OnceLock::new();
+        let main = deadline.poll(|| main_window(&stage, &session, label, ready, &splash)).await?;
         if let Some((width, height)) = options.size {
             main.set_inner_size(width, height, deadline).await?;
         }

@@ -1,6 +1,6 @@
 //! Telling the app's windows apart: by label, and which of them is the main one.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -77,7 +77,7 @@ impl App {
                         return Ok(Seen::Waiting(CHANGING.into()));
                     };
                     // Unlike the main window, this one may well show a server's page, or plain text.
-                    if let (Some(shown), "about:blank") = (state.error_page, state.href.as_str()) {
+                    if let (Some(shown), BLANK) = (state.error_page, state.href.as_str()) {
                         return Err(
                             ErrorKind::PageFailed { url: window.page.url().await?, shown }.into()
                         );
@@ -109,11 +109,8 @@ impl App {
             let look = || async {
                 let windows = app.open_windows().await?;
                 for window in windows.iter().filter(|window| window.name().is_empty()) {
-                    // A window that was given no page will never tell its label.
-                    match window.page.url().await {
-                        Ok(url) if url == "about:blank" => {}
-                        Err(error) if !window_is_gone(&error) => return Err(error),
-                        _ => return Ok(Seen::Waiting(CHANGING.into())),
+                    if awaits_page(&window.page).await? {
+                        return Ok(Seen::Waiting(CHANGING.into()));
                     }
                 }
                 Ok(Seen::Ready(windows))
@@ -135,36 +132,51 @@ impl App {
     }
 }
 
+const BLANK: &str = "about:blank";
 const CHANGING: &str = "a window is loading or closing";
+
+/// For a window that shows nothing yet. One that was given no address never will.
+async fn awaits_page(page: &Page) -> Result<bool, Error> {
+    match page.url().await {
+        Err(error) if window_is_gone(&error) => Ok(true),
+        url => Ok(url? != BLANK),
+    }
+}
 
 fn missing<'a>(label: &str, labels: impl Iterator<Item = &'a str>) -> String {
     let labels: Vec<_> = labels.filter(|label| !label.is_empty()).collect();
     format!("no window is labelled {label:?}; there are {labels:?}")
 }
 
-/// One look for the window that an [`App`] stands for, and for it to be ready.
+/// One look for the window that an [`App`] stands for, and for it to be ready. `splash` keeps
+/// the label of a splash screen between looks: it may close a moment before the other shows.
 pub(super) async fn main_window(
     stage: &Stage,
     session: &Arc<Session>,
     label: Option<&str>,
     ready: Option<&str>,
+    splash: &OnceLock<String>,
 ) -> Result<Seen<Window>, Error> {
-    let mut pages = Vec::new();
+    // A window whose page has not arrived may yet turn out to be `main`, or a splash screen.
+    let (mut pages, mut undecided) = (Vec::new(), false);
     for page in session.pages().await? {
         let Some(state) = PageState::of(&page, ready).await? else {
             return Ok(Seen::Waiting(CHANGING.into()));
         };
-        pages.push((page, state));
+        if state.href == BLANK && state.error_page.is_none() {
+            undecided |= awaits_page(&page).await?;
+        } else {
+            pages.push((page, state));
+        }
     }
     let named = |label: &str| pages.iter().find(|(page, _)| page.label() == label);
     let others = || pages.iter().filter(|(_, state)| !state.is_splash());
     let chosen = match label.map_or_else(|| named("main"), named) {
+        None if undecided => return Ok(Seen::Waiting(CHANGING.into())),
         None if label.is_none() => {
-            // The one that has not told its label yet may be `main`.
-            let untold = others().find(|(page, _)| page.label().is_empty());
             let is_ready =
                 |(_, state): &&(_, PageState)| ready.is_some() && state.waiting.is_none();
-            untold.or_else(|| others().find(is_ready)).or_else(|| others().next())
+            others().find(is_ready).or_else(|| others().next())
         }
         named => named,
     };
@@ -173,15 +185,17 @@ pub(super) async fn main_window(
         return Ok(Seen::Waiting(missing(label.unwrap_or("main"), labels)));
     };
     super::launch::refuse_wrong_page(stage, page, state).await?;
-    let splash =
-        pages.iter().find(|(other, state)| other != page && state.is_splash() && !state.hidden);
-    Ok(match (&state.waiting, splash) {
+    if let Some((other, _)) = pages.iter().find(|(other, state)| other != page && state.is_splash())
+    {
+        splash.get_or_init(|| other.label().to_owned());
+    }
+    Ok(match (&state.waiting, splash.get()) {
         (Some(reason), _) => Seen::Waiting(reason.clone()),
-        (None, Some((splash, _))) if state.hidden => Seen::Waiting(format!(
-            "the window {:?} is still hidden behind the splash screen {:?}",
-            page.label(),
-            splash.label()
+        (None, Some(splash)) if state.hidden => Seen::Waiting(format!(
+            "the window {:?} has not taken over from the splash screen {splash:?}",
+            page.label()
         )),
+        (None, None) if state.hidden && undecided => Seen::Waiting(CHANGING.into()),
         (None, _) => Seen::Ready(Window { stage: stage.clone(), page: page.clone() }),
     })
 }

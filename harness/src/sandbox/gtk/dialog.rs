@@ -51,7 +51,7 @@ impl Toolkit<'_> {
             .extract_if(.., |widget| widget.role == role::LABEL)
             .map(|label| label.name)
             .collect();
-        // A message dialog has no title bar, and shows its title as the first line.
+        // A message dialog repeats its title as its first line.
         if lines.first() == Some(&surface.title) {
             lines.remove(0);
         }
