@@ -48,6 +48,10 @@ pub enum ErrorKind {
     )]
     Ambiguous { count: usize, matches: Vec<String> },
 
+    /// A session's ref no longer names the element that a snapshot gave it to.
+    #[error("the ref e{id} is stale: {why}{}", hint("take a new snapshot"))]
+    StaleRef { id: u32, why: String },
+
     /// A script threw in the page.
     #[error("the page threw {message}")]
     Script { message: String },
@@ -228,6 +232,13 @@ impl Error {
             self.in_the_way = obstacles();
         }
         self
+    }
+
+    /// The message for a session, whose calls are on no line of the person's.
+    pub(crate) fn without_place(&self) -> String {
+        let message = self.to_string();
+        let place = self.during.as_ref().map(|(_, at)| format!("{}:{}: ", at.file(), at.line()));
+        message[place.map_or(0, |place| place.len())..].to_owned()
     }
 
     /// Names the test's own call. An inner call that already has one keeps it.

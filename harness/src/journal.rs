@@ -172,11 +172,13 @@ impl Lane {
     }
 }
 
+#[derive(Default)]
 struct State {
     /// `None` once closed.
     file: Option<File>,
     lanes: BTreeMap<String, Lane>,
     last_id: u64,
+    concealed: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -192,7 +194,7 @@ impl Journal {
     pub(crate) fn create(dir: &Path) -> Result<Self, Error> {
         let path = dir.join(FILE_NAME);
         let file = Some(File::create(&path).could_not("create", &path)?);
-        let state = Arc::new(Mutex::new(State { file, lanes: BTreeMap::new(), last_id: 0 }));
+        let state = Arc::new(Mutex::new(State { file, ..State::default() }));
         let journal = Self { dir: dir.into(), began: Instant::now(), micros_before: 0, state };
         journal.record(Event::Begin { version: VERSION });
         Ok(journal)
@@ -212,9 +214,34 @@ impl Journal {
             _ => None,
         });
         let last_id = ids.max().unwrap_or(0);
-        let state =
-            Arc::new(Mutex::new(State { file: Some(file), lanes: BTreeMap::new(), last_id }));
+        let state = Arc::new(Mutex::new(State { file: Some(file), last_id, ..State::default() }));
         Ok(Self { dir: dir.into(), began: Instant::now(), micros_before: last.micros, state })
+    }
+
+    pub(crate) fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Keeps a secret out of all later entries, also as JSON, Rust and a form would spell it.
+    pub(crate) fn conceal(&self, secret: &str) {
+        // A shorter one turns up everywhere by chance, and its gaps would give it away.
+        if secret.chars().count() < 4 {
+            return;
+        }
+        let quoted = [serde_json::Value::from(secret).to_string(), format!("{secret:?}")];
+        let spellings = quoted.map(|text| text[1..text.len() - 1].to_owned());
+        let in_a_form = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        let concealed = &mut self.state.lock().unwrap().concealed;
+        concealed.extend(spellings.into_iter().chain([in_a_form, secret.to_owned()]));
+        // Longest first, or one that is a part of another would leave the rest of that.
+        concealed.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        concealed.dedup();
+    }
+
+    pub(crate) fn conceal_in(&self, text: &mut String) {
+        for secret in &self.state.lock().unwrap().concealed {
+            *text = text.replace(secret, "(concealed)");
+        }
     }
 
     pub(crate) fn next_id(&self) -> u64 {
@@ -225,7 +252,10 @@ impl Journal {
 
     /// The one way in for text, but for the files of [`Self::attach`].
     pub(crate) fn record(&self, mut event: Event) {
-        event.texts().into_iter().for_each(clip);
+        for text in event.texts() {
+            self.conceal_in(text);
+            clip(text);
+        }
         let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
         let weight = event.weight();
         let lane = lanes.entry(event.lane().to_owned()).or_default();

@@ -75,6 +75,7 @@ mod report;
 mod runner;
 mod sandbox;
 mod test;
+mod verify;
 mod wait;
 
 #[cfg(feature = "http")]

@@ -23,6 +23,7 @@ const SOURCES: &str = concat!(
     include_str!("page/fields.js"),
     include_str!("page/read.js"),
     include_str!("page/outline.js"),
+    include_str!("page/refs.js"),
     include_str!("page/promises.js"),
     include_str!("page/tauri.js"),
     include_str!("page/window.js"),
@@ -40,6 +41,7 @@ enum Answer<T> {
     Value(T),
     Ambiguous { count: usize, matches: Vec<String> },
     Misuse { problem: String, fix: String },
+    Stale { id: u32, why: String },
     Threw(String),
 }
 
@@ -82,6 +84,7 @@ pub(super) async fn call_with_code<T: DeserializeOwned>(
         Answer::Value(value) => Ok(value),
         Answer::Ambiguous { count, matches } => Err(ErrorKind::Ambiguous { count, matches }.into()),
         Answer::Misuse { problem, fix } => Err(Error::misuse(problem, fix)),
+        Answer::Stale { id, why } => Err(ErrorKind::StaleRef { id, why }.into()),
         Answer::Threw(message) => Err(ErrorKind::Script { message }.into()),
     }
 }

@@ -1,7 +1,7 @@
 //! What all of one test's handles share: the sandbox, the settings, and the thread that does our I/O.
 
 use std::ops::Deref;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -30,6 +30,8 @@ pub(crate) struct Settings {
     pub references: References,
     /// Where the paths of a test's own files start.
     pub crate_dir: PathBuf,
+    /// Where session files go.
+    pub sessions: PathBuf,
 }
 
 /// Leave to launch, and what to launch.
@@ -45,6 +47,9 @@ pub(crate) trait Host: Send + Sync {
     fn pair(&self) -> Boxed<FrozenPair>;
     /// Also waits for a turn among the apps that may run at once.
     fn permit(&self) -> Boxed<Permit>;
+    /// A controller serves this session file. The test's clock stands until it has `resumed`.
+    fn paused(&self, session: &Path);
+    fn resumed(&self);
 }
 
 pub(crate) struct Shared {
@@ -54,7 +59,7 @@ pub(crate) struct Shared {
     pub io: Handle,
     /// A launch has failed for a cause that no `fails(…)` or `should_panic` excuses.
     pub unequipped: AtomicBool,
-    host: Box<dyn Host>,
+    pub host: Box<dyn Host>,
     pair: OnceCell<FrozenPair>,
     permit: OnceCell<Permit>,
     apps: Mutex<Vec<App>>,
@@ -106,7 +111,7 @@ impl Stage {
     }
 
     /// The apps that this test launched, in order.
-    pub(super) fn apps(&self) -> Vec<App> {
+    pub(crate) fn apps(&self) -> Vec<App> {
         self.apps.lock().unwrap().clone()
     }
 

@@ -9,12 +9,14 @@ mod packages;
 mod project;
 mod report;
 mod setup;
+mod verify;
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::runner;
 use crate::sandbox::supervisor;
@@ -37,26 +39,45 @@ enum Command {
     Doctor(doctor::Args),
     Freeze(freeze::Args),
     Report(report::Args),
+    Verify(Box<verify::Args>),
 }
 
 /// The program's `main`.
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    if let Some(code) = supervisor::run_if_asked(&words).or_else(|| runner::work_if_asked(&words)) {
+    let inner = supervisor::run_if_asked(&words)
+        .or_else(|| runner::work_if_asked(&words))
+        .or_else(|| verify::keeper::run_if_asked(&words));
+    if let Some(code) = inner {
         return code;
     }
-    let Program { dir, command } = Program::parse_from(words);
+    let Program { dir, command } = match Program::try_parse_from(&words) {
+        Ok(program) => program,
+        Err(error) if error.use_stderr() && asks_to_verify(&words) => {
+            verify::print(&verify::wrong_arguments(&error));
+            return ExitCode::from(2);
+        }
+        Err(error) => error.exit(),
+    };
     let outcome = match command {
         Command::Init(args) => args.run(&dir),
         Command::Setup(args) => args.run(&dir),
         Command::Doctor(args) => args.run(&dir),
         Command::Freeze(args) => args.run(&dir),
         Command::Report(args) => args.run(&dir),
+        Command::Verify(args) => args.run(&dir),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::FAILURE
     })
+}
+
+/// A bare `verify` does not count: it is answered with the list of commands.
+fn asks_to_verify(words: &[OsString]) -> bool {
+    let leniently = Program::command().ignore_errors(true).try_get_matches_from(words);
+    leniently.is_ok_and(|matches| matches.subcommand_name() == Some("verify"))
+        && words.last().is_some_and(|last| last != "verify")
 }
 
 /// One word of a line that a person may paste into a shell.

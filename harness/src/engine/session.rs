@@ -254,9 +254,12 @@ impl Page {
             for &frame in &self.frames {
                 self.session.client.enter_frame(frame).await?;
             }
+            // Also unknown after a command that was given up on. The next one then waits at its
+            // switch, where it can still be cancelled, and not in the driver's queue.
+            let answer = command.await;
             // Switching to a window is also the way out of a frame.
             *current = self.frames.is_empty().then(|| self.handle.clone());
-            Ok(command.await?)
+            Ok(answer?)
         };
         let explained = async {
             match in_this_window.await {

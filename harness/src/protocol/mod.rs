@@ -5,6 +5,5 @@ pub(crate) mod json;
 pub(crate) mod pages;
 pub(crate) mod relay;
 mod router;
-#[cfg_attr(not(test), expect(dead_code, reason = "its users follow"))]
 pub(crate) mod server;
 mod socket;

@@ -1,6 +1,7 @@
-//! Tests of our own, for `native-e2e doctor`. They take the same way as a user's, and are in no list.
+//! Tests of our own, for `native-e2e doctor` and `verify start`. They take the same way as a
+//! user's, and are in no list.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -11,12 +12,13 @@ use super::record::Record;
 use super::suite::Suite;
 use super::verdict::Verdict;
 use crate::app::launch::{self, Options};
-use crate::app::stage::Stage;
 use crate::artifact::FrozenPair;
 use crate::config::Config;
 use crate::engine;
-use crate::error::{Error, Result, note};
+use crate::error::{Result, note};
 use crate::sandbox::claim::SafeHome;
+use crate::test::Test;
+use crate::verify::started::Started;
 use crate::wait::Deadline;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -27,7 +29,10 @@ pub(crate) enum Check {
     /// A launch, up to the moment before the app starts.
     DryRun,
     Launch,
+    Session(Started),
 }
+
+const SESSION: &str = "session";
 
 static DEFINITION: Definition = Definition {
     module: module_path!(),
@@ -47,24 +52,36 @@ static DEFINITION: Definition = Definition {
 /// Not through an `Action`, whose errors would point the person at a line of ours.
 fn body(context: &Context) -> Result {
     let check = context.check.clone().expect("only a check has this body");
-    let stage = &context.test.stage;
-    Ok(context.block_on(stage.io.spawn(check.perform(stage.clone())))??)
+    let test = &context.test;
+    context.block_on(test.stage.io.spawn(check.perform(test.clone())))?
+}
+
+impl Entry {
+    pub(super) fn session(&self) -> Option<&Started> {
+        match &self.check {
+            Some(Check::Session(started)) => Some(started),
+            _ => None,
+        }
+    }
 }
 
 impl Check {
     pub(super) fn entry(self) -> Entry {
-        let (definition, name) = (&DEFINITION, DEFINITION.name.to_owned());
-        Entry { name, definition, case: &definition.cases[0], check: Some(self) }
+        let definition = &DEFINITION;
+        let name = if matches!(self, Self::Session(_)) { SESSION } else { definition.name };
+        Entry { name: name.to_owned(), definition, case: &definition.cases[0], check: Some(self) }
     }
 
     /// The others leave nothing in their world that is worth keeping.
     pub(super) fn starts_the_app(&self) -> bool {
-        matches!(self, Self::Launch)
+        matches!(self, Self::Launch | Self::Session(_))
     }
 
-    async fn perform(self, stage: Stage) -> Result<(), Error> {
+    async fn perform(self, test: Test) -> Result {
+        let stage = test.stage.clone();
         let (sandbox, deadline) = (&stage.sandbox, Deadline::after(stage.launch_timeout()));
-        match self {
+        let done = match self {
+            Self::Session(started) => return started.run(test).await,
             Self::Bus => sandbox.bus(deadline).await,
             Self::Display => sandbox.display(deadline).await.map(drop),
             Self::Driver(path) => {
@@ -72,7 +89,8 @@ impl Check {
             }
             Self::DryRun => launch::prepare(&stage, &Options::default(), deadline).await.map(drop),
             Self::Launch => launch::launch(stage.clone(), Arc::default(), deadline).await.map(drop),
-        }
+        };
+        Ok(done?)
     }
 }
 
@@ -98,6 +116,21 @@ impl Checker {
     /// What [`Check::Launch`] starts.
     pub(crate) fn pair(&self) -> Result<FrozenPair> {
         self.0.pair(None)
+    }
+
+    /// Runs a session to its end. Returns the folder of its logs, and how it went.
+    pub(crate) fn run_session(
+        mut self,
+        started: Started,
+        on_ready: impl Fn(&Path) + Send + Sync + 'static,
+    ) -> Result<(PathBuf, Result)> {
+        self.0.on_session = Some(Box::new(on_ready));
+        let ours = format!("{}:{}: ", DEFINITION.file, DEFINITION.line);
+        let outcome = self.run(Check::Session(started)).map_err(|error| {
+            let message = error.to_string().replacen(&ours, "", 1);
+            anyhow::anyhow!(message.replacen("the test's process", "the controller", 1))
+        });
+        Ok((self.0.joined()?.run.dir.join(SESSION), outcome))
     }
 
     pub(crate) fn run(&self, check: Check) -> Result {

@@ -1,6 +1,7 @@
 //! The runner's side of a running test: it keeps the clock, and answers the test's requests.
 
 use std::io::IsTerminal;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::definition::Entry;
@@ -8,7 +9,7 @@ use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::suite::Suite;
 use crate::app::stage::Permit;
 use crate::artifact::{FrozenPair, Lease};
-use crate::error::{Result, note};
+use crate::error::{Result, hint, note};
 use crate::sandbox::lock::Lock;
 use crate::sandbox::platform::Link;
 
@@ -74,11 +75,15 @@ impl<'a> Conductor<'a> {
         mut out_of_time: bool,
     ) -> Result<Option<Ending>> {
         let mut remaining = Some(timeout).filter(|_| !self.suite.debugged);
+        let mut pauses = 0_usize;
         loop {
             // The clock runs only while we listen: never while we build, queue or wait for a person.
             let listening = Instant::now();
-            let heard = receiver.next(remaining);
-            remaining = remaining.map(|time| time.saturating_sub(listening.elapsed()));
+            let is_running = pauses == 0 || out_of_time;
+            let heard = receiver.next(remaining.filter(|_| is_running));
+            if is_running {
+                remaining = remaining.map(|time| time.saturating_sub(listening.elapsed()));
+            }
             let answer = match heard {
                 Heard::Closed | Heard::Nothing | Heard::Message(ToRunner::Ended(_))
                     if out_of_time =>
@@ -98,7 +103,8 @@ impl<'a> Conductor<'a> {
                 Heard::Message(ToRunner::NeedPermit) => {
                     // Nobody should wait for a build to hear that a program is missing.
                     let permit = Permit { driver: self.suite.driver()?, pair: self.pair()? };
-                    if self.turn.is_none() {
+                    // A session may stay for hours, and tests must not wait for its place.
+                    if self.turn.is_none() && self.entry.session().is_none() {
                         self.turn = Some(self.suite.turn_to_launch()?);
                     }
                     ToTest::Permit(permit)
@@ -107,6 +113,18 @@ impl<'a> Conductor<'a> {
                     eprintln!("  step: {name}");
                     let pause = plan.watch.map(|watch| watch.step_delay).unwrap_or_default();
                     remaining = remaining.map(|time| time + pause);
+                    continue;
+                }
+                Heard::Message(ToRunner::Paused(session)) => {
+                    pauses += 1;
+                    match &self.suite.on_session {
+                        Some(tell) => tell(&session),
+                        None => announce_pause(&self.entry.name, &session),
+                    }
+                    continue;
+                }
+                Heard::Message(ToRunner::Resumed) => {
+                    pauses = pauses.saturating_sub(1);
                     continue;
                 }
                 Heard::Message(ToRunner::CleaningUp) => {
@@ -131,6 +149,11 @@ impl<'a> Conductor<'a> {
 /// The test's process keeps the limit itself, and then needs time to say so.
 fn time_for_a_cleanup(plan: &Plan) -> Duration {
     plan.settings.limits.launch_timeout.0.saturating_add(LAST_WORDS)
+}
+
+fn announce_pause(test: &str, session: &Path) {
+    let look = "native-e2e verify snapshot --session SESSION; `verify stop` lets it go on";
+    eprintln!("{test} is paused{}{}", note("session", session.display()), hint(look));
 }
 
 /// With no terminal there is nobody to press it.

@@ -28,6 +28,7 @@ use crate::sandbox::supervisor::{self, Orders, Supervised};
 use crate::sandbox::tools::find_program;
 use crate::sandbox::user_dirs;
 use crate::sandbox::world::World;
+use crate::verify::session;
 
 pub(super) struct Finished {
     pub verdict: Verdict,
@@ -75,8 +76,9 @@ fn run(
     suite.check_prebuilt(definition.variant)?;
     let joined = suite.joined()?;
     let run = &joined.run;
+    let watch = config.vars.watch.filter(|_| entry.session().is_none());
     // Always in this order, and before the turn to launch, so that no two tests wait for each other.
-    let _watched = config.vars.watch.map(|_| run.lock("watch")).transpose()?;
+    let _watched = watch.map(|_| run.lock("watch")).transpose()?;
     let _serial = definition
         .serial
         .map(|group| run.lock(&format!("serial-{}", short_hash(group.as_bytes()))))
@@ -89,6 +91,7 @@ fn run(
     let name = file_name(&entry.name);
     let evidence = record.start(run, &name)?;
     let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
+    let home = home.or_else(|| entry.session()?.home.clone());
     let world = World::create(&config.vars, &run.owner, &evidence, home)?;
     let programs = env::for_programs(config, run, &world, provider.as_ref().map(Provider::name));
     user_dirs::create(&world.home, &programs)?;
@@ -105,6 +108,7 @@ fn run(
             limits: config.file.run.clone(),
             references: References::of(config, entry.target(), &entry.name),
             crate_dir: config.dir.clone(),
+            sessions: session::folder(&run.state),
         },
         provider,
         watch: config.vars.watch,
@@ -154,6 +158,7 @@ fn run(
             world.remove()?;
             match story::own_attachments(&entries).next() {
                 Some(_) => record.keeps(None),
+                None if entry.session().is_some() => {}
                 None => discard(&evidence),
             }
             verdict

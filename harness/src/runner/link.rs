@@ -54,6 +54,9 @@ pub(super) enum ToRunner {
     Step(String),
     /// In watch mode: the body has ended, and the app is still open. With what went wrong.
     Holding(Option<String>),
+    /// A controller serves this session file.
+    Paused(PathBuf),
+    Resumed,
     /// A cleanup starts, and has time of its own.
     CleaningUp,
     /// What went wrong after the body, which fails the test however that ended.

@@ -38,7 +38,8 @@ impl<'a> Record<'a> {
             ..Test::default()
         };
         let may_be_retried = number("NEXTEST_TOTAL_ATTEMPTS").is_some_and(|all| attempt < all);
-        let is_reported = entry.check.as_ref().is_none_or(|check| check.starts_the_app());
+        let is_reported = entry.check.as_ref().is_none_or(|check| check.starts_the_app())
+            && entry.session().is_none();
         Self {
             suite: is_reported.then_some(suite),
             news: News { test, may_be_retried, artifacts: Vec::new(), engines: Vec::new() },

@@ -1,7 +1,7 @@
 //! What the tests of one binary share. Nothing here touches the machine until a test runs.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::artifact::{self, FrozenPair};
@@ -15,6 +15,8 @@ use crate::sandbox::lock::Lock;
 use crate::sandbox::run::{Owner, Run};
 use crate::sandbox::tools::Tool;
 
+type OnSession = Box<dyn Fn(&Path) + Send + Sync>;
+
 pub(super) struct Suite {
     pub config: Config,
     /// The test crate's package, for the commands that a failure suggests.
@@ -23,6 +25,8 @@ pub(super) struct Suite {
     pub debugged: bool,
     /// For a program that does not lie in the target directory, as a test binary does.
     pub given_target_dir: Option<PathBuf>,
+    /// Told of a session file, in place of the person.
+    pub on_session: Option<OnSession>,
     joined: OnceLock<Result<Joined, String>>,
     ledger: OnceLock<Option<Ledger>>,
 }
@@ -42,7 +46,16 @@ impl Suite {
         debugged: bool,
     ) -> Self {
         let (joined, ledger) = Default::default();
-        Self { config, package, capture, debugged, given_target_dir: None, joined, ledger }
+        Self {
+            config,
+            package,
+            capture,
+            debugged,
+            given_target_dir: None,
+            on_session: None,
+            joined,
+            ledger,
+        }
     }
 
     pub(super) fn joined(&self) -> Result<&Joined> {

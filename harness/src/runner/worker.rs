@@ -1,6 +1,7 @@
 //! The inside of a test's process: the body on the main thread, and our I/O on another.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -78,6 +79,14 @@ impl Host for Arc<Runner> {
 
     fn permit(&self) -> Boxed<Permit> {
         self.ask(&ToRunner::NeedPermit, &self.permit)
+    }
+
+    fn paused(&self, session: &Path) {
+        self.tell(&ToRunner::Paused(session.to_owned()));
+    }
+
+    fn resumed(&self) {
+        self.tell(&ToRunner::Resumed);
     }
 }
 

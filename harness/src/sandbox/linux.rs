@@ -147,6 +147,24 @@ pub(crate) fn leave_session() -> io::Result<()> {
     Ok(sys::setsid().map(drop)?)
 }
 
+/// Closes what our parent left open beyond the standard streams, such as a pipe whose reader would
+/// otherwise wait for as long as we run. Only for the first lines of a `main`.
+pub(crate) fn close_inherited_files() -> io::Result<()> {
+    let names = fs::read_dir("/proc/self/fd")?.flatten().map(|entry| entry.file_name());
+    let numbers: Vec<i32> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
+    // The listing's own descriptor is among them, and is closed by now.
+    let is_open = |number: &i32| Path::new(&format!("/proc/self/fd/{number}")).is_symlink();
+    for number in numbers.into_iter().filter(|number| *number > 2).filter(is_open) {
+        // SAFETY: this process has opened no file yet and has no other thread, so nothing owns it.
+        unsafe { rustix::io::close(number) };
+    }
+    Ok(())
+}
+
+pub(crate) fn discard_stderr() -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stderr(fs::File::options().write(true).open(NOWHERE)?)?)
+}
+
 /// Ends and reaps everything below this process but the `spared`. Needs [`adopt_orphans`].
 pub(crate) fn end_descendants(spared: &BTreeSet<u32>) {
     let me = std::process::id();

@@ -11,6 +11,7 @@ pub(crate) mod panics;
 pub(crate) mod platform;
 pub(crate) mod port;
 pub(crate) mod process;
+pub(crate) mod reused_home;
 pub(crate) mod run;
 pub(crate) mod supervisor;
 pub(crate) mod tools;

@@ -29,6 +29,10 @@ pub(crate) fn create(home: &Path, env: &Environment) -> Result<(), Error> {
     let moved = env.get(OsStr::new("XDG_CONFIG_HOME")).map(Path::new);
     let ours = moved.filter(|dir| dir.starts_with(home) && dir.iter().all(|part| part != ".."));
     let config = ours.map_or_else(|| home.join(".config"), Path::to_owned);
+    // A home that a session reuses keeps its own.
+    if config.join("user-dirs.dirs").symlink_metadata().is_ok() {
+        return Ok(());
+    }
     fs::create_dir_all(&config)
         .and_then(|()| fs::write(config.join("user-dirs.dirs"), list))
         .could_not("write in", &config)

@@ -17,8 +17,9 @@ mod hand;
 mod keyboard;
 mod look;
 mod mouse;
-mod query;
+pub(crate) mod query;
 pub(crate) mod read;
+mod refs;
 
 use std::fmt;
 

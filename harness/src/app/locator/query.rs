@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::excerpt;
 
 /// One step of a search. It travels to the page as data, so no text can change its meaning.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(tag = "by", rename_all = "snake_case")]
-pub(super) enum Query {
+pub(crate) enum Query {
     Css { selector: String },
     TestId { id: String },
     Role { role: String, name: String },
@@ -18,6 +18,7 @@ pub(super) enum Query {
     WithText { text: String },
     Nth { index: usize },
     Last,
+    Ref { id: u32 },
 }
 
 impl fmt::Display for Query {
@@ -33,6 +34,7 @@ impl fmt::Display for Query {
             Self::WithText { text } => format!("with_text={text:?}"),
             Self::Nth { index } => format!("nth={index}"),
             Self::Last => "last".into(),
+            Self::Ref { id } => format!("ref=e{id}"),
         }))
     }
 }

@@ -10,6 +10,7 @@ const SEE_THROUGH = wordSet("code deletion emphasis generic insertion mark none 
 
 /** @typedef {{ element: Element, role: string, children: Entry[] }} Branch */
 /** @typedef {Branch | string} Entry */
+/** @typedef {(element: Element, name: string) => string[]} Marker */
 
 /**
  * What stands for some nodes, with neighbouring texts joined.
@@ -89,8 +90,9 @@ function isOneText(entries) {
  * @param {Branch} branch
  * @param {Namer} namer
  * @param {Element | null} focused
+ * @param {Marker} moreMarks
  */
-function lineOfBranch({ element, role, children }, namer, focused) {
+function lineOfBranch({ element, role, children }, namer, focused, moreMarks) {
   // The name of a row or cell is all of its content again.
   const repeats = /^(row|cell|gridcell)$/.test(role) && !isOneText(children) && !element.matches("[aria-label], [aria-labelledby]");
   const name = repeats ? "" : namer.nameOf(element);
@@ -100,6 +102,7 @@ function lineOfBranch({ element, role, children }, namer, focused) {
     ...(element === focused && element.localName !== "body" ? ["focused"] : []),
     ...(isForeignFrame(element) ? ["other origin"] : []),
     ...(testId === null ? [] : [`test_id=${/^[\w.:-]{1,200}$/.test(testId) ? testId : quote(testId, OUTLINE_TEXT)}`]),
+    ...moreMarks(element, name),
   ];
   const head = [role, ...(name ? [quote(name, OUTLINE_TEXT)] : []), ...marks.map((mark) => `[${mark}]`)].join(" ");
 
@@ -111,11 +114,15 @@ function lineOfBranch({ element, role, children }, namer, focused) {
   return isOneText(rest) ? { line: `${head}: ${quote(rest[0], OUTLINE_TEXT)}`, rest: [] } : { line: head, rest };
 }
 
-/** @param {Element} root */
-function outlineOf(root) {
+/**
+ * @param {Element} root
+ * @param {Marker} moreMarks
+ */
+function outlineOf(root, moreMarks) {
   const [namer, focused] = [new Namer(), focusedElement()];
   /** @type {string[]} */
   const lines = [];
+  let leftOut = 0;
   /**
    * @param {Entry[]} entries
    * @param {string} indent
@@ -123,22 +130,33 @@ function outlineOf(root) {
   const print = (entries, indent) => {
     for (const [index, entry] of entries.entries()) {
       if (index === OUTLINE_SIBLINGS || lines.length >= OUTLINE_LINES) {
-        lines.push(`${indent}- … ${sizeOfEntries(entries.slice(index))} more left out`);
+        const rest = sizeOfEntries(entries.slice(index));
+        leftOut += rest;
+        lines.push(`${indent}- … ${rest} more left out`);
         return;
       }
-      const { line, rest } = typeof entry === "string" ? { line: `text: ${quote(entry, OUTLINE_TEXT)}`, rest: [] } : lineOfBranch(entry, namer, focused);
+      const { line, rest } = typeof entry === "string" ? { line: `text: ${quote(entry, OUTLINE_TEXT)}`, rest: [] } : lineOfBranch(entry, namer, focused, moreMarks);
       lines.push(`${indent}- ${line}`);
       print(rest, `${indent}  `);
     }
   };
   print(entriesOf([root], new Exposure(), true), "");
-  return lines.join("\n");
+  return { lines, leftOut };
+}
+
+/**
+ * Looks at the locator's element once that is shown, or with no locator, at the page.
+ * @param {Query[]} query
+ * @param {(root: Element) => unknown} look
+ */
+function withShown(query, look) {
+  if (query.length > 0) return withOne(query, (element) => (isRendered(element) ? { ready: look(element) } : { waiting: "1 match, hidden" }));
+  return document.documentElement ? { ready: look(document.documentElement) } : { waiting: "the page is loading" };
 }
 
 /** @param {{ query: Query[] }} input */
 function outline({ query }) {
-  if (query.length === 0) return document.documentElement ? { ready: outlineOf(document.documentElement) } : { waiting: "the page is loading" };
-  return withOne(query, (element) => (isRendered(element) ? { ready: outlineOf(element) } : { waiting: "1 match, hidden" }));
+  return withShown(query, (root) => outlineOf(root, () => []).lines.join("\n"));
 }
 
 offer({ outline });

@@ -9,7 +9,8 @@
  *   | { by: "text", text: string, whole: boolean }
  *   | { by: "with_text", text: string }
  *   | { by: "nth", index: number }
- *   | { by: "last" }} Query
+ *   | { by: "last" }
+ *   | { by: "ref", id: number }} Query
  */
 
 /** @typedef {(Element | Document)[]} Roots */
@@ -59,6 +60,8 @@ function search(roots, query) {
       return roots.filter(isElement).slice(query.index, query.index + 1);
     case "last":
       return roots.filter(isElement).slice(-1);
+    case "ref":
+      return byRef(roots, query.id);
   }
 }
 

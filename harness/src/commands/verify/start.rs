@@ -1,0 +1,81 @@
+//! `native-e2e verify start`: hands the work to a keeper, and waits for its one answer.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::keeper::{self, Orders};
+use crate::config::file::{Engine, VariableName};
+use crate::error::{IoContext, Result};
+use crate::sandbox::platform::{self, Link};
+
+/// Build the app if need be, start an isolated instance, and give the session file once it is ready
+#[derive(clap::Args, Deserialize, Serialize)]
+#[group(skip)]
+pub(in crate::commands) struct Args {
+    /// A built app to run, in place of the project's
+    #[arg(long, value_name = "PATH")]
+    pub(super) app: Option<PathBuf>,
+    /// A variable for the app, as NAME=VALUE
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    pub(super) env: Vec<(String, String)>,
+    /// An absolute path to use as the app's home. It is never reset or deleted
+    #[arg(long, value_name = "DIR")]
+    pub(super) home: Option<PathBuf>,
+    /// How the webview is reached [default: the configuration's]
+    #[arg(long, value_parser = engine)]
+    pub(super) engine: Option<Engine>,
+    /// The app is ready when this CSS selector matches something visible [default: the configuration's]
+    #[arg(long, value_name = "CSS")]
+    pub(super) ready: Option<String>,
+    /// The session ends itself after so long with no command
+    #[arg(long, default_value = "30m", value_parser = super::duration)]
+    pub(super) idle: Duration,
+    /// The app's arguments
+    #[arg(last = true)]
+    pub(super) args: Vec<String>,
+}
+
+fn variable(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((VariableName::try_from(name.to_owned())?.0, value.to_owned()))
+}
+
+fn engine(name: &str) -> serde_json::Result<Engine> {
+    serde_json::from_value(name.into())
+}
+
+/// A session that was started `tied` ends when this is dropped, or this process dies.
+#[expect(dead_code, reason = "the MCP server holds it")]
+pub(in crate::commands) struct Tie {
+    pub link: Link,
+    pub keeper: Child,
+}
+
+impl Args {
+    pub(in crate::commands) fn start(self, dir: &Path, tied: bool) -> Result<(Value, Tie)> {
+        // Not as arguments, which would show the variables to all for as long as the session runs.
+        let orders = serde_json::to_string(&Orders { args: self, dir: dir.to_owned(), tied })?;
+        let (mut link, theirs) = Link::pair()?;
+        let mut keeper = Command::new(platform::OWN_PROGRAM)
+            .arg(keeper::FLAG)
+            .stdin(platform::link_as_stdin(theirs))
+            .stdout(Stdio::null())
+            .spawn()
+            .could_not("start a session from", platform::OWN_PROGRAM)?;
+        let mut line = String::new();
+        link.write_all((orders + "\n").as_bytes())?;
+        BufReader::new(&link).read_line(&mut line)?;
+        let Ok(answer) = line.parse::<Value>() else {
+            anyhow::bail!("the session's process ended ({}) before it was ready", keeper.wait()?)
+        };
+        if answer["ok"] != true {
+            keeper.wait()?;
+        }
+        Ok((answer, Tie { link, keeper }))
+    }
+}

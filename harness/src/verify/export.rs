@@ -1,0 +1,150 @@
+//! A session's steps as Rust. They go to disk as they succeed, so they outlast a crash.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::started::Started;
+use crate::app::locator::query::Query;
+use crate::error::{Error, IoContext};
+
+/// A variable with one of these in its name does not belong in a file that will be committed.
+const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL"];
+
+const KEYWORDS: &str = "_ abstract as async await become box break const continue crate do dyn else \
+    enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
+    pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
+    where while yield";
+
+pub(super) struct Steps {
+    path: PathBuf,
+    file: File,
+    passwords: Vec<String>,
+}
+
+fn beside(session: &Path) -> PathBuf {
+    session.with_file_name("steps.txt")
+}
+
+impl Steps {
+    pub(super) fn create(session: &Path, launch: &[String]) -> Result<Self, Error> {
+        let path = beside(session);
+        let file = File::create(&path).could_not("create", &path)?;
+        let mut steps = Self { path, file, passwords: Vec::new() };
+        launch.iter().try_for_each(|line| steps.line(line))?;
+        Ok(steps)
+    }
+
+    fn line(&mut self, line: &str) -> Result<(), Error> {
+        self.file.write_all(format!("{line}\n").as_bytes()).could_not("write", &self.path)
+    }
+
+    pub(super) fn add(&mut self, call: &str) -> Result<(), Error> {
+        self.line(&format!("{call}.await?;"))
+    }
+
+    /// An expression that gives the password without holding it.
+    pub(super) fn password(&mut self, password: &str) -> String {
+        let known = self.passwords.iter().position(|known| known == password);
+        let index = known.unwrap_or_else(|| {
+            self.passwords.push(password.to_owned());
+            self.passwords.len() - 1
+        });
+        let suffix = if index == 0 { String::new() } else { format!("_{}", index + 1) };
+        format!("&secret(\"TEST_PASSWORD{suffix}\")")
+    }
+}
+
+/// The source of a module with one test.
+pub(crate) fn test(session: &Path, name: &str) -> Result<String, Error> {
+    let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+    if !name.starts_with(|c: char| !c.is_ascii_digit())
+        || !name.chars().all(is_word)
+        || KEYWORDS.split(' ').any(|keyword| keyword == name)
+    {
+        let problem = format!("{name:?} cannot be the name of a test");
+        return Err(Error::misuse(problem, "write it like spawn_shows_a_card"));
+    }
+    let path = beside(session);
+    let steps = fs::read_to_string(&path).could_not("read", &path)?;
+    let secret = "let secret = |name: &str| std::env::var(name).unwrap_or_else(|_| \
+                  panic!(\"set {name}, and list it under `[env] pass` in native-e2e.toml\"));";
+    let lines = steps.contains("secret(\"").then_some(secret).into_iter().chain(steps.lines());
+    let body: String = lines.map(|line| format!("    {line}\n")).collect();
+    Ok(format!(
+        "use native_e2e::prelude::*;\n\n#[native_e2e]\nasync fn {name}(t: &Test) -> Result {{\n{body}    Ok(())\n}}\n"
+    ))
+}
+
+pub(super) fn launch(started: &Started) -> Vec<String> {
+    let mut options = String::new();
+    for (name, value) in &started.env {
+        let is_secret = SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word));
+        let value = if is_secret { format!("secret({name:?})") } else { text(value) };
+        options += &format!(".env({name:?}, {value})");
+    }
+    if !started.args.is_empty() {
+        options += &format!(".args({})", texts(&started.args));
+    }
+    options.extend(started.ready.iter().map(|ready| format!(".ready({})", text(ready))));
+    let start = if options.is_empty() { options } else { format!(".app(){options}") };
+    let home = "// The session had a home of its own: put what it held into `t.home()` first.";
+    let home = started.home.iter().map(|_| home.to_owned());
+    home.chain([format!("let app = t{start}.launch().await?;")]).collect()
+}
+
+pub(super) fn window(label: Option<&str>) -> String {
+    label.map_or("app".into(), |label| format!("app.window({}).await?", text(label)))
+}
+
+/// The calls that make a locator of a window.
+pub(super) fn locator(steps: &[Query]) -> String {
+    let call = |step: &Query| match step {
+        Query::Css { selector } => format!(".css({})", text(selector)),
+        Query::TestId { id } => format!(".test_id({})", text(id)),
+        Query::Role { role, name } => format!(".role({}, {})", text(role), text(name)),
+        Query::Label { text: label } => format!(".label({})", text(label)),
+        Query::Text { text: part, whole: false } => format!(".text({})", text(part)),
+        Query::Text { text: all, whole: true } => format!(".exact_text({})", text(all)),
+        Query::WithText { text: part } => format!(".with_text({})", text(part)),
+        Query::Nth { index } => format!(".nth({index})"),
+        Query::Last => ".last()".into(),
+        Query::Ref { .. } => unreachable!("refs are replaced before a step is written"),
+    };
+    steps.iter().map(call).collect()
+}
+
+/// Whether it can stand in a source file as it is. The compiler refuses some invisible marks.
+fn is_plain(text: &str) -> bool {
+    text.chars().all(|c| "\"'\\".contains(c) || c.escape_debug().len() == 1)
+}
+
+/// A string literal on one line.
+pub(super) fn text(text: &str) -> String {
+    if text.contains(['"', '\\']) && !text.contains("\"#") && is_plain(text) {
+        return format!("r#\"{text}\"#");
+    }
+    format!("{text:?}")
+}
+
+pub(super) fn texts(all: &[String]) -> String {
+    match all {
+        [] => "[\"\"; 0]".into(),
+        _ => format!("[{}]", all.iter().map(|it| text(it)).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+pub(super) fn json(value: &Value) -> String {
+    let json = value.to_string();
+    // The macro reads Rust's escapes, takes a number for an `i32`, and recurses for each item.
+    let fits_the_macro = is_plain(&json)
+        && !json.contains('\\')
+        && json.split(|c: char| !c.is_ascii_digit()).all(|digits| digits.len() < 10)
+        && json.matches([',', '[', '{']).count() <= 12;
+    match fits_the_macro {
+        true => format!("json!({json})"),
+        false => format!("{}.parse::<Value>()?", text(&json)),
+    }
+}

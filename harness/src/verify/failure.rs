@@ -1,0 +1,54 @@
+//! Answers as JSON: `ok`, and with a failure its `error`, whose `kind` a script can go by.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::error::{Error, ErrorKind, Result};
+
+pub(crate) fn failure(kind: &str, message: impl std::fmt::Display) -> Value {
+    json!({ "ok": false, "error": { "kind": kind, "message": message.to_string() } })
+}
+
+/// An answer that already says whether it is `ok` keeps that.
+pub(crate) fn answer(outcome: Result<Value>) -> Value {
+    match outcome {
+        Ok(mut answer) => {
+            answer["ok"] = (answer["ok"] != false).into();
+            answer
+        }
+        Err(error) => explain(&error, None),
+    }
+}
+
+/// `allowed` is the whole command's time, of which each call in it had only the rest.
+pub(super) fn explain(error: &anyhow::Error, allowed: Option<Duration>) -> Value {
+    let Some(ours) = error.downcast_ref::<Error>() else {
+        return failure("failed", format_args!("{error:#}"));
+    };
+    let mut message = ours.without_place();
+    let kind = match ours.kind() {
+        ErrorKind::Timeout { after, .. } => {
+            let [part, whole] = [*after, allowed.unwrap_or(*after)]
+                .map(|time| format!("timed out after {}", humantime::format_duration(time)));
+            message = message.replacen(&part, &whole, 1);
+            "timeout"
+        }
+        ErrorKind::Ambiguous { .. } => "ambiguous",
+        ErrorKind::StaleRef { .. } => "stale-ref",
+        ErrorKind::Script { .. } => "script",
+        ErrorKind::Rejected { error } => {
+            let mut answer = failure("rejected", message);
+            answer["error"]["value"] = error.clone();
+            return answer;
+        }
+        ErrorKind::AppExited { .. }
+        | ErrorKind::AppPanicked { .. }
+        | ErrorKind::PageCrashed { .. }
+        | ErrorKind::PageGone
+        | ErrorKind::WindowClosed { .. } => "unavailable",
+        ErrorKind::Misuse { .. } => "usage",
+        _ => "failed",
+    };
+    failure(kind, message)
+}

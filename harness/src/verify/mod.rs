@@ -1,0 +1,14 @@
+//! The front door for agents and people: a controller that takes commands for one running app.
+//!
+//! It runs in a test's process, be that a paused test of the user's or the one test of ours that
+//! `native-e2e verify start` runs. `commands/verify` is the other end.
+
+mod controller;
+pub(crate) mod export;
+pub(crate) mod failure;
+pub(crate) mod operation;
+mod pause;
+mod perform;
+mod selector;
+pub(crate) mod session;
+pub(crate) mod started;

@@ -1,0 +1,252 @@
+//! What a controller can be asked. The shell's commands and the MCP tools are both made from
+//! [`Operation`], whose doc comments are their help.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::selector::Selector;
+use crate::error::{Error, IoContext};
+
+/// In bytes.
+pub(crate) const LARGEST_REQUEST: usize = 8 << 20;
+
+/// Where a [`Request`] is posted.
+pub(crate) const PATH: &str = "/command";
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Request {
+    pub operation: Operation,
+    pub window: Option<String>,
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "cli", derive(clap::Subcommand))]
+pub(crate) enum Operation {
+    /// Outline the page: its route, and each element's role, name, state, test id and ref
+    Snapshot(Anywhere),
+    /// Read the text that an element or the page shows, and a field's value
+    Text(Anywhere),
+    /// Click an element with the real mouse, once it can be clicked
+    Click(Click),
+    /// Move the mouse over an element
+    Hover(Element),
+    /// Replace a field's text with the value
+    Fill(Entry),
+    /// Choose the option of a `<select>` whose label or value is the value
+    Select(Entry),
+    /// Press a key or a shortcut, in an element or wherever the focus is
+    Press(Press),
+    /// Wait until an element is visible, or has a text, a value, a state or a count
+    WaitFor(WaitFor),
+    /// Take a picture of the page, or of an element
+    Screenshot(Screenshot),
+    /// Call a Tauri command, with the value as its JSON arguments
+    Invoke(Invoke),
+    /// Evaluate the value as a JavaScript expression in the page, and await it
+    Eval(Input),
+    /// Read what the page has logged, and thrown and not caught
+    Console(Console),
+    /// Read what the app's process has printed
+    Log(Latest),
+    /// Load the page again, and wait until it is ready
+    Reload,
+    /// Run the app's own CLI on the session's home
+    Cli(Cli),
+    /// Check that the app answers, and list its windows
+    Status,
+    /// End the session and all its processes, or let a paused test go on
+    Stop,
+}
+
+const SELECTOR: &str = "CSS, a snapshot's ref such as e12, or role=button \"Save\", test_id=ID, \
+                        label=TEXT or text=TEXT; ` > ` searches inside the part before it";
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Element {
+    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
+    pub selector: Selector,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Anywhere {
+    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
+    pub selector: Option<Selector>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Input {
+    /// The text, exactly
+    #[cfg_attr(feature = "cli", arg(long, allow_hyphen_values = true))]
+    value: Option<String>,
+    /// Take the value from this file, such as /dev/stdin, without its last line break
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "value"))]
+    #[serde(skip)]
+    file: Option<PathBuf>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Click {
+    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
+    pub selector: Selector,
+    /// Double-click
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub double: bool,
+    /// Use the right button
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "double"))]
+    pub right: bool,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Entry {
+    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
+    pub selector: Selector,
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub input: Input,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Press {
+    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
+    pub selector: Option<Selector>,
+    /// Such as Enter, Escape or Mod+Shift+O
+    #[cfg_attr(feature = "cli", arg(long, alias = "key", allow_hyphen_values = true))]
+    pub value: String,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct WaitFor {
+    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR, required_unless_present = "text"))]
+    pub selector: Option<Selector>,
+    /// It shows this as a part of its text. With no selector, the page does
+    #[cfg_attr(feature = "cli", arg(long, group = "condition", allow_hyphen_values = true))]
+    pub text: Option<String>,
+    /// It is a field that holds exactly this
+    #[cfg_attr(feature = "cli", arg(long, group = "condition", allow_hyphen_values = true))]
+    pub value: Option<String>,
+    /// It is in this state. What is not there counts as hidden
+    #[cfg_attr(feature = "cli", arg(long, group = "condition"))]
+    pub state: Option<State>,
+    /// So many elements match
+    #[cfg_attr(feature = "cli", arg(long, group = "condition"))]
+    pub count: Option<usize>,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub(crate) enum State {
+    Visible,
+    Hidden,
+    Enabled,
+    Disabled,
+    Checked,
+    Unchecked,
+    Focused,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Screenshot {
+    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
+    pub selector: Option<Selector>,
+    /// Where to write the PNG [default: with the session's logs]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Invoke {
+    /// The command's name
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub command: String,
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub input: Input,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Console {
+    /// Only errors
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub errors: bool,
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub latest: Latest,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Latest {
+    /// How many of the latest to give
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = 100))]
+    pub limit: usize,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Cli {
+    /// Its arguments
+    #[cfg_attr(feature = "cli", arg(last = true))]
+    pub args: Vec<String>,
+}
+
+impl Operation {
+    /// Settles what depends on the caller's folder and files, which the controller does not have.
+    pub(crate) fn localize(&mut self) -> Result<(), Error> {
+        match self {
+            Self::Fill(Entry { input, .. })
+            | Self::Select(Entry { input, .. })
+            | Self::Invoke(Invoke { input, .. })
+            | Self::Eval(input) => input.load(),
+            Self::Screenshot(Screenshot { output: Some(path), .. }) => make_absolute(path),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn make_absolute(path: &mut PathBuf) -> Result<(), Error> {
+    *path = std::path::absolute(&*path).could_not("find", &*path)?;
+    Ok(())
+}
+
+impl Input {
+    fn load(&mut self) -> Result<(), Error> {
+        let Some(path) = self.file.take() else { return Ok(()) };
+        let mut bytes = Vec::new();
+        let file = std::fs::File::open(&path).could_not("open", &path)?;
+        file.take(LARGEST_REQUEST as u64 + 1).read_to_end(&mut bytes).could_not("read", &path)?;
+        check_size(bytes.len())?;
+        let text =
+            str::from_utf8(&bytes).map_err(std::io::Error::other).could_not("read", &path)?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        self.value = Some(text.strip_suffix('\n').unwrap_or(&text).to_owned());
+        Ok(())
+    }
+
+    pub(super) fn given(&self) -> Option<&str> {
+        self.value.as_deref()
+    }
+
+    pub(super) fn required(&self) -> Result<&str, Error> {
+        self.given().ok_or_else(|| Error::misuse("there is no value", "give `--value` or `--file`"))
+    }
+}
+
+pub(crate) fn check_size(bytes: usize) -> Result<(), Error> {
+    if bytes <= LARGEST_REQUEST {
+        return Ok(());
+    }
+    Err(Error::misuse(format_args!("the command is over {} MiB", LARGEST_REQUEST >> 20), ""))
+}

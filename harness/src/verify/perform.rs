@@ -1,0 +1,299 @@
+//! What each operation does, through the same calls as a test's.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use serde_json::{Value, json};
+
+use super::controller::Controller;
+use super::export;
+use super::failure::{self, failure};
+use super::operation::{Console, Entry, Invoke, Latest, Operation, Request, State, WaitFor};
+use super::selector::Selector;
+use super::session::Session;
+use crate::app::App;
+use crate::app::action::Action;
+use crate::app::console::ConsoleLevel;
+use crate::app::locator::Locator;
+use crate::app::locator::query::Query;
+use crate::app::window::Window;
+use crate::error::{Error, IoContext, Result, excerpt};
+use crate::journal::Journal;
+use crate::wait::Deadline;
+
+/// More than one outline has lines.
+const REFS_AT_ONCE: u32 = 2000;
+
+impl Controller {
+    pub(super) async fn answer(&self, request: Request) -> Value {
+        let limits = &self.test.stage.settings.limits;
+        let allowed = request.timeout.unwrap_or(match request.operation {
+            Operation::Reload | Operation::Cli(_) => limits.launch_timeout.0,
+            _ => limits.action_timeout.0,
+        });
+        let (label, deadline) = (request.window.as_deref(), Deadline::after(allowed));
+        let command = Command { controller: self, label, deadline };
+        match command.perform(&request.operation).await {
+            Ok(answer) => failure::answer(Ok(answer)),
+            Err(error) => {
+                let mut answer = failure::explain(&error, Some(allowed));
+                if let Value::String(message) = &mut answer["error"]["message"] {
+                    command.journal().conceal_in(message);
+                }
+                answer
+            }
+        }
+    }
+}
+
+/// One request, while it is carried out. It holds no lock, so one that is stuck stalls no other.
+struct Command<'a> {
+    controller: &'a Controller,
+    label: Option<&'a str>,
+    deadline: Deadline,
+}
+
+impl Command<'_> {
+    async fn perform(&self, operation: &Operation) -> Result<Value> {
+        match operation {
+            Operation::Snapshot(it) => self.snapshot(&it.selector).await,
+            Operation::Text(it) => self.run(self.locate(&it.selector).await?.shown()).await,
+            Operation::Click(it) if it.double => {
+                self.act(&it.selector, "double_click()", Locator::double_click).await
+            }
+            Operation::Click(it) if it.right => {
+                self.act(&it.selector, "right_click()", Locator::right_click).await
+            }
+            Operation::Click(it) => self.act(&it.selector, "click()", Locator::click).await,
+            Operation::Hover(it) => self.act(&it.selector, "hover()", Locator::hover).await,
+            Operation::Fill(Entry { selector, input }) => {
+                let text = input.required()?;
+                let call = format!("fill({})", self.for_field(selector, text).await?);
+                self.act(selector, &call, |field| field.fill(text)).await
+            }
+            Operation::Select(Entry { selector, input }) => {
+                let option = input.required()?;
+                let call = format!("select({})", export::text(option));
+                self.act(selector, &call, |list| list.select(option)).await
+            }
+            Operation::Press(it) => {
+                let call = format!("press({})", export::text(&it.value));
+                match &it.selector {
+                    Some(selector) => self.act(selector, &call, |at| at.press(&it.value)).await,
+                    None => self.change(&call, |at| at.press(&it.value)).await.map(|()| json!({})),
+                }
+            }
+            Operation::WaitFor(it) => self.wait_for(it).await,
+            Operation::Screenshot(it) => {
+                let picture = self.run(match it.selector {
+                    Some(_) => self.locate(&it.selector).await?.screenshot("element"),
+                    None => self.window().await?.screenshot("page"),
+                });
+                let picture = picture.await?;
+                if let Some(path) = &it.output {
+                    std::fs::write(path, picture.png()).could_not("write", path)?;
+                }
+                Ok(json!({ "screenshot": it.output.as_deref().unwrap_or(picture.path()) }))
+            }
+            Operation::Invoke(it) => self.invoke(it).await,
+            Operation::Eval(input) => {
+                let code = input.required()?;
+                let call = format!("eval::<Value>({})", export::text(code));
+                Ok(json!({ "value": self.change(&call, |at| at.eval::<Value>(code)).await? }))
+            }
+            Operation::Console(it) => self.console(it).await,
+            Operation::Log(it) => Ok(latest("lines", self.app()?.log().lines().map(excerpt), it)),
+            Operation::Reload => self.change("reload()", Window::reload).await.map(|()| json!({})),
+            Operation::Cli(it) => self.cli(&it.args).await,
+            Operation::Status => self.status().await,
+            Operation::Stop => {
+                self.controller.stop.notify_one();
+                Ok(json!({}))
+            }
+        }
+    }
+
+    fn journal(&self) -> &Journal {
+        &self.controller.test.stage.sandbox.journal
+    }
+
+    async fn run<T: Send + 'static>(&self, action: Action<T>) -> Result<T> {
+        action.timeout(self.deadline.remaining()).await
+    }
+
+    /// One that has exited still has its output and its console.
+    fn app(&self) -> Result<App, Error> {
+        let stage = &self.controller.test.stage;
+        let app = stage.running_apps().pop().or_else(|| stage.apps().pop());
+        app.ok_or_else(|| Error::misuse("the test has launched no app", "pause after the launch"))
+    }
+
+    async fn window(&self) -> Result<Window> {
+        let app = self.app()?;
+        match self.label {
+            Some(label) => self.run(app.window(label)).await,
+            None => Ok(Window::clone(&app)),
+        }
+    }
+
+    async fn locate(&self, selector: &Option<Selector>) -> Result<Locator> {
+        let steps = selector.as_ref().map_or(&[][..], |selector| &selector.steps);
+        Ok(self.window().await?.locate(steps))
+    }
+
+    /// `call` goes on from the window.
+    fn record(&self, call: &str) -> Result<(), Error> {
+        let mut call = format!("{}{call}", export::window(self.label));
+        self.journal().conceal_in(&mut call);
+        self.controller.steps.lock().unwrap().add(&call)
+    }
+
+    /// A busy page keeps what it is sent, and runs it after we have given up. So it must first
+    /// answer a question that changes nothing, as it does for a locator before any input.
+    async fn change<T: Send + 'static>(
+        &self,
+        call: &str,
+        action: impl FnOnce(&Window) -> Action<T>,
+    ) -> Result<T> {
+        let window = self.window().await?;
+        self.run(window.whereabouts()).await?;
+        let value = self.run(action(&window)).await?;
+        self.record(&format!(".{call}"))?;
+        Ok(value)
+    }
+
+    async fn act(
+        &self,
+        selector: &Selector,
+        call: &str,
+        action: impl FnOnce(&Locator) -> Action<()>,
+    ) -> Result<Value> {
+        let window = self.window().await?;
+        // First, because the action may remove the element.
+        let lasting = self.lasting(&window, &selector.steps, true).await?;
+        self.run(action(&window.locate(&selector.steps))).await?;
+        self.record(&format!("{}.{call}", export::locator(&lasting)))?;
+        Ok(json!({}))
+    }
+
+    /// The same search with no ref in it, as a test can repeat it.
+    async fn lasting(&self, window: &Window, steps: &[Query], acting: bool) -> Result<Vec<Query>> {
+        let mut lasting = Vec::new();
+        for step in steps {
+            lasting.push(step.clone());
+            if matches!(step, Query::Ref { .. }) {
+                let instead = self.run(window.locate(&lasting).without_its_ref(acting)).await?;
+                lasting.pop();
+                lasting.extend(instead);
+            }
+        }
+        Ok(lasting)
+    }
+
+    /// `text` as an exported test gives it. If it is for a password field, the logs lose it too.
+    async fn for_field(&self, selector: &Selector, text: &str) -> Result<String> {
+        let field = self.window().await?.locate(&selector.steps);
+        if text.is_empty() || !self.run(field.is_secret()).await? {
+            return Ok(export::text(text));
+        }
+        self.journal().conceal(text);
+        Ok(self.controller.steps.lock().unwrap().password(text))
+    }
+
+    async fn snapshot(&self, selector: &Option<Selector>) -> Result<Value> {
+        let (root, numbers) = (self.locate(selector).await?, &self.controller.next_ref);
+        // Set aside, and given back unless another snapshot has taken later ones meanwhile.
+        let first = numbers.fetch_add(REFS_AT_ONCE, Relaxed);
+        let survey = self.run(root.survey(first)).await?;
+        let _ = numbers.compare_exchange(first + REFS_AT_ONCE, survey.next_ref, Relaxed, Relaxed);
+        let mut answer = json!(survey.whereabouts);
+        (answer["outline"], answer["left_out"]) = (json!(survey.lines), json!(survey.left_out));
+        Ok(answer)
+    }
+
+    async fn wait_for(&self, wanted: &WaitFor) -> Result<Value> {
+        let body = "body".parse().expect("it is CSS");
+        let selector = wanted.selector.as_ref().unwrap_or(&body);
+        let window = self.window().await?;
+        let it = window.locate(&selector.steps);
+        let has_ref = matches!(selector.steps.last(), Some(Query::Ref { .. }));
+        if has_ref && (wanted.state == Some(State::Hidden) || wanted.count.is_some()) {
+            let fix = "name it by role, test id or text instead";
+            return Err(Error::misuse("a ref cannot outlast its element", fix).into());
+        }
+        let (expectation, call) = if let Some(text) = &wanted.text {
+            (it.expect_text(text), format!("text({})", export::text(text)))
+        } else if let Some(value) = &wanted.value {
+            (it.expect_value(value), format!("value({})", self.for_field(selector, value).await?))
+        } else if let Some(count) = wanted.count {
+            (it.expect_count(count), format!("count({count})"))
+        } else {
+            match wanted.state.unwrap_or(State::Visible) {
+                State::Visible => (it.expect_visible(), "visible()".into()),
+                State::Hidden => (it.expect_hidden(), "hidden()".into()),
+                State::Enabled => (it.expect_enabled(), "enabled()".into()),
+                State::Disabled => (it.expect_disabled(), "disabled()".into()),
+                State::Checked => (it.expect_checked(true), "checked(true)".into()),
+                State::Unchecked => (it.expect_checked(false), "checked(false)".into()),
+                State::Focused => (it.expect_focused(), "focused()".into()),
+            }
+        };
+        self.run(expectation).await?;
+        // Afterwards, because its name may be the very thing that was awaited.
+        let lasting = self.lasting(&window, &selector.steps, false).await?;
+        self.record(&format!("{}.expect_{call}", export::locator(&lasting)))?;
+        Ok(json!({}))
+    }
+
+    async fn invoke(&self, Invoke { command, input }: &Invoke) -> Result<Value> {
+        let args: Value = input.given().unwrap_or("{}").parse().map_err(|error| {
+            Error::misuse(
+                format_args!("the value is not JSON: {error}"),
+                r#"write {"name": "Ada"}"#,
+            )
+        })?;
+        let call = format!("invoke::<Value>({}, {})", export::text(command), export::json(&args));
+        Ok(json!({ "value": self.change(&call, |at| at.invoke::<Value>(command, args)).await? }))
+    }
+
+    async fn console(&self, wanted: &Console) -> Result<Value> {
+        let mut messages = self.run(self.window().await?.console()).await?;
+        messages.retain(|message| !wanted.errors || message.level == ConsoleLevel::Error);
+        let messages = messages.into_iter().map(|mut it| {
+            self.journal().conceal_in(&mut it.text);
+            json!({ "level": it.level.to_string(), "text": excerpt(it.text), "source": it.source })
+        });
+        Ok(latest("messages", messages, &wanted.latest))
+    }
+
+    async fn cli(&self, args: &[String]) -> Result<Value> {
+        let output = self.run(self.controller.test.cli(args).output()).await?;
+        let mut answer = json!({});
+        if output.status.success() {
+            let mut call = format!("t.cli({}).success()", export::texts(args));
+            self.journal().conceal_in(&mut call);
+            self.controller.steps.lock().unwrap().add(&call)?;
+        } else {
+            answer = failure("exit", format_args!("the CLI exited ({})", output.status));
+        }
+        answer["code"] = json!(output.status.code());
+        (answer["stdout"], answer["stderr"]) = (json!(output.stdout), json!(output.stderr));
+        Ok(answer)
+    }
+
+    async fn status(&self) -> Result<Value> {
+        let (app, path) = (self.app()?, &self.controller.path);
+        let mut windows = Vec::new();
+        for window in self.run(app.windows()).await? {
+            windows.push(self.run(window.whereabouts()).await?);
+        }
+        let mut answer = Session::read(path)?.summary(path);
+        (answer["app_pid"], answer["windows"]) = (json!(app.pid()), json!(windows));
+        Ok(answer)
+    }
+}
+
+fn latest<T: serde::Serialize>(name: &str, all: impl Iterator<Item = T>, wanted: &Latest) -> Value {
+    let all: Vec<_> = all.collect();
+    let left_out = all.len().saturating_sub(wanted.limit);
+    json!({ name: all[left_out..], "left_out": left_out })
+}
