@@ -90,7 +90,7 @@ pub enum ErrorKind {
     )]
     MockTooLate { window: String },
 
-    /// WebKit's inspector refused a command, or could not be reached.
+    /// The webview's inspector refused a command, or could not be reached.
     #[error("the inspector failed: {problem}")]
     Inspector { problem: String },
 
@@ -155,6 +155,22 @@ pub enum ErrorKind {
     #[error("the driver refused the session: {source}{}", note("asked for", capabilities))]
     SessionRefused { capabilities: Value, source: fantoccini::error::NewSessionError },
 
+    /// chromedriver is for another major version of Chromium than the app has.
+    #[error(
+        "the app has Chromium {app}, but chromedriver is version {driver}{}",
+        hint(
+            "name a driver of the app's major version in NATIVE_E2E_WEBDRIVER; for Electron, the npm package `electron-chromedriver` has it"
+        )
+    )]
+    DriverMismatch { app: String, driver: String },
+
+    /// The app's engine has no way to do this.
+    #[error(
+        "the `{engine}` engine lacks this capability: {capability}{}",
+        hint("the table in the manual's page \"Engines\" says what each engine can do")
+    )]
+    Unsupported { engine: &'static str, capability: &'static str },
+
     /// The driver refused a command, or could not be reached.
     #[error("the driver answered: {0}")]
     Driver(#[from] fantoccini::error::CmdError),
@@ -211,6 +227,7 @@ impl ErrorKind {
                 | Self::MissingProgram { .. }
                 | Self::PortNotOurs { .. }
                 | Self::SessionRefused { .. }
+                | Self::DriverMismatch { .. }
                 | Self::Display(_)
         )
     }

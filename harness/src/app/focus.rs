@@ -101,19 +101,18 @@ impl Window {
     /// `None` while the window is hidden, and an error once it has closed.
     pub(super) async fn surface(&self) -> Result<Option<Surface>, Error> {
         let (desktop, known) = (self.stage.sandbox.desktop(), &self.page.known.surface);
-        let left_edge = || async { Ok(self.page.frame().await?.x) };
         for surface in self.own_surfaces()? {
             let is_ours = match known.get() {
                 Some(&id) => id == surface.id,
                 None if surface.kind == Kind::Menu => false,
-                None => desktop.is_window_at(surface.id, left_edge).await?,
+                None => self.page.is_in(desktop, surface.id).await?,
             };
             if is_ours {
                 known.get_or_init(|| surface.id);
                 return Ok(Some(surface));
             }
         }
-        left_edge().await.map(|_| None)
+        self.page.frame().await.map(|_| None)
     }
 
     fn own_surfaces(&self) -> Result<Vec<Surface>, Error> {

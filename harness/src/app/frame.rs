@@ -200,7 +200,7 @@ impl Window {
                     (f64::from(outer) + lacking).round().clamp(1.0, f64::from(2 * LARGEST)) as u32
                 };
                 let size = (fit(outer.0, inner.0, width), fit(outer.1, inner.1, height));
-                self.page.set_frame_size(size).await?;
+                self.page.set_frame_size(self.stage.sandbox.desktop(), size, deadline).await?;
             }
             Ok(Seen::Waiting(format!("the page is {} by {}", inner.0, inner.1)))
         };

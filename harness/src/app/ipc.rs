@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::action::Action;
 use super::script::{self, Settled};
 use super::window::Window;
+use crate::engine::capability::Capability;
 use crate::error::{Error, ErrorKind, decode};
 use crate::wait::Deadline;
 
@@ -98,6 +99,7 @@ impl Window {
     pub fn ipc_calls(&self) -> Action<Vec<IpcCall>> {
         let window = self.clone();
         self.stage.action("list the IPC calls", move |deadline| async move {
+            window.page.require(Capability::TauriIpc)?;
             let tap = window.tap_up_to_date(deadline).await?;
             let record = tap.record();
             if record.is_late {
@@ -137,6 +139,7 @@ impl Window {
         args: Value,
         deadline: Deadline,
     ) -> Result<Answer, Error> {
+        self.page.require(Capability::TauriIpc)?;
         let input = json!({ "command": command, "args": args });
         match script::settle(&self.page, function, input, "undefined", deadline).await? {
             Settled::Fulfilled(json) => Ok(Ok(json)),

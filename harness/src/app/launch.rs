@@ -14,11 +14,13 @@ use super::stage::Stage;
 use super::tap::Taps;
 use super::windows::{PageState, main_window};
 use super::{App, native, screenshot};
-use crate::engine;
+use crate::engine::capability::Capability;
 use crate::engine::session::Page;
+use crate::engine::{Prepared, Start};
 use crate::error::{Error, ErrorKind};
 use crate::journal::Event;
 use crate::sandbox::port;
+use crate::sandbox::process::Child;
 use crate::wait::Deadline;
 
 #[derive(Debug, Default)]
@@ -74,7 +76,7 @@ impl Launch {
         self
     }
 
-    /// Adds arguments. Each reaches the app exactly; no shell reads them.
+    /// Adds arguments, after those of `[app] args`. Each reaches the app exactly; no shell reads them.
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.options.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
         self
@@ -119,13 +121,13 @@ pub(crate) async fn prepare(
     stage: &Stage,
     options: &Options,
     deadline: Deadline,
-) -> Result<(engine::Prepared, Deadline), Error> {
+) -> Result<(Box<dyn Prepared>, Deadline), Error> {
     stage.permit().await;
     // Building and waiting for a turn are off the clock.
     let deadline = deadline.restarted();
     stage.sandbox.start_desktop(deadline).await?;
-    let command = options.command(stage, &options.args).await?;
-    Ok((engine::prepare(stage.settings.app.engine, command)?, deadline))
+    let (command, args) = options.command(stage, &options.args).await?;
+    Ok(((stage.settings.app.engine.spec().prepare)(command, &args)?, deadline))
 }
 
 impl Options {
@@ -133,9 +135,14 @@ impl Options {
         self.ready.as_deref().or(stage.settings.app.ready.as_deref())
     }
 
-    pub(super) async fn command(&self, stage: &Stage, args: &[OsString]) -> Result<Command, Error> {
+    /// The app with its engine's switches, and the arguments that are to follow those.
+    pub(super) async fn command(
+        &self,
+        stage: &Stage,
+        args: &[OsString],
+    ) -> Result<(Command, Vec<OsString>), Error> {
         let mut command = stage.sandbox.command(&stage.pair().await.app().path);
-        command.args(args).current_dir(stage.sandbox.working_dir(self.cwd.as_deref())?);
+        command.current_dir(stage.sandbox.working_dir(self.cwd.as_deref())?);
         for (name, value) in &self.env {
             match value {
                 Some(value) => command.env(name, value),
@@ -150,7 +157,10 @@ impl Options {
                 "with no HOME the app would look up the person's real home, and write there";
             return Err(Error::misuse(problem, "point HOME at a folder inside `t.home()` instead"));
         }
-        Ok(command)
+        let app = &stage.settings.app;
+        command.args((app.engine.spec().switches)(&command));
+        let always = app.args.iter().map(|arg| stage.sandbox.world.expand(arg).into());
+        Ok((command, always.chain(args.iter().cloned()).collect()))
     }
 }
 
@@ -169,10 +179,12 @@ pub(crate) async fn launch(
 async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Result<App, Error> {
     let taps = Taps::new(&stage, &options.mocks)?;
     let (app, deadline) = prepare(&stage, &options, deadline).await?;
-    let driver = &stage.permit().await.driver;
-    let session =
-        Arc::new(engine::launch(&stage.sandbox, app, driver, taps.on_page(), deadline).await?);
-    let if_abandoned = [session.app.kill_on_drop(), session.driver.kill_on_drop()];
+    let driver = stage.permit().await.driver.as_deref();
+    let start = Start { sandbox: &stage.sandbox, driver, on_page: taps.on_page(), deadline };
+    let session = Arc::new(app.launch(start).await?);
+    let driver = session.driver().map(|driver| &driver.process);
+    let if_abandoned: Vec<_> =
+        [&session.app].into_iter().chain(driver).map(Child::kill_on_drop).collect();
     stage.sandbox.journal.record(Event::Engine { version: session.engine_version() });
     let ready = options.ready(&stage);
     let opened = async {
@@ -215,16 +227,18 @@ pub(super) async fn refuse_wrong_page(
         None => state.href.clone(),
     };
     let pair = stage.pair().await;
-    let from_dev_server = Url::parse(&url).is_ok_and(|url| {
-        let is_suspect = match pair.dev_url().and_then(|url| Url::parse(url).ok()) {
-            Some(dev_url) => url.origin() == dev_url.origin(),
-            // With no configuration at hand, any server on this machine may be the one.
-            None => pair.identifier().is_none() && is_local_server(&url),
-        };
-        // Some apps serve their own files over HTTP, as with `tauri-plugin-localhost`.
-        let is_own = |number| port::is_served_by(number, &page.session.app);
-        is_suspect && !url.port_or_known_default().is_some_and(is_own)
-    });
+    let is_tauri = page.session.engine.has(Capability::TauriIpc);
+    let from_dev_server = is_tauri
+        && Url::parse(&url).is_ok_and(|url| {
+            let is_suspect = match pair.dev_url().and_then(|url| Url::parse(url).ok()) {
+                Some(dev_url) => url.origin() == dev_url.origin(),
+                // With no configuration at hand, any server on this machine may be the one.
+                None => pair.identifier().is_none() && is_local_server(&url),
+            };
+            // Some apps serve their own files over HTTP, as with `tauri-plugin-localhost`.
+            let is_own = |number| port::is_served_by(number, &page.session.app);
+            is_suspect && !url.port_or_known_default().is_some_and(is_own)
+        });
     match &state.error_page {
         _ if from_dev_server => Err(ErrorKind::DevServerBuild { url }.into()),
         Some(shown) => Err(ErrorKind::PageFailed { url, shown: shown.clone() }.into()),

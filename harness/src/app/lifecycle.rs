@@ -131,7 +131,8 @@ impl App {
         let (app, what) = (self.clone(), excerpt(format_args!("start a second instance {args:?}")));
         self.stage.slow_action(what, move |deadline| async move {
             let run = async {
-                let command = app.options.command(&app.stage, &args).await?;
+                let (mut command, args) = app.options.command(&app.stage, &args).await?;
+                command.args(args);
                 let second = app.stage.sandbox.spawn("second instance", command)?;
                 let _if_abandoned = second.kill_on_drop();
                 let stays = "it still runs, as an app does that allows several instances";
@@ -158,7 +159,7 @@ impl App {
     }
 
     async fn ended(&self, otherwise: &str, deadline: Deadline) -> Result<ExitStatus, Error> {
-        let session @ Session { app, driver, .. } = self.session();
+        let session @ Session { app, .. } = self.session();
         let helpers = session.webview_processes();
         let status = deadline.limit(otherwise, async { Ok(app.exited().await) }).await?;
         // They write localStorage out only after the app has gone.
@@ -169,7 +170,7 @@ impl App {
             })
         };
         deadline.poll(settled).await?;
-        platform::kill(driver.id);
+        session.driver().into_iter().for_each(|driver| platform::kill(driver.process.id));
         Ok(status)
     }
 }

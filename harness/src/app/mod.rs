@@ -65,8 +65,16 @@ impl App {
     /// let status_url = format!("http://127.0.0.1:{}/status", app.driver_port());
     /// # }
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// On an engine that has no driver.
+    #[track_caller]
     pub fn driver_port(&self) -> u16 {
-        self.session().driver_port
+        match self.session().driver() {
+            Ok(driver) => driver.port,
+            Err(error) => panic!("{error}"),
+        }
     }
 
     /// What the app has printed so far, on both streams. Of a flood, the first and the last MiB.

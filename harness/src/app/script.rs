@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::engine::session::{Page, page_is_changing};
+use crate::engine::session::{Call, Page, page_is_changing};
 use crate::error::{Error, ErrorKind, decode};
 use crate::wait::{Deadline, Seen};
 
@@ -26,14 +26,13 @@ const SOURCES: &str = concat!(
     include_str!("page/refs.js"),
     include_str!("page/promises.js"),
     include_str!("page/tauri.js"),
+    include_str!("page/label.js"),
     include_str!("page/window.js"),
     include_str!("page/reload.js"),
     include_str!("page/markup.js"),
     include_str!("page/picture.js"),
     include_str!("page/entry.js"),
 );
-
-const HANDLE: &str = "window[Symbol.for('native-e2e')]";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -70,17 +69,7 @@ pub(super) async fn call_with_code<T: DeserializeOwned>(
     input: Value,
     code: &str,
 ) -> Result<T, Error> {
-    let invoke = format!(
-        "{HANDLE} ? {HANDLE}(arguments[0], arguments[1], {code}).then(arguments[2]) : arguments[2](null)"
-    );
-    // As text, or WebDriver would read some objects as references to elements.
-    let arguments = || vec![json!(function), json!(input.to_string())];
-    let mut answer = page.evaluate(&invoke, arguments()).await?;
-    if answer.is_null() {
-        let install = format!("(() => {{ 'use strict'; {SOURCES} }})(); {invoke}");
-        answer = page.evaluate(&install, arguments()).await?;
-    }
-    match decode(answer.as_str().unwrap_or_default())? {
+    match decode(&page.call(Call { function, input, code, sources: SOURCES }).await?)? {
         Answer::Value(value) => Ok(value),
         Answer::Ambiguous { count, matches } => Err(ErrorKind::Ambiguous { count, matches }.into()),
         Answer::Misuse { problem, fix } => Err(Error::misuse(problem, fix)),

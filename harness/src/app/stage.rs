@@ -38,7 +38,7 @@ pub(crate) struct Settings {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Permit {
     pub pair: FrozenPair,
-    pub driver: PathBuf,
+    pub driver: Option<PathBuf>,
 }
 
 /// Whoever is outside the sandbox, with the person's environment to build in. If it cannot supply

@@ -77,7 +77,8 @@ impl App {
                         return Ok(Seen::Waiting(CHANGING.into()));
                     };
                     // Unlike the main window, this one may well show a server's page, or plain text.
-                    if let (Some(shown), BLANK) = (state.error_page, state.href.as_str()) {
+                    let failed = state.href == BLANK || state.href.starts_with("chrome-error:");
+                    if let Some(shown) = state.error_page.filter(|_| failed) {
                         return Err(
                             ErrorKind::PageFailed { url: window.page.url().await?, shown }.into()
                         );

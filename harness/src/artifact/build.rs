@@ -36,13 +36,22 @@ pub(super) struct Recipe {
     build: Build,
     /// Where `build.command` runs.
     command_dir: Option<PathBuf>,
+    /// The app is no Tauri app, but a folder such as Electron's packagers make.
+    pub is_packaged: bool,
 }
 
 impl Recipe {
     pub(super) fn new(config: &Config, variant: Option<&str>, mut build: Build) -> Result<Self> {
         let half = |set, unset| Err(ArtifactError::HalfCommand { set, unset });
+        let engine = config.app(variant).engine;
+        let is_packaged = engine.runs_packaged_apps();
         let manifest = match (super::find_app(config), &build.command, &build.artifact) {
             (_, Some(_), None) => return half("command", "artifact"),
+            (_, _, None) if is_packaged && config.vars.app.is_none() => {
+                return Err(ArtifactError::NoPackagedApp { engine: engine.name() });
+            }
+            // A Tauri app beside it may still have the CLI in its workspace.
+            (found, ..) if is_packaged => found.ok().filter(|_| config.file.cli.is_some()),
             (_, None, Some(_)) => return half("artifact", "command"),
             (Ok(manifest), ..) => Some(manifest),
             (Err(_), ..) if config.vars.app.is_some() => None,
@@ -62,12 +71,13 @@ impl Recipe {
             cli: cli.map(|cli| cli.package.clone()),
             command_dir: build.command.as_ref().map(|_| config.dir.clone()),
             build,
+            is_packaged,
         })
     }
 
     /// Tauri's configuration for this build, if the app's sources are at hand.
     pub(super) fn tauri(&self, config: &Config) -> Result<Option<Tauri>> {
-        let Some(dir) = self.app_dir() else { return Ok(None) };
+        let Some(dir) = self.app_dir().filter(|_| !self.is_packaged) else { return Ok(None) };
         Tauri::read(dir, CURRENT, tauri::patch(&config.vars, &self.build)?.as_ref())
     }
 
@@ -110,10 +120,11 @@ pub(super) fn build_and_freeze(
     job.before(recipe.tauri(config)?.as_ref(), digests)?;
     // Again, since a step may have written it.
     let tauri = recipe.tauri(config)?;
-    if let Some(dir) = recipe.app_dir() {
+    let sources = recipe.app_dir().filter(|_| !recipe.is_packaged);
+    if let Some(dir) = sources {
         tauri::make_platform_file_count(dir, CURRENT, &mut job.shell.env);
     }
-    let what = recipe.app_dir().unwrap_or(&config.dir);
+    let what = sources.unwrap_or(&config.dir);
     let what =
         what.strip_prefix(&config.root).ok().filter(|it| *it != Path::new("")).unwrap_or(what);
     let variant = recipe.variant.as_ref().map(|_| format!(", {}", describe(&recipe.variant)));
@@ -237,10 +248,10 @@ impl Job<'_> {
     /// Builds the app. Returns its executable.
     fn app(&self, workspace: Option<&Metadata>, tauri: Option<&Tauri>) -> Result<PathBuf> {
         let Recipe { build, manifest, command_dir, .. } = self.recipe;
-        if let (Some(command), Some(dir), Some(artifact)) =
-            (&build.command, command_dir, &build.artifact)
-        {
+        if let (Some(command), Some(dir)) = (&build.command, command_dir) {
             self.shell.step(&command.0.join(" "), &command.0, dir, &[])?;
+        }
+        if let Some(artifact) = &build.artifact {
             check_program("`artifact`", artifact)?;
             return Ok(artifact.canonicalize().could_not("find", artifact)?);
         }
@@ -255,6 +266,7 @@ impl Job<'_> {
 
     fn plan(&self, app: &Path, tauri: Option<Tauri>, digests: &mut Digests) -> Result<Plan> {
         let files = match &tauri {
+            _ if self.recipe.is_packaged => prebuilt::packaged_with(app)?,
             Some(tauri) if prebuilt::layout_of(CURRENT, app) == Layout::Beside => {
                 let mut files = resources::from_sources(tauri)?;
                 files.extend(self.sidecars(app, tauri)?);

@@ -40,6 +40,12 @@ pub(crate) enum ArtifactError {
     HalfCommand { set: &'static str, unset: &'static str },
 
     #[error(
+        "the `{engine}` engine needs the path of the app's executable{}",
+        hint("set `artifact` under `[build]`, with the `command` that packages the app")
+    )]
+    NoPackagedApp { engine: &'static str },
+
+    #[error(
         "neither the app's workspace nor the tests' has a package `{package}`{}",
         did_you_mean(nearest.as_deref())
     )]

@@ -96,6 +96,7 @@ pub(crate) fn prepare(config: &Config, run: &Run, variant: Option<&str>) -> Resu
     /// Our own threads queue here, so that a taken file lock always means another process.
     static TURN: Mutex<()> = Mutex::new(());
 
+    let variant = variant.filter(|name| !config.shares_the_default_build(name));
     let build = config.build(variant)?;
     // Test crates that want the same thing share an outcome, but knowing that takes a search for
     // the app. So each crate also keeps the outcome under a key that costs nothing.

@@ -50,7 +50,10 @@ pub(super) fn plan(
 
     let tauri = recipe.tauri(config)?;
     let cli = cli_name(config);
-    let files = beside(platform::CURRENT, &app, tauri.as_ref(), cli.as_deref())?;
+    let files = match recipe.is_packaged {
+        true => packaged_with(&app)?,
+        false => beside(platform::CURRENT, &app, tauri.as_ref(), cli.as_deref())?,
+    };
     let mut plan = Plan::new(&app, pair::file_name(&app).as_ref(), files, digests)?;
     plan.manifest.dev_url = tauri.as_ref().and_then(Tauri::dev_url);
     plan.manifest.app_directories =
@@ -138,6 +141,16 @@ fn add_cli(
 pub(super) fn layout_of(platform: Platform, app: &Path) -> Layout {
     let dir = app.parent().unwrap_or(app);
     layout::of(platform, dir, dir.join(CARGO_MARKER).exists())
+}
+
+/// A Chromium shell's whole folder. A launcher in a folder such as `/usr/bin` has none of its own.
+pub(super) fn packaged_with(app: &Path) -> Result<Files> {
+    let dir = app.parent().unwrap_or(app);
+    let marks = ["resources.pak", "resources/app.asar", "resources/app"];
+    match marks.iter().any(|mark| dir.join(mark).exists()) {
+        true => resources::tree(dir, ""),
+        false => Ok(Files::new()),
+    }
 }
 
 /// The resources and sidecars that lie around `app`.

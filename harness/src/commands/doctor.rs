@@ -119,6 +119,9 @@ impl Report {
             return;
         }
         self.judge("cargo", needs::cargo_version(config));
+        if !needs::builds_tauri(config) {
+            return self.add("libraries", Status::Skipped, "no Tauri app is built");
+        }
         let version =
             present(&needs::TO_BUILD, missing).and_then(|()| needs::webkit_version(config));
         self.judge("libraries", version.map(|version| format!("WebKitGTK {version}")));
@@ -127,12 +130,18 @@ impl Report {
     /// Each by itself, so that one run tells of all that is wrong.
     fn services(&mut self, checker: &Checker, missing: &[Need]) {
         let config = checker.config();
-        let driver = present(&[Need::Tool(Tool::WEBKIT_DRIVER)], missing).and_then(|()| {
-            let path = engine::find_driver(config)?;
-            checker.run(Check::Driver(path.clone()))?;
-            Ok(format!("started {}", path.display()))
-        });
-        self.judge("driver", driver);
+        for engine in config.engines() {
+            let Some(tool) = engine.spec().driver else {
+                self.add("driver", Status::Skipped, format!("`{}` needs none", engine.name()));
+                continue;
+            };
+            let driver = present(&[Need::Tool(tool)], missing).and_then(|()| {
+                let path = engine::find_driver(config, engine)?.unwrap_or_default();
+                checker.run(Check::Driver(engine, path.clone()))?;
+                Ok(format!("started {}", path.display()))
+            });
+            self.judge("driver", driver);
+        }
 
         let start = |check, tools: &[Need]| {
             present(tools, missing)?;

@@ -46,10 +46,18 @@ pub(super) fn prebuilt_by(config: &Config) -> Option<&str> {
     vars.app.as_ref().map(|app| app.variable.as_str()).or(vars.skip_build.as_deref())
 }
 
+pub(super) fn builds_tauri(config: &Config) -> bool {
+    config.engines().into_iter().any(|engine| !engine.runs_packaged_apps())
+}
+
 pub(super) fn missing(config: &Config) -> Vec<Need> {
-    let to_build = TO_BUILD.into_iter().filter(|_| prebuilt_by(config).is_none());
-    let driver = config.vars.webdriver.is_none().then_some(Tool::WEBKIT_DRIVER);
-    let tools = driver.into_iter().chain(Tool::for_a_launch(config.vars.watch.is_some()));
+    let to_build = TO_BUILD.into_iter().filter(|&need| {
+        prebuilt_by(config).is_none() && (need == Need::Linker || builds_tauri(config))
+    });
+    let is_named = |engine| config.vars.webdriver.is_some() && engine == config.file.app.engine;
+    let engines = config.engines().into_iter().filter(|&engine| !is_named(engine));
+    let drivers = engines.filter_map(|engine| engine.spec().driver);
+    let tools = drivers.chain(Tool::for_a_launch(config.vars.watch.is_some()));
     to_build.chain(tools.map(Need::Tool)).filter(|need| !need.is_met(config)).collect()
 }
 

@@ -79,6 +79,7 @@ impl Family {
             (Self::Arch, Need::Tool(Tool::VISIBLE_DISPLAY)) => "xorg-server-xephyr",
             // One driver serves every version of the library, and this package has it.
             (Self::Arch, Need::Tool(Tool::WEBKIT_DRIVER)) => "webkitgtk-6.0",
+            (Self::Arch, Need::Tool(Tool::CHROMIUM_DRIVER)) => "chromium",
             (Self::Arch, Need::Linker) => "base-devel",
             (Self::Arch, Need::PkgConfig) => "pkgconf",
             (Self::Arch, Need::Tool(_) | Need::WebKit) => need.name(),

@@ -42,7 +42,8 @@ impl Project {
 
     pub(super) fn has_app(&self) -> Result<bool> {
         let Config { vars, file, .. } = &self.config;
-        Ok(self.app_manifest()?.is_some() || vars.app.is_some() || file.build.command.is_some())
+        let is_named = file.build.command.is_some() || file.build.artifact.is_some();
+        Ok(self.app_manifest()?.is_some() || vars.app.is_some() || is_named)
     }
 
     /// Where Cargo puts the tests. Until there are any it is the app's, which git already ignores.

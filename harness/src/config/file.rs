@@ -38,16 +38,44 @@ pub(crate) struct File {
 pub(crate) struct App {
     pub manifest: Option<PathBuf>,
     pub engine: Engine,
+    /// Ahead of those that a test gives. `{home}` is replaced.
+    pub args: Vec<String>,
     pub window: Option<String>,
     pub ready: Option<String>,
     pub logs: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+/// `[variant.*.app]`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AppOverrides {
+    pub engine: Option<Engine>,
+    pub args: Option<Vec<String>>,
+    pub window: Option<String>,
+    pub ready: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Engine {
     #[default]
     WebKitGtk,
+    Chromium,
+}
+
+impl Engine {
+    /// As the file spells it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::WebKitGtk => "webkitgtk",
+            Self::Chromium => "chromium",
+        }
+    }
+
+    /// Whether its apps are folders that something other than Cargo has made.
+    pub(crate) fn runs_packaged_apps(self) -> bool {
+        self == Self::Chromium
+    }
 }
 
 /// `[build]`, or a `[variant.*]` that overrides it.
@@ -61,6 +89,17 @@ pub(crate) struct Build {
     pub tauri_config: Option<serde_json::Map<String, serde_json::Value>>,
     pub command: Option<CommandLine>,
     pub artifact: Option<PathBuf>,
+    /// Only in a variant.
+    #[serde(skip_serializing)]
+    pub app: Option<Spanned<AppOverrides>>,
+}
+
+impl Build {
+    pub(super) fn is_empty(&self) -> bool {
+        let Self { before, features, profile, env, tauri_config, command, artifact, app: _ } = self;
+        (before.is_none() && features.is_none() && profile.is_none() && env.is_empty())
+            && (tauri_config.is_none() && command.is_none() && artifact.is_none())
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -209,6 +248,9 @@ impl File {
         }
 
         let file: Self = toml::from_str(text).map_err(refused)?;
+        if let Some(app) = &file.build.app {
+            return Err(wrong(app.span().start, "only a variant takes the key `app`".into()));
+        }
         if let Some(name) = file.rename.keys().find(|name| !vars::is_ours(name.get_ref())) {
             let problem = format!(
                 "native-e2e reads no variable `{}`{}",

@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use self::file::{Build, File};
+use self::file::{App, Build, Engine, File};
 use self::spelling::{did_you_mean, nearest};
 use self::vars::Vars;
 
@@ -73,7 +73,40 @@ impl Config {
             tauri_config: over.tauri_config.or(base.tauri_config),
             command: over.command.or(base.command),
             artifact: over.artifact.or(base.artifact),
+            app: None,
         })
+    }
+
+    /// `[app]`, with the keys of `[variant.*.app]` in place of its own.
+    pub(crate) fn app(&self, variant: Option<&str>) -> App {
+        let base = self.file.app.clone();
+        let over = variant.and_then(|name| self.file.variant.get(name)?.app.clone());
+        let over = over.map(toml::Spanned::into_inner).unwrap_or_default();
+        App {
+            engine: over.engine.unwrap_or(base.engine),
+            args: over.args.unwrap_or(base.args),
+            window: over.window.or(base.window),
+            ready: over.ready.or(base.ready),
+            ..base
+        }
+    }
+
+    /// Whether a variant only runs the default build in another way.
+    pub(crate) fn shares_the_default_build(&self, variant: &str) -> bool {
+        let is_packaged = |variant| self.app(variant).engine.runs_packaged_apps();
+        self.file.variant.get(variant).is_some_and(|it| it.app.is_some() && it.is_empty())
+            && is_packaged(Some(variant)) == is_packaged(None)
+    }
+
+    /// Each that some test may use, the default first.
+    pub(crate) fn engines(&self) -> Vec<Engine> {
+        let mut engines = vec![self.file.app.engine];
+        for engine in self.file.variant.keys().map(|name| self.app(Some(name)).engine) {
+            if !engines.contains(&engine) {
+                engines.push(engine);
+            }
+        }
+        engines
     }
 }
 

@@ -67,7 +67,7 @@ impl Health {
         tokio::time::timeout(EXIT_NOTICE, self.app.exited()).await.is_ok()
     }
 
-    /// The driver has dropped the session. WebKit does that when a web process dies.
+    /// A web process has gone. That is a crash, unless the whole app is exiting.
     pub(super) async fn lost_session(&self) {
         if !self.exits_now().await {
             self.page_crashed.send_replace(true);
@@ -106,6 +106,11 @@ impl Health {
             None if crashed => ErrorKind::PageCrashed { output: self.app.last_output() }.into(),
             None => ErrorKind::AppPanicked { panic: self.app.panics.text(known) }.into(),
         }
+    }
+
+    /// The error for an exit that is under way.
+    pub(super) async fn exit(&self) -> Error {
+        self.exited(self.app.exited().await)
     }
 
     pub(crate) fn exited(&self, status: ExitStatus) -> Error {

@@ -1,31 +1,101 @@
 //! How each kind of webview is started and reached.
+//!
+//! An engine is a [`Spec`], which starts it, and a [`Link`](link::Link), which says where it
+//! differs from a plain WebDriver.
 
+pub(crate) mod capability;
+pub(crate) mod chromium;
 pub(crate) mod health;
 mod hold;
 pub(crate) mod input;
+pub(crate) mod inspected;
 pub(crate) mod keys;
+mod link;
 pub(crate) mod session;
+mod webdriver;
 mod webkitgtk;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
+use futures_util::future::BoxFuture;
+
+use self::capability::Capability;
+use self::inspected::Inspected;
 use self::session::Session;
 use crate::config::Config;
 use crate::config::file::Engine;
 use crate::error::Error;
-use crate::protocol::pages::OnPage;
 use crate::sandbox::Sandbox;
+use crate::sandbox::platform::Process;
 use crate::sandbox::tools::{Tool, find_program};
 use crate::wait::Deadline;
 
+pub(crate) struct Spec {
+    pub driver: Option<Tool>,
+    /// Besides `--port`.
+    driver_flags: &'static [&'static str],
+    capabilities: &'static [Capability],
+    pub input: Input,
+    /// A second press within this makes a double click.
+    pub double_click_time: Duration,
+    /// Whether a process below the app is the webview's own.
+    is_helper: fn(&Process) -> bool,
+    /// What every start of the app needs ahead of its own arguments, a second instance's too.
+    pub switches: fn(&Command) -> Vec<OsString>,
+    pub prepare: Prepare,
+}
+
+/// Takes the app with its environment and switches, and then its own arguments.
+type Prepare = fn(Command, &[OsString]) -> Result<Box<dyn Prepared>, Error>;
+
+/// What works the mouse and the keyboard.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Input {
+    /// Only a drag takes the display's own mouse.
+    Driver,
+    /// So do right and double clicks, and shortcuts take its keyboard, so that menus get them.
+    DriverAndDisplay,
+}
+
+impl Engine {
+    pub(crate) fn spec(self) -> &'static Spec {
+        match self {
+            Self::WebKitGtk => &webkitgtk::SPEC,
+            Self::Chromium => &chromium::SPEC,
+        }
+    }
+}
+
+/// An app that has its ports and its environment, and has not been started.
+pub(crate) trait Prepared: Send {
+    fn launch(self: Box<Self>, start: Start<'_>) -> Pending<'_, Session>;
+}
+
+type Pending<'a, T> = BoxFuture<'a, Result<T, Error>>;
+
+pub(crate) struct Start<'a> {
+    pub sandbox: &'a Sandbox,
+    /// What [`find_driver`] gave.
+    pub driver: Option<&'a Path>,
+    pub on_page: OnPage,
+    pub deadline: Deadline,
+}
+
+/// Called once for each window. It races the page's first script, so it must not wait.
+pub(crate) type OnPage = Box<dyn Fn(Inspected) + Send + Sync>;
+
 /// The driver that a launch will use: the one that the person named, or the engine's own.
-pub(crate) fn find_driver(config: &Config) -> Result<PathBuf, Error> {
-    let Some(named) = &config.vars.webdriver else {
-        let Engine::WebKitGtk = config.file.app.engine;
-        return Tool::WEBKIT_DRIVER.find(config.vars.ambient("PATH"));
+pub(crate) fn find_driver(config: &Config, engine: Engine) -> Result<Option<PathBuf>, Error> {
+    let Some(tool) = engine.spec().driver else { return Ok(None) };
+    // A variant with another engine cannot share the driver.
+    let Some(named) = config.vars.webdriver.as_ref().filter(|_| engine == config.file.app.engine)
+    else {
+        return tool.find(config.vars.ambient("PATH")).map(Some);
     };
-    find_program(named.value.as_os_str(), None, &config.root, "").map_err(|_| {
+    find_program(named.value.as_os_str(), None, &config.root, "").map(Some).map_err(|_| {
         Error::misuse(
             format_args!(
                 "{} names {}, which is not an executable file",
@@ -37,32 +107,6 @@ pub(crate) fn find_driver(config: &Config) -> Result<PathBuf, Error> {
     })
 }
 
-/// An app that has its ports and its environment, and has not been started.
-pub(crate) enum Prepared {
-    WebKitGtk(webkitgtk::Prepared),
-}
-
-pub(crate) fn prepare(engine: Engine, app: Command) -> Result<Prepared, Error> {
-    match engine {
-        Engine::WebKitGtk => webkitgtk::prepare(app).map(Prepared::WebKitGtk),
-    }
-}
-
-/// Starts `app` and attaches `driver` to it. `on_page` gets each window's inspector.
-pub(crate) async fn launch(
-    sandbox: &Sandbox,
-    app: Prepared,
-    driver: &Path,
-    on_page: OnPage,
-    deadline: Deadline,
-) -> Result<Session, Error> {
-    match app {
-        Prepared::WebKitGtk(app) => {
-            webkitgtk::launch(sandbox, app, driver, on_page, deadline).await
-        }
-    }
-}
-
 /// Starts `driver` with no app, and waits until it listens.
 pub(crate) async fn try_driver(
     engine: Engine,
@@ -70,9 +114,5 @@ pub(crate) async fn try_driver(
     driver: &Path,
     deadline: Deadline,
 ) -> Result<(), Error> {
-    match engine {
-        Engine::WebKitGtk => {
-            webkitgtk::start_driver(sandbox, driver, None, deadline).await.map(drop)
-        }
-    }
+    webdriver::start(engine, sandbox, Some(driver), None, deadline).await.map(drop)
 }

@@ -1,30 +1,66 @@
 //! Tauri on Linux. We start the app ourselves and attach WebKitWebDriver to it: an app that the
 //! driver starts has no inspector and no exit status, and hangs the driver if it panics in set-up.
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
-use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
+use fantoccini::Client;
+use fantoccini::error::ErrorStatus;
 use tokio::net::TcpListener;
 
+use super::capability::Capability::*;
 use super::health::Health;
-use super::hold;
+use super::inspected::Inspected;
+use super::link::Link;
 use super::session::Session;
+use super::webdriver::{self, WebDriver, status};
+use super::{Input, Pending, Prepared, Spec, Start, hold};
+use crate::config::file::Engine;
 use crate::error::{Error, IoContext};
-use crate::protocol::pages::{OnPage, Pages};
+use crate::protocol::pages::Pages;
 use crate::protocol::relay;
+use crate::sandbox::platform;
 use crate::sandbox::port::{self, OwnedPort, Port};
 use crate::sandbox::process::Child;
-use crate::sandbox::{Sandbox, platform};
-use crate::wait::{Deadline, Seen};
+use crate::sandbox::tools::Tool;
+use crate::wait::Seen;
 
-pub(crate) struct Prepared {
+pub(super) static SPEC: Spec = Spec {
+    driver: Some(Tool::WEBKIT_DRIVER),
+    driver_flags: &["--host=127.0.0.1"],
+    capabilities: &[
+        Driver,
+        ForeignFrames,
+        NativeDialogs,
+        Screenshots,
+        TauriIpc,
+        WindowGeometry,
+        Windows,
+    ],
+    input: Input::DriverAndDisplay,
+    // GTK allows 400 ms.
+    double_click_time: Duration::from_millis(450),
+    is_helper: |process| process.name.starts_with("WebKit"),
+    switches: |_| Vec::new(),
+    prepare,
+};
+
+/// A web process that dies tells nobody; only the driver's next answer shows it.
+const HEARTBEAT: Duration = Duration::from_millis(150);
+
+/// An app that takes longer than this to answer is busy, not dead.
+const PULSE: Duration = Duration::from_millis(250);
+
+struct Tauri {
     app: Command,
     inspector: Port,
 }
 
-pub(super) fn prepare(mut app: Command) -> Result<Prepared, Error> {
+fn prepare(mut app: Command, args: &[OsString]) -> Result<Box<dyn Prepared>, Error> {
+    app.args(args);
     // WebKit refuses port 0 here, and only logs that a port is taken.
     let inspector = Port::reserve()?;
     app.env("TAURI_WEBVIEW_AUTOMATION", "true");
@@ -32,22 +68,24 @@ pub(super) fn prepare(mut app: Command) -> Result<Prepared, Error> {
     // Four times the frame rate under software GL. The usual advice, to turn compositing or
     // DMA-BUF off, makes screenshots hang.
     app.env("WEBKIT_SKIA_ENABLE_CPU_RENDERING", "1");
-    Ok(Prepared { app, inspector })
+    Ok(Box::new(Tauri { app, inspector }))
 }
 
-pub(super) async fn launch(
-    sandbox: &Sandbox,
-    Prepared { app, inspector }: Prepared,
-    driver: &Path,
-    on_page: OnPage,
-    deadline: Deadline,
-) -> Result<Session, Error> {
+impl Prepared for Tauri {
+    fn launch(self: Box<Self>, start: Start<'_>) -> Pending<'_, Session> {
+        Box::pin(launch(*self, start))
+    }
+}
+
+async fn launch(Tauri { app, inspector }: Tauri, start: Start<'_>) -> Result<Session, Error> {
+    let Start { sandbox, driver, on_page, deadline, .. } = start;
     let app = sandbox.spawn("app", app)?;
     let if_abandoned = app.kill_on_drop();
 
     let health = Arc::new(Health::of(&app));
     let attach = async {
         let inspector = inspector.taken_by(&app, deadline).await?;
+        let on_page = Box::new(move |inspector| on_page(Inspected::WebKit(inspector)));
         let pages = Arc::new(Pages::new(inspector, on_page));
         let (hold, holder) =
             (hold::new_pages(inspector.holder, pages.clone(), deadline), app.clone());
@@ -62,40 +100,75 @@ pub(super) async fn launch(
         let listener =
             TcpListener::bind("127.0.0.1:0").await.could_not("listen on", "127.0.0.1")?;
         let relay = listener.local_addr().could_not("listen on", "127.0.0.1")?;
-        let (driver, port) = start_driver(sandbox, driver, Some(relay), deadline).await?;
-        let if_abandoned = driver.kill_on_drop();
-        let open =
-            Session::open(app.clone(), inspector.holder, health.clone(), driver, port, deadline);
+        let target = Some(format!("--target={relay}"));
+        let driver = webdriver::start(Engine::WebKitGtk, sandbox, driver, target, deadline).await?;
+        let if_abandoned = driver.0.kill_on_drop();
+        let open = WebDriver::open(driver, Default::default(), &health, deadline);
         // The driver connects as it opens the session, so the relay need not listen after that.
-        let session = tokio::select! {
-            session = open => session?,
+        let driver = tokio::select! {
+            driver = open => driver?,
             Err(error) = relay::serve(listener, automation, pages) => {
                 return Err(error).could_not("accept the driver on", relay.to_string());
             }
         };
         if_abandoned.disarm();
-        Ok(session)
+        tokio::spawn(heartbeat(driver.client.clone(), driver.process.clone(), health.clone()));
+        let link = WebKit(driver);
+        Ok(Session::new(Engine::WebKitGtk, app.clone(), inspector.holder, health.clone(), link))
     };
     let session = health.guard(attach).await?;
     if_abandoned.disarm();
     Ok(session)
 }
 
-pub(super) async fn start_driver(
-    sandbox: &Sandbox,
-    driver: &Path,
-    target: Option<SocketAddr>,
-    deadline: Deadline,
-) -> Result<(Child, OwnedPort), Error> {
-    let port = Port::reserve()?;
-    let mut command = sandbox.command(driver);
-    command.args([format!("--port={}", port.number), "--host=127.0.0.1".into()]);
-    command.args(target.map(|target| format!("--target={target}")));
-    let driver = sandbox.spawn("driver", command)?;
-    let if_abandoned = driver.kill_on_drop();
-    let port = port.taken_by(&driver, deadline).await?;
-    if_abandoned.disarm();
-    Ok((driver, port))
+struct WebKit(WebDriver);
+
+impl Link for WebKit {
+    fn driver(&self) -> Option<&WebDriver> {
+        Some(&self.0)
+    }
+
+    fn version(&self, session: &Session) -> String {
+        let said = |key| Some(self.0.client.capabilities()?.get(key)?.as_str()?.to_owned());
+        // The driver names only the layer above WebKit, whose own version is in no answer.
+        let library = platform::loaded_library(session.owner.pid, "libwebkit");
+        let parts = [said("browserName"), said("browserVersion"), library];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    fn windows<'a>(&'a self, session: &'a Session) -> Pending<'a, Vec<String>> {
+        // WebKit lists the newest first.
+        let list = async {
+            Ok(self.0.client.windows().await?.into_iter().rev().map(Into::into).collect())
+        };
+        Box::pin(self.0.guarded(&session.health, list))
+    }
+
+    fn take_pulse<'a>(&'a self, session: &'a Session) -> Pending<'a, ()> {
+        Box::pin(async {
+            if self.0.process.status().is_none()
+                && tokio::time::timeout(PULSE, is_lost(&self.0.client)).await == Ok(true)
+            {
+                session.health.lost_session().await;
+            }
+            Ok(())
+        })
+    }
+}
+
+async fn heartbeat(client: Client, driver: Child, health: Arc<Health>) {
+    while driver.status().is_none() {
+        if is_lost(&client).await {
+            return health.lost_session().await;
+        }
+        tokio::time::sleep(HEARTBEAT).await;
+    }
+}
+
+/// The driver drops the session when a web process dies.
+async fn is_lost(client: &Client) -> bool {
+    let answer = client.windows().await.map_err(Error::from);
+    answer.is_err_and(|error| matches!(status(&error), Some(ErrorStatus::InvalidSessionId)))
 }
 
 /// WebKit opens a second listener for automation, on a port of its own choosing, and connects to it.

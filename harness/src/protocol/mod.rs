@@ -1,5 +1,6 @@
 //! Clients for the protocols that a webview's developer tools speak, and our own server.
 
+pub(crate) mod cdp;
 pub(crate) mod inspector;
 pub(crate) mod json;
 pub(crate) mod pages;

@@ -14,6 +14,7 @@ use super::verdict::Verdict;
 use crate::app::launch::{self, Options};
 use crate::artifact::FrozenPair;
 use crate::config::Config;
+use crate::config::file::Engine;
 use crate::engine;
 use crate::error::{Result, note};
 use crate::sandbox::claim::SafeHome;
@@ -25,7 +26,7 @@ use crate::wait::Deadline;
 pub(crate) enum Check {
     Bus,
     Display,
-    Driver(PathBuf),
+    Driver(Engine, PathBuf),
     /// A launch, up to the moment before the app starts.
     DryRun,
     Launch,
@@ -84,8 +85,8 @@ impl Check {
             Self::Session(started) => return started.run(test).await,
             Self::Bus => sandbox.bus(deadline).await,
             Self::Display => sandbox.display(deadline).await.map(drop),
-            Self::Driver(path) => {
-                engine::try_driver(stage.settings.app.engine, sandbox, &path, deadline).await
+            Self::Driver(engine, path) => {
+                engine::try_driver(engine, sandbox, &path, deadline).await
             }
             Self::DryRun => launch::prepare(&stage, &Options::default(), deadline).await.map(drop),
             Self::Launch => launch::launch(stage.clone(), Arc::default(), deadline).await.map(drop),

@@ -102,7 +102,8 @@ impl<'a> Conductor<'a> {
                 Heard::Message(ToRunner::NeedPair) => ToTest::Pair(self.pair()?),
                 Heard::Message(ToRunner::NeedPermit) => {
                     // Nobody should wait for a build to hear that a program is missing.
-                    let permit = Permit { driver: self.suite.driver()?, pair: self.pair()? };
+                    let driver = self.suite.driver(self.entry.definition.variant)?;
+                    let permit = Permit { driver, pair: self.pair()? };
                     // A session may stay for hours, and tests must not wait for its place.
                     if self.turn.is_none() && self.entry.session().is_none() {
                         self.turn = Some(self.suite.turn_to_launch()?);

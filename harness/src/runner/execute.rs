@@ -104,9 +104,9 @@ fn run(
         supervised: !suite.debugged,
         env: programs.into_iter().collect(),
         settings: Settings {
-            app: config.file.app.clone(),
+            app: config.app(definition.variant),
             limits: config.file.run.clone(),
-            references: References::of(config, entry.target(), &entry.name),
+            references: References::of(config, definition.variant, entry.target(), &entry.name),
             crate_dir: config.dir.clone(),
             sessions: session::folder(&run.state),
         },

@@ -124,8 +124,8 @@ impl Suite {
     }
 
     /// The driver, if all else that a launch runs is there too.
-    pub(super) fn driver(&self) -> Result<PathBuf> {
-        let driver = engine::find_driver(&self.config)?;
+    pub(super) fn driver(&self, variant: Option<&str>) -> Result<Option<PathBuf>> {
+        let driver = engine::find_driver(&self.config, self.config.app(variant).engine)?;
         for tool in Tool::for_a_launch(self.config.vars.watch.is_some()) {
             tool.find(self.config.vars.ambient("PATH"))?;
         }

@@ -75,6 +75,12 @@ pub(crate) fn this_process() -> Process {
     process(std::process::id()).expect("/proc is mounted")
 }
 
+/// With spaces between its words. Empty if the process has gone.
+pub(crate) fn command_line(pid: u32) -> String {
+    let words = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&words).replace('\0', " ")
+}
+
 /// The file name of the first library in a process whose name begins with `start`.
 pub(crate) fn loaded_library(pid: u32, start: &str) -> Option<String> {
     let maps = fs::read_to_string(format!("/proc/{pid}/maps")).ok()?;

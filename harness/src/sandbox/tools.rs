@@ -19,6 +19,8 @@ impl Tool {
     pub(crate) const WINDOW_MANAGER: Self = Self { program: "openbox", package: "openbox" };
     pub(crate) const WEBKIT_DRIVER: Self =
         Self { program: "WebKitWebDriver", package: "webkit2gtk-driver" };
+    pub(crate) const CHROMIUM_DRIVER: Self =
+        Self { program: "chromedriver", package: "chromium-driver" };
 
     /// What a sandbox runs before it can start an app.
     pub(crate) fn for_a_launch(visible: bool) -> [Self; 3] {

@@ -1,6 +1,6 @@
 //! One action's use of the mouse and keyboard. However that ends, nothing stays held down.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::sync::OwnedMutexGuard;
 
@@ -12,8 +12,7 @@ use crate::engine::session::{Page, window_is_gone};
 use crate::error::Error;
 use crate::wait::{Deadline, Seen};
 
-/// A second press within both of these is a double click. GTK allows 400 ms.
-const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(450);
+/// A second press that soon follows within this distance is a double click.
 const DOUBLE_CLICK_DISTANCE: u32 = 5;
 
 /// How the webview's pixels lie on the display.
@@ -45,10 +44,11 @@ impl Hand {
     }
 
     pub(super) fn would_double_click(&self, at: Point) -> bool {
+        let time = self.page.session.engine.spec().double_click_time;
         let presses = *self.page.session.devices.last_presses.lock().unwrap();
         presses.into_iter().flatten().any(|(last, when)| {
             let distance = last.x.abs_diff(at.x).max(last.y.abs_diff(at.y));
-            distance <= DOUBLE_CLICK_DISTANCE && when.elapsed() < DOUBLE_CLICK_TIME
+            distance <= DOUBLE_CLICK_DISTANCE && when.elapsed() < time
         })
     }
 

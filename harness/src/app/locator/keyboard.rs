@@ -7,6 +7,7 @@ use super::aim::Purpose;
 use super::hand::Hand;
 use crate::app::action::Action;
 use crate::app::window::Window;
+use crate::engine::Input;
 use crate::engine::keys::Chord;
 use crate::error::{Error, excerpt};
 use crate::wait::Deadline;
@@ -15,8 +16,8 @@ use crate::wait::Deadline;
 const KEYS_AT_ONCE: usize = 16;
 
 impl Window {
-    /// Presses a key or a shortcut, for whatever has the focus. If it is an accelerator of the
-    /// window's menu, the menu gets it in place of the page, as it would from a person.
+    /// Presses a key or a shortcut, for whatever has the focus. On WebKitGTK an accelerator of
+    /// the window's menu goes to the menu in place of the page, as it would from a person.
     ///
     /// A key is one character, or a name such as `Escape`, `ArrowUp` or `F2`. Before it may come
     /// `Control`, `Shift`, `Alt`, `Meta`, or `Mod` for the platform's usual one, each with a `+`.
@@ -106,7 +107,10 @@ impl Hand {
         chord: &Chord,
         deadline: Deadline,
     ) -> Result<(), Error> {
-        if window.press_natively(chord, &self.page, deadline).await? {
+        let input = self.page.session.engine.spec().input;
+        if input == Input::DriverAndDisplay
+            && window.press_natively(chord, &self.page, deadline).await?
+        {
             return Ok(());
         }
         // The driver also has the keys that the display's keyboard lacks, such as é.

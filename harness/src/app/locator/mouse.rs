@@ -2,7 +2,7 @@
 //!
 //! WebKit's driver can click, move and scroll. It cannot let go of the right button, or carry out
 //! a drag and drop, and it spoils a double click if the page is slow to handle the first. For those
-//! we use the display's own mouse.
+//! we use the display's own mouse. chromedriver needs that help only to drag.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -13,6 +13,7 @@ use super::aim::{Purpose, Target, try_again};
 use super::hand::{Hand, Screen};
 use crate::app::action::Action;
 use crate::app::script;
+use crate::engine::Input;
 use crate::engine::input::Button::{Left, Right};
 use crate::engine::input::Step::{Down, Move, Up};
 use crate::engine::input::{Point, Step};
@@ -61,7 +62,10 @@ impl Locator {
     #[track_caller]
     pub fn right_click(&self) -> Action<()> {
         self.action(format!("right-click on {self}"), |locator, deadline| async move {
-            locator.land(Device::Display, &[Down(Right), Up(Right)], deadline).await.map(drop)
+            locator
+                .land(locator.for_other_clicks(), &[Down(Right), Up(Right)], deadline)
+                .await
+                .map(drop)
         })
     }
 
@@ -77,7 +81,8 @@ impl Locator {
     pub fn double_click(&self) -> Action<()> {
         self.action(format!("double-click on {self}"), |locator, deadline| async move {
             let twice = [Down(Left), Up(Left), Down(Left), Up(Left)];
-            let (_hand, target) = locator.land(Device::Display, &twice, deadline).await?;
+            let (_hand, target) =
+                locator.land(locator.for_other_clicks(), &twice, deadline).await?;
             released(&target.page, 2, deadline).await
         })
     }
@@ -163,6 +168,14 @@ impl Locator {
             hand.let_go(deadline).await?;
             released(&page, 1, deadline).await
         })
+    }
+
+    /// Chromium takes two presses of the display's mouse in one millisecond for single clicks.
+    fn for_other_clicks(&self) -> Device {
+        match self.window.page.session.engine.spec().input {
+            Input::DriverAndDisplay => Device::Display,
+            _ => Device::Driver,
+        }
     }
 
     pub(super) async fn click_once(&self, deadline: Deadline) -> Result<(), Error> {
@@ -252,9 +265,12 @@ async fn take_display_mouse(
     glide(hand, page, beside(*at), deadline).await
 }
 
-/// Moves the display's mouse to a place, and stirs it there until the page has seen it.
+/// Moves the mouse to a place. The display's is stirred there until the page has seen it.
 async fn glide(hand: &mut Hand, page: &Page, to: Point, deadline: Deadline) -> Result<(), Error> {
-    let Screen { origin, .. } = hand.screen.expect("only the display's mouse glides");
+    let Some(Screen { origin, .. }) = hand.screen else {
+        hand.send(&approach(to), deadline).await?;
+        return script::until(page, "drawFrame", json!(null), deadline).await;
+    };
     let input = json!({ "x": origin.x + to.x, "y": origin.y + to.y });
     let hand = tokio::sync::Mutex::new(hand);
     let look = || async {

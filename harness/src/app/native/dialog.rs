@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::app::App;
 use crate::app::action::Action;
+use crate::engine::capability::Capability;
 use crate::error::{Error, excerpt};
 use crate::sandbox::gtk::dialog::Dialog;
 
@@ -30,6 +31,7 @@ impl App {
     pub fn native_dialog(&self) -> Action<NativeDialog> {
         let app = self.clone();
         self.stage.action("wait for a native dialog", move |deadline| async move {
+            app.page.require(Capability::NativeDialogs)?;
             let dialog = app.session().health.guard(app.toolkit().dialog(deadline)).await?;
             Ok(NativeDialog { app, dialog })
         })

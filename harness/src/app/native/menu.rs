@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::app::App;
 use crate::app::action::Action;
+use crate::engine::capability::Capability;
 use crate::error::excerpt;
 use crate::sandbox::gtk::menu::{Item, Menu};
 
@@ -43,6 +44,7 @@ impl App {
     pub fn native_menu(&self) -> Action<NativeMenu> {
         let app = self.clone();
         self.stage.action("wait for a native menu", move |deadline| async move {
+            app.page.require(Capability::NativeDialogs)?;
             let menu = app.session().health.guard(app.toolkit().menu(deadline)).await?;
             Ok(NativeMenu { app, menu })
         })

@@ -85,7 +85,7 @@ function markup() {
 
   visit(document.documentElement, 0);
   if (room <= 0) lines.push(`<!-- cut after ${LONGEST_MARKUP} characters -->`);
-  return [tauri()?.metadata?.currentWebview?.label ?? "the page", lines.join("\n")];
+  return [windowLabel() ?? "the page", lines.join("\n")];
 }
 
 offer({ markup });

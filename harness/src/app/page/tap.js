@@ -1,5 +1,5 @@
 // The tap: what runs in each document before the page's own scripts, to watch its IPC.
-// The inspector puts it there by itself, so of the other files it uses only `responses.js`: see `tap/mod.rs`.
+// The inspector puts it there by itself, so of the other files it uses only `label.js` and `responses.js`: see `tap/mod.rs`.
 /* exported installTap */
 
 /**
@@ -53,13 +53,16 @@ function makeTap(settings) {
   // Tauri's own scripts come before the page's, so this one is ahead of both if they have not run.
   const isWhole = tapPostMessage(take) && !tapInternals();
   const greet = () => {
-    const label = tapInternals()?.metadata?.currentWebview?.label;
+    const label = windowLabel();
     if (label === undefined) return;
+    removeEventListener("DOMContentLoaded", greet);
     parsing.disconnect();
     report({ window: { label, is_whole: isWhole } });
   };
   const parsing = new MutationObserver(greet);
   parsing.observe(document, { childList: true, subtree: true });
+  // A window that a page opens keeps the tap of its first, empty document for the real one.
+  addEventListener("DOMContentLoaded", greet);
   greet();
 
   // WebKit logs these with no place, and a command's structured error as "[object Object]".

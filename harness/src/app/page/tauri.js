@@ -44,7 +44,7 @@ function listen({ command, args: event }) {
 /** @returns {Check<number>} */
 function tapId() {
   const tap = installedTap();
-  return tap ? { ready: tap.settings.id } : { waiting: "WebKit's inspector has not reached this window" };
+  return tap ? { ready: tap.settings.id } : { waiting: "the inspector has not reached this window" };
 }
 
 /**
@@ -53,7 +53,7 @@ function tapId() {
  */
 function receivedMarker(marker) {
   const tap = installedTap();
-  if (!tap) return { waiting: "WebKit's inspector has not reached this window" };
+  if (!tap) return { waiting: "the inspector has not reached this window" };
   if (tap.markers.has(marker)) return { ready: null };
   return { waiting: "the proxy has sent the response, but this page has not received it to its end" };
 }

@@ -5,16 +5,15 @@ function state({ ready }) {
   // A webview starts on an empty page with this address, and WebKit's error pages have it too.
   const blank = location.href === "about:blank";
   // Tauri answers in plain text where it has no page to give.
-  const failed = blank || document.contentType === "text/plain";
-  const errorPage = (failed && document.body?.textContent?.trim().slice(0, 600)) || null;
+  const failed = blank || document.contentType === "text/plain" || location.protocol === "chrome-error:";
+  const errorPage = (failed && (document.body?.innerText || document.body?.textContent)?.trim().slice(0, 600)) || null;
   let waiting = null;
   if (blank || document.readyState !== "complete") {
     waiting = `the page is still loading ${location.href}`;
   } else if (ready && !findAll([{ by: "css", selector: ready }]).some(isVisible)) {
     waiting = `${location.href} has loaded, but nothing visible matches ${quote(ready, 200)}`;
   }
-  const label = tauri()?.metadata?.currentWebview?.label;
-  return { label, href: location.href, hidden: document.hidden, waiting, error_page: errorPage };
+  return { label: windowLabel(), href: location.href, hidden: document.hidden, waiting, error_page: errorPage };
 }
 
 /**

@@ -28,10 +28,10 @@ pub(crate) struct References {
 }
 
 impl References {
-    pub(crate) fn of(config: &Config, target: &str, test: &str) -> Self {
+    pub(crate) fn of(config: &Config, variant: Option<&str>, target: &str, test: &str) -> Self {
         let mut dir = config.dir.join("tests/screenshots").join(target);
         dir.extend(test.split("::"));
-        let engine = format!("{:?}", config.file.app.engine).to_lowercase();
+        let engine = config.app(variant).engine.name();
         Self {
             dir,
             suffix: format!("{}-{engine}", env::consts::OS),

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::record::Record;
 use super::mock::Mock;
@@ -21,13 +21,18 @@ use super::mock::Mock;
 use super::stage::Stage;
 use super::window::Window;
 use super::{App, script};
+use crate::engine::OnPage;
+use crate::engine::capability::Capability;
+use crate::engine::inspected::Inspected;
 use crate::engine::session::{Page, Session, window_is_gone};
 use crate::error::{Error, ErrorKind};
-use crate::protocol::inspector::Inspector;
-use crate::protocol::pages::OnPage;
 use crate::wait::Deadline;
 
-const SOURCE: &str = concat!(include_str!("../page/tap.js"), include_str!("../page/responses.js"));
+const SOURCE: &str = concat!(
+    include_str!("../page/label.js"),
+    include_str!("../page/tap.js"),
+    include_str!("../page/responses.js")
+);
 
 /// A page that is stuck must not hold up the failure that says so.
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -35,7 +40,7 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 /// One window's.
 pub(super) struct Tap {
     id: usize,
-    inspector: Inspector,
+    inspector: Inspected,
     record: Mutex<Record>,
     /// Held while a listener is being set up.
     pub arming: tokio::sync::Mutex<()>,
@@ -52,20 +57,7 @@ impl Tap {
         deadline: Deadline,
     ) -> impl Future<Output = Result<(), Error>> + use<> {
         let settings = self.record().settings(self.id);
-        // JSON in a string literal: nothing of the user's is ever read as code.
-        let settings = Value::from(settings.to_string());
-        let source =
-            format!("(() => {{ 'use strict'; {SOURCE}; installTap(JSON.parse({settings})); }})()");
-        self.inspector.keep("Page.setBootstrapScript", json!({ "source": source }));
-        let reply =
-            self.inspector.send("Runtime.evaluate", json!({ "expression": source }), deadline);
-        async move {
-            let reply = reply.await?;
-            match reply["wasThrown"] == true {
-                true => Err(ErrorKind::Script { message: wording::value(&reply["result"]) }.into()),
-                false => Ok(()),
-            }
-        }
+        self.inspector.install_tap(SOURCE, &settings, deadline)
     }
 
     /// Returns once the record holds all that the page has done so far.
@@ -74,8 +66,7 @@ impl Tap {
         session: &Session,
         deadline: Deadline,
     ) -> Result<(), Error> {
-        // Any command will do that the page's own process answers.
-        let reply = self.inspector.send("Console.enable", json!({}), deadline);
+        let reply = self.inspector.catch_up(deadline);
         let reply = match session.app.status() {
             Some(_) => reply.await,
             None => session.health.guard(reply).await,
@@ -97,6 +88,9 @@ pub(super) struct Taps {
 
 impl Taps {
     pub(super) fn new(stage: &Stage, start_up: &[Arc<Mock>]) -> Result<Arc<Self>, Error> {
+        if !start_up.is_empty() {
+            stage.settings.app.engine.require(Capability::TauriIpc)?;
+        }
         start_up.iter().try_for_each(|mock| mock.answer().map(drop))?;
         Ok(Arc::new(Self {
             stage: stage.clone(),
@@ -110,15 +104,13 @@ impl Taps {
         Box::new(move |inspector| taps.add(inspector))
     }
 
-    fn add(&self, inspector: Inspector) {
+    fn add(&self, inspector: Inspected) {
         let mut all = self.all.lock().unwrap();
         let record = Mutex::new(Record::new(&self.stage, &self.start_up));
         let tap = Arc::new(Tap { id: all.len(), inspector, record, arming: Default::default() });
         all.push(tap.clone());
         let listener = tap.clone();
-        tap.inspector.subscribe(move |method, params| listener.record().hear(method, params));
-        tap.inspector.keep("Console.enable", json!({}));
-        tap.inspector.keep("Page.enable", json!({}));
+        tap.inspector.hear_console(move |method, params| listener.record().hear(method, params));
         // Awaiting a reply would lose the race with the page. The script's greeting tells who won.
         drop(tap.install(Deadline::after(Duration::ZERO)));
     }
@@ -169,7 +161,9 @@ impl Taps {
 }
 
 impl Window {
+    /// For mocks and listeners.
     pub(super) async fn tap(&self, deadline: Deadline) -> Result<Arc<Tap>, Error> {
+        self.page.require(Capability::TauriIpc)?;
         self.stage.app_of(self).taps.of(&self.page, deadline).await
     }
 
@@ -178,7 +172,7 @@ impl Window {
         let session = &self.page.session;
         let live = match session.app.status() {
             Some(_) => Err(ErrorKind::PageGone.into()),
-            None => self.tap(deadline).await,
+            None => self.stage.app_of(self).taps.of(&self.page, deadline).await,
         };
         let tap = match live {
             Err(error) if window_is_gone(&error) || matches!(error.kind(), ErrorKind::PageGone) => {

@@ -69,8 +69,10 @@ pub(super) fn is_about_blocked_ipc(text: &str) -> bool {
 fn place(url: &Value, line: &Value) -> Option<String> {
     let url =
         url.as_str().filter(|url| url.contains("://") && !url.starts_with("web-inspector:"))?;
-    let file =
-        url.strip_prefix("tauri://localhost/").filter(|file| !file.is_empty()).unwrap_or(url);
+    // A packaged app loads its files from the folder that it was frozen in.
+    let frozen = || Some(url.strip_prefix("file://")?.split_once("/target/app/")?.1);
+    let file = url.strip_prefix("tauri://localhost/").or_else(frozen);
+    let file = file.filter(|file| !file.is_empty()).unwrap_or(url);
     Some(match line.as_u64() {
         Some(line @ 1..) => format!("{file}:{line}"),
         _ => file.to_owned(),
@@ -105,7 +107,7 @@ fn format(arguments: &[Value]) -> String {
 }
 
 /// A `Runtime.RemoteObject`.
-pub(super) fn value(object: &Value) -> String {
+fn value(object: &Value) -> String {
     match (&object["value"], object["description"].as_str()) {
         (Value::String(text), _) => text.clone(),
         _ if object["type"] == "undefined" => "undefined".into(),

@@ -1,6 +1,7 @@
 //! Our own connection to a test's display, for what no WebDriver does.
 
 mod clipboard;
+mod geometry;
 mod keyboard;
 mod picture;
 mod pointer;

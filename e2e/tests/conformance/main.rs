@@ -1,0 +1,78 @@
+//! One suite for every engine. The table in `docs/engines.md` is its oracle: each row is checked on
+//! each engine, for the behaviour where the cell says yes and for the refusal where it says no.
+
+mod input;
+mod page;
+mod table;
+mod windows;
+
+use native_e2e::prelude::*;
+
+use self::table::Cell;
+
+native_e2e::main!();
+
+/// Each has a variant of its name in `native-e2e.toml`.
+macro_rules! engines {
+    ($($name:ident = $engine:literal,)*) => {
+        const ENGINES: &[&str] = &[$($engine),*];
+        $(mod $name {
+            use native_e2e::prelude::*;
+
+            #[native_e2e(variant = $engine, timeout = "3m")]
+            async fn does_what_the_table_says(t: &Test) -> Result {
+                super::conform(t, $engine).await
+            }
+        })*
+    };
+}
+
+engines! {
+    webkitgtk = "webkitgtk",
+    chromium = "chromium",
+}
+
+/// In the table's order, on one app.
+macro_rules! rows {
+    ($($row:literal => $check:path,)*) => {
+        const ROWS: &[&str] = &[$($row),*];
+        async fn conform(t: &Test, engine: &'static str) -> Result {
+            let mut app = t.launch().await?;
+            $(
+                t.step($row);
+                $check(t, &mut app, Cell::at($row, engine)).await?;
+            )*
+            Ok(())
+        }
+    };
+}
+
+rows! {
+    "locators" => page::locators,
+    "console" => page::console,
+    "mouse and keyboard" => input::mouse_and_keyboard,
+    "real input" => input::real_input,
+    "frames of other origins" => page::foreign_frames,
+    "eval under a strict CSP" => page::eval,
+    "response markers" => page::markers,
+    "Tauri IPC" => page::ipc,
+    "reloading" => page::reloading,
+    "screenshots" => windows::screenshots,
+    "window size and state" => windows::geometry,
+    "several windows" => windows::several,
+    "native dialogs and menus" => windows::native,
+    "WebDriver client" => page::raw,
+    "quitting and relaunching" => windows::relaunching,
+    "crash reports" => windows::crash,
+}
+
+#[native_e2e]
+fn the_table_has_exactly_the_suites_rows_and_engines() {
+    assert_eq!((table::rows(), table::engines()), (ROWS.to_vec(), ENGINES.to_vec()));
+}
+
+/// Waits until the page has told of `news`.
+#[track_caller]
+fn told(app: &App, news: &str) -> native_e2e::Action<()> {
+    app.css("#news").expect_text(&format!("[{news}]"))
+}

@@ -1,0 +1,153 @@
+//! Electron and other Chromium shells. We start the app with a debugging port, and both
+//! chromedriver and our own client attach to that.
+
+pub(super) mod console;
+mod running;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use fantoccini::wd::Capabilities;
+use http_body_util::{BodyExt, Empty};
+use hyper::body::Bytes;
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::TokioExecutor;
+use serde_json::{Value, json};
+
+pub(crate) use self::running::CdpPage;
+use self::running::{Chromium, Targets};
+use super::capability::Capability::*;
+use super::health::Health;
+use super::session::Session;
+use super::webdriver::{self, WebDriver};
+use super::{Input, Pending, Prepared, Spec, Start};
+use crate::config::file::Engine;
+use crate::error::{Error, ErrorKind, IoContext, decode};
+use crate::protocol::cdp::Cdp;
+use crate::sandbox::platform;
+use crate::sandbox::port::{OwnedPort, Port};
+use crate::sandbox::tools::Tool;
+use crate::wait::{Deadline, Seen};
+
+pub(super) static SPEC: Spec = Spec {
+    driver: Some(Tool::CHROMIUM_DRIVER),
+    driver_flags: &[],
+    capabilities: &[Driver, ForeignFrames, Screenshots, WindowGeometry, Windows],
+    input: Input::Driver,
+    // chromedriver counts the clicks itself, and allows 500 ms.
+    double_click_time: Duration::from_millis(550),
+    is_helper: |process| platform::command_line(process.id.pid).contains(" --type="),
+    switches,
+    prepare: |mut app, args| {
+        let port = Port::reserve()?;
+        app.arg(format!("--remote-debugging-port={}", port.number)).args(args);
+        Ok(Box::new(Shell { app, port }))
+    },
+};
+
+/// In the app's `HOME`.
+const USER_DATA: &str = ".config/native-e2e-chromium";
+
+const SWITCHES: &[&str] = &[
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    // A window behind another would draw no frames, and actions wait for those.
+    "--disable-backgrounding-occluded-windows",
+    // Our bus has no keyring, and our display is X11.
+    "--password-store=basic",
+    "--ozone-platform=x11",
+];
+
+fn switches(app: &Command) -> Vec<OsString> {
+    let home = app.get_envs().find_map(|(name, value)| value.filter(|_| name == "HOME"));
+    let mut user_data = OsString::from("--user-data-dir=");
+    user_data.push(Path::new(home.expect("no app starts without one")).join(USER_DATA));
+    // Chromium refuses to start as root with its sandbox. Everyone else keeps that protection.
+    let as_root = platform::is_root().then_some(&"--no-sandbox");
+    SWITCHES.iter().chain(as_root).map(Into::into).chain([user_data]).collect()
+}
+
+struct Shell {
+    app: Command,
+    port: Port,
+}
+
+impl Prepared for Shell {
+    fn launch(self: Box<Self>, start: Start<'_>) -> Pending<'_, Session> {
+        Box::pin(launch(*self, start))
+    }
+}
+
+async fn launch(Shell { app, port }: Shell, start: Start<'_>) -> Result<Session, Error> {
+    let Start { sandbox, driver, on_page, deadline, .. } = start;
+    let app = sandbox.spawn("app", app)?;
+    let if_abandoned = app.kill_on_drop();
+
+    let health = Arc::new(Health::of(&app));
+    let attach = async {
+        let port = port.taken_by(&app, deadline).await?;
+        let about = get(port, "/json/version", deadline).await?;
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        // Only its path is used: no answer may send us to another port.
+        let socket = text(&about["webSocketDebuggerUrl"]);
+        let path = socket.find("/devtools/").map_or("", |at| &socket[at..]);
+        let windows =
+            Targets::watch(Cdp::open(port, path.into()), on_page, &health, deadline).await?;
+
+        let driver = webdriver::start(Engine::Chromium, sandbox, driver, None, deadline).await?;
+        let if_abandoned = driver.0.kill_on_drop();
+        let status = get(driver.1, "/status", deadline).await?;
+        let version = text(&about["Browser"]);
+        check_versions(&version, &text(&status["value"]["build"]["version"]))?;
+
+        // chromedriver refuses a browser that has no page.
+        let has_a_page = || async {
+            Ok(match windows.list().await?.is_empty() {
+                true => Seen::Waiting("the app runs, but has opened no page".into()),
+                false => Seen::Ready(()),
+            })
+        };
+        deadline.poll(has_a_page).await?;
+        let options = json!({ "debuggerAddress": port.address.to_string() });
+        let capabilities = Capabilities::from_iter([("goog:chromeOptions".into(), options)]);
+        let driver = WebDriver::open(driver, capabilities, &health, deadline).await?;
+        if_abandoned.disarm();
+        let link = Chromium { driver, windows, version };
+        Ok(Session::new(Engine::Chromium, app.clone(), port.holder, health.clone(), link))
+    };
+    let session = health.guard(attach).await?;
+    if_abandoned.disarm();
+    Ok(session)
+}
+
+async fn get(port: OwnedPort, path: &str, deadline: Deadline) -> Result<Value, Error> {
+    let url = format!("http://{}{path}", port.address);
+    let fetch = async {
+        let client = Client::builder(TokioExecutor::new()).build_http::<Empty<Bytes>>();
+        let body = client.get(url.parse()?).await?.into_body().collect().await?;
+        Ok::<_, Box<dyn std::error::Error + Send + Sync>>(body.to_bytes())
+    };
+    let read = async { fetch.await.map_err(std::io::Error::other).could_not("get", &url) };
+    decode(&String::from_utf8_lossy(&deadline.limit(&format!("{url} is silent"), read).await?))
+}
+
+/// chromedriver is made for one major version. With another it fails later, and not always clearly.
+fn check_versions(browser: &str, driver: &str) -> Result<(), Error> {
+    // "Chrome/156.0.8078.73", and "156.0.8078.73 (the commit)".
+    let app = browser.rsplit('/').next().unwrap_or_default().to_owned();
+    let driver = driver.split(' ').next().unwrap_or_default().to_owned();
+    let major = |version: &str| version.split('.').next()?.parse::<u32>().ok();
+    match (major(&app), major(&driver)) {
+        (Some(needed), Some(found)) if needed != found => {
+            Err(ErrorKind::DriverMismatch { app, driver }.into())
+        }
+        // A shell may give its own name, and then only the driver can judge.
+        _ => Ok(()),
+    }
+}

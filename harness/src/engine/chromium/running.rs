@@ -1,0 +1,222 @@
+//! A running Chromium shell: its windows, and where it differs from a plain WebDriver.
+//!
+//! Electron lacks the commands behind chromedriver's window rectangles, so a window is measured by
+//! its page and sized on the display.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::engine::health::Health;
+use crate::engine::inspected::Inspected;
+use crate::engine::link::Link;
+use crate::engine::session::{Frame, Page, Session, page_is_changing};
+use crate::engine::webdriver::WebDriver;
+use crate::engine::{OnPage, Pending};
+use crate::error::{Error, ErrorKind};
+use crate::protocol::cdp::{Cdp, Target};
+use crate::sandbox::x11::{Desktop, WindowId};
+use crate::wait::{Deadline, Seen};
+
+/// A page that takes longer than this to answer is busy, not dead.
+const PULSE: Duration = Duration::from_millis(250);
+
+/// One window's session on the app's connection.
+#[derive(Clone)]
+pub(crate) struct CdpPage {
+    pub cdp: Cdp,
+    pub session: String,
+    pub target: String,
+}
+
+impl CdpPage {
+    pub(crate) fn subscribe(&self, mut listener: impl FnMut(&str, &Value) + Send + 'static) {
+        let own = self.session.clone();
+        self.cdp.subscribe(move |session, method, params| {
+            if session == Some(&own) {
+                listener(method, params);
+            }
+        });
+    }
+
+    pub(crate) fn send(
+        &self,
+        method: &str,
+        params: Value,
+        deadline: Deadline,
+    ) -> impl Future<Output = Result<Value, Error>> + use<> {
+        self.cdp.send(Some(&self.session), method, params, deadline)
+    }
+
+    /// Sends a command whose reply nobody needs.
+    pub(crate) fn tell(&self, method: &str, params: Value) {
+        drop(self.send(method, params, Deadline::after(Duration::ZERO)));
+    }
+}
+
+/// The targets that are windows.
+pub(super) struct Targets {
+    cdp: Cdp,
+    /// Oldest first.
+    open: Arc<Mutex<Vec<CdpPage>>>,
+}
+
+impl Targets {
+    /// Attaches to every window, and holds each later one until `on_page` has had it.
+    pub(super) async fn watch(
+        cdp: Cdp,
+        on_page: OnPage,
+        health: &Arc<Health>,
+        deadline: Deadline,
+    ) -> Result<Self, Error> {
+        let targets = Self { cdp: cdp.clone(), open: Arc::default() };
+        let (open, health) = (targets.open.clone(), health.clone());
+        targets.cdp.subscribe(move |session, method, params| {
+            let mut open = open.lock().unwrap();
+            match (session, method) {
+                (None, "Target.attachedToTarget") => {
+                    let Ok(target) = serde_json::from_value::<Target>(params["targetInfo"].clone())
+                    else {
+                        return;
+                    };
+                    let is_new = is_window(&target) && open.iter().all(|it| it.target != target.id);
+                    let session = params["sessionId"].as_str().unwrap_or_default().to_owned();
+                    let page = CdpPage { cdp: cdp.clone(), session, target: target.id };
+                    if is_new {
+                        open.push(page.clone());
+                        on_page(Inspected::Chromium(page.clone()));
+                    }
+                    page.tell("Runtime.runIfWaitingForDebugger", json!({}));
+                }
+                (None, "Target.detachedFromTarget") => {
+                    open.retain(|page| params["sessionId"] != page.session);
+                }
+                (Some(session), "Inspector.targetCrashed")
+                    if open.iter().any(|page| page.session == session) =>
+                {
+                    let health = health.clone();
+                    tokio::spawn(async move { health.lost_session().await });
+                }
+                _ => {}
+            }
+        });
+        let attach = json!({
+            "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true,
+            "filter": [{ "type": "page" }],
+        });
+        targets.cdp.send(None, "Target.setAutoAttach", attach, deadline).await?;
+        Ok(targets)
+    }
+
+    /// Their ids, which are chromedriver's handles too.
+    pub(super) async fn list(&self) -> Result<Vec<String>, Error> {
+        let live = match self.cdp.targets(Deadline::after(Duration::MAX)).await {
+            // The app is on its way out, and the caller's guard will tell how it went.
+            Err(error) if matches!(error.kind(), ErrorKind::PageGone) => {
+                std::future::pending().await
+            }
+            live => live?,
+        };
+        let open = self.open.lock().unwrap();
+        let ids = open.iter().map(|page| page.target.clone());
+        Ok(ids.filter(|id| live.iter().any(|live| live.id == *id && is_window(live))).collect())
+    }
+}
+
+fn is_window(target: &Target) -> bool {
+    target.kind == "page" && !target.url.starts_with("devtools://")
+}
+
+pub(super) struct Chromium {
+    pub driver: WebDriver,
+    pub windows: Targets,
+    pub version: String,
+}
+
+impl Link for Chromium {
+    fn driver(&self) -> Option<&WebDriver> {
+        Some(&self.driver)
+    }
+
+    fn version(&self, _: &Session) -> String {
+        self.version.replace('/', " ")
+    }
+
+    fn windows<'a>(&'a self, session: &'a Session) -> Pending<'a, Vec<String>> {
+        Box::pin(session.health.guard(self.windows.list()))
+    }
+
+    fn take_pulse<'a>(&'a self, session: &'a Session) -> Pending<'a, ()> {
+        Box::pin(async {
+            let pages = self.windows.open.lock().unwrap().clone();
+            for page in pages {
+                let answer = page.send("Runtime.enable", json!({}), Deadline::after(PULSE));
+                if !matches!(tokio::time::timeout(PULSE, answer).await, Ok(Ok(_))) {
+                    // A crash is held back for as long, in case an exit explains it.
+                    session.health.exits_now().await;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Frame> {
+        let measure =
+            "arguments[0]({ x: screenX, y: screenY, width: outerWidth, height: outerHeight })";
+        let look = move || async move {
+            match page.evaluate(measure, Vec::new()).await {
+                Err(error) if page_is_changing(&error) => Ok(Seen::Waiting(String::new())),
+                rect => Ok(Seen::Ready(Frame::of(&rect?))),
+            }
+        };
+        // Every caller has a deadline of its own.
+        Box::pin(Deadline::after(Duration::MAX).poll(look))
+    }
+
+    fn set_frame_size<'a>(
+        &'a self,
+        page: &'a Page,
+        desktop: &'a Desktop,
+        size: (u32, u32),
+        deadline: Deadline,
+    ) -> Pending<'a, ()> {
+        let look = move || async move {
+            for surface in desktop.surfaces_of(page.session.owner.pid)? {
+                let is_its = match page.known.surface.get() {
+                    Some(&id) => id == surface.id,
+                    None => self.is_in(page, desktop, surface.id).await?,
+                };
+                if is_its {
+                    return Ok(Seen::Ready(*page.known.surface.get_or_init(|| surface.id)));
+                }
+            }
+            Ok(Seen::Waiting("the window is hidden".into()))
+        };
+        Box::pin(async move { desktop.resize(deadline.poll(look).await?, size, deadline).await })
+    }
+
+    fn is_in<'a>(
+        &'a self,
+        page: &'a Page,
+        desktop: &'a Desktop,
+        id: WindowId,
+    ) -> Pending<'a, bool> {
+        Box::pin(async move {
+            let Frame { x, y, size } = page.frame().await?;
+            let mut there = Vec::new();
+            for surface in desktop.surfaces_of(page.session.owner.pid)? {
+                if !page.session.has_page_in(surface.id)
+                    && desktop.place(surface.id)? == Some(((x, y), size))
+                {
+                    there.push(surface.id);
+                }
+            }
+            // Twins differ by a pixel from now on, and the next look tells them apart.
+            if there.len() > 1 && there[0] == id {
+                desktop.nudge(id)?;
+            }
+            Ok(there == [id])
+        })
+    }
+}

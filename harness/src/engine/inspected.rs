@@ -1,0 +1,82 @@
+//! The way into one window beside its driver: for its console, and for scripts ahead of its own.
+
+use serde_json::{Value, json};
+
+use super::Pending;
+use super::chromium::{CdpPage, console};
+use crate::error::ErrorKind;
+use crate::protocol::inspector::Inspector;
+use crate::wait::Deadline;
+
+pub(crate) enum Inspected {
+    WebKit(Inspector),
+    Chromium(CdpPage),
+}
+
+impl Inspected {
+    /// Gives `listener` the events of WebKit's `Console` domain, which the other engines imitate.
+    pub(crate) fn hear_console(&self, mut listener: impl FnMut(&str, &Value) + Send + 'static) {
+        match self {
+            Self::WebKit(inspector) => {
+                inspector.subscribe(listener);
+                inspector.keep("Console.enable", json!({}));
+                inspector.keep("Page.enable", json!({}));
+            }
+            Self::Chromium(page) => {
+                page.subscribe(move |method, params| {
+                    if let Some(message) = console::message(method, params) {
+                        listener("Console.messageAdded", &json!({ "message": message }));
+                    }
+                });
+                // The first two replay what came before we did.
+                for domain in ["Runtime", "Log", "Page"] {
+                    page.tell(&format!("{domain}.enable"), json!({}));
+                }
+            }
+        }
+    }
+
+    /// Runs the tap's `sources` with its `settings`, in this document and ahead of each later one.
+    /// That is under way even if the result is dropped.
+    pub(crate) fn install_tap(
+        &self,
+        sources: &str,
+        settings: &Value,
+        deadline: Deadline,
+    ) -> Pending<'static, ()> {
+        // JSON in a string literal: nothing of the user's is ever read as code.
+        let settings = Value::from(settings.to_string());
+        let source =
+            format!("(() => {{ 'use strict'; {sources}; installTap(JSON.parse({settings})); }})()");
+        let (later, now) = (json!({ "source": source }), json!({ "expression": source }));
+        let reply: Pending<Value> = match self {
+            Self::WebKit(inspector) => {
+                inspector.keep("Page.setBootstrapScript", later);
+                Box::pin(inspector.send("Runtime.evaluate", now, deadline))
+            }
+            Self::Chromium(page) => {
+                page.tell("Page.addScriptToEvaluateOnNewDocument", later);
+                Box::pin(page.send("Runtime.evaluate", now, deadline))
+            }
+        };
+        Box::pin(async move {
+            let reply = reply.await?;
+            if reply["wasThrown"] != true && reply["exceptionDetails"].is_null() {
+                return Ok(());
+            }
+            let message = reply["result"]["description"].as_str().unwrap_or_default().to_owned();
+            Err(ErrorKind::Script { message }.into())
+        })
+    }
+
+    /// Returns once the listener has all that the page has logged so far.
+    pub(crate) fn catch_up(&self, deadline: Deadline) -> Pending<'static, Value> {
+        // Any command will do that the page's own process answers.
+        match self {
+            Self::WebKit(inspector) => {
+                Box::pin(inspector.send("Console.enable", json!({}), deadline))
+            }
+            Self::Chromium(page) => Box::pin(page.send("Runtime.enable", json!({}), deadline)),
+        }
+    }
+}

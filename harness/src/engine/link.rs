@@ -1,0 +1,86 @@
+//! What a running engine does for a [`Session`]. The defaults are a plain WebDriver's.
+
+use serde_json::{Value, json};
+
+use super::Pending;
+use super::input::Step;
+use super::session::{Frame, Page, Session};
+use super::webdriver::WebDriver;
+use crate::sandbox::x11::{Desktop, WindowId};
+use crate::wait::Deadline;
+
+const HANDLE: &str = "window[Symbol.for('native-e2e')]";
+
+/// A call of a function that the page scripts offer.
+pub(crate) struct Call<'a> {
+    pub function: &'a str,
+    pub input: Value,
+    /// An expression for the function's second argument.
+    pub code: &'a str,
+    /// The page scripts, for a document that does not have them yet.
+    pub sources: &'static str,
+}
+
+pub(super) trait Link: Send + Sync {
+    fn driver(&self) -> Option<&WebDriver>;
+
+    /// What the app draws its pages with, as exactly as it will say.
+    fn version(&self, session: &Session) -> String;
+
+    /// The windows' handles, oldest first.
+    fn windows<'a>(&'a self, session: &'a Session) -> Pending<'a, Vec<String>>;
+
+    /// Returns once the health of an app that lives knows of a dead web process.
+    fn take_pulse<'a>(&'a self, session: &'a Session) -> Pending<'a, ()>;
+
+    /// Gives the answer as JSON.
+    fn call<'a>(&'a self, page: &'a Page, call: Call<'a>) -> Pending<'a, String> {
+        Box::pin(async move {
+            let Call { function, input, code, sources } = call;
+            let invoke = format!(
+                "{HANDLE} ? {HANDLE}(arguments[0], arguments[1], {code}).then(arguments[2]) : arguments[2](null)"
+            );
+            // As text, or WebDriver would read some objects as references to elements.
+            let arguments = || vec![json!(function), json!(input.to_string())];
+            let mut answer = page.evaluate(&invoke, arguments()).await?;
+            if answer.is_null() {
+                let install = format!("(() => {{ 'use strict'; {sources} }})(); {invoke}");
+                answer = page.evaluate(&install, arguments()).await?;
+            }
+            Ok(answer.as_str().unwrap_or_default().to_owned())
+        })
+    }
+
+    fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
+        Box::pin(page.perform(steps))
+    }
+
+    /// The address that the window was asked to load, even if it shows an error page instead.
+    fn url<'a>(&'a self, page: &'a Page) -> Pending<'a, String> {
+        Box::pin(async { Ok(page.send(|client| client.current_url()).await?.into()) })
+    }
+
+    fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Frame> {
+        Box::pin(page.window_rect())
+    }
+
+    fn set_frame_size<'a>(
+        &'a self,
+        page: &'a Page,
+        _desktop: &'a Desktop,
+        (width, height): (u32, u32),
+        _deadline: Deadline,
+    ) -> Pending<'a, ()> {
+        Box::pin(page.send(move |client| client.set_window_size(width, height)))
+    }
+
+    /// Whether the page is in this native window.
+    fn is_in<'a>(
+        &'a self,
+        page: &'a Page,
+        desktop: &'a Desktop,
+        id: WindowId,
+    ) -> Pending<'a, bool> {
+        Box::pin(desktop.is_window_at(id, move || async move { Ok(page.frame().await?.x) }))
+    }
+}

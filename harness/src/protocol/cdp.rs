@@ -1,0 +1,212 @@
+//! The Chrome DevTools Protocol, for a whole browser. Its pages and workers are flat sessions on
+//! the one connection.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot};
+
+use super::json;
+use super::socket::{End, Socket};
+use crate::error::{Error, ErrorKind, decode};
+use crate::sandbox::port::OwnedPort;
+use crate::wait::Deadline;
+
+/// Dropped unanswered if its session goes.
+type Answer = oneshot::Sender<Result<Value, String>>;
+type Listener = Box<dyn FnMut(Option<&str>, &str, &Value) + Send>;
+
+enum Order {
+    Send { session: Option<String>, method: String, params: Value, answer: Answer },
+    Subscribe(Listener),
+}
+
+/// It can be used before it has connected, and everything takes effect in the order of the calls.
+/// Where a method takes a `session`, `None` is the browser itself.
+#[derive(Clone)]
+pub(crate) struct Cdp {
+    orders: mpsc::UnboundedSender<Order>,
+    end: Arc<OnceLock<End>>,
+}
+
+/// A `Target.TargetInfo`.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Target {
+    #[serde(rename = "targetId")]
+    pub id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub url: String,
+}
+
+impl Cdp {
+    /// `path` is that of the `webSocketDebuggerUrl` in `/json/version`.
+    pub(crate) fn open(port: OwnedPort, path: String) -> Self {
+        let (orders, mut inbox) = mpsc::unbounded_channel();
+        let cdp = Self { orders, end: Arc::default() };
+        let end = cdp.end.clone();
+        tokio::spawn(async move {
+            // Dropped after the end is known, since that wakes whoever waits for a reply.
+            let mut exchange = Exchange::default();
+            let served = exchange.serve(port, &path, &mut inbox).await;
+            end.get_or_init(|| served.err().unwrap_or(End::Closed));
+        });
+        cdp
+    }
+
+    /// Has `listener` called with the session, the method and the parameters of each event from
+    /// now on. It is dropped when the connection ends.
+    pub(crate) fn subscribe(
+        &self,
+        listener: impl FnMut(Option<&str>, &str, &Value) + Send + 'static,
+    ) {
+        let _ = self.orders.send(Order::Subscribe(Box::new(listener)));
+    }
+
+    /// Sends a command, whether or not its reply is awaited.
+    pub(crate) fn send(
+        &self,
+        session: Option<&str>,
+        method: &str,
+        params: Value,
+        deadline: Deadline,
+    ) -> impl Future<Output = Result<Value, Error>> + use<> {
+        let (answer, reply) = oneshot::channel();
+        let (session, method, end) = (session.map(Into::into), method.to_owned(), self.end.clone());
+        // After the end, the dropped sender tells.
+        let _ = self.orders.send(Order::Send { session, method: method.clone(), params, answer });
+        deadline.limit("the page does not answer the inspector", async move {
+            let problem = match (reply.await, end.get()) {
+                (Ok(Ok(result)), _) => return Ok(result),
+                (Ok(Err(refusal)), _) => format!("it refused {method}: {refusal}"),
+                (Err(_), Some(End::Broken(problem))) => problem.clone(),
+                (Err(_), _) => return Err(ErrorKind::PageGone.into()),
+            };
+            Err(ErrorKind::Inspector { problem }.into())
+        })
+    }
+
+    /// Every page and worker, in no order.
+    pub(crate) async fn targets(&self, deadline: Deadline) -> Result<Vec<Target>, Error> {
+        let reply = self.send(None, "Target.getTargets", json!({}), deadline).await?;
+        decode(&reply["targetInfos"].to_string())
+    }
+}
+
+#[derive(Deserialize)]
+struct Incoming {
+    id: Option<u64>,
+    #[serde(rename = "sessionId")]
+    session: Option<String>,
+    error: Option<Value>,
+    #[serde(default)]
+    result: Value,
+    #[serde(default)]
+    method: String,
+    #[serde(default)]
+    params: Value,
+}
+
+#[derive(Default)]
+struct Exchange {
+    last_id: u64,
+    /// By id, each with its session.
+    unanswered: BTreeMap<u64, (Option<String>, Answer)>,
+    listeners: Vec<Listener>,
+}
+
+impl Exchange {
+    /// Until the browser hangs up, or the last handle is dropped.
+    async fn serve(
+        &mut self,
+        port: OwnedPort,
+        path: &str,
+        inbox: &mut mpsc::UnboundedReceiver<Order>,
+    ) -> Result<(), End> {
+        let mut socket = Socket::open(port, path).await?;
+        loop {
+            tokio::select! {
+                biased;
+                order = inbox.recv() => match order {
+                    Some(order) => socket.send(self.obey(order).into_iter().collect()).await?,
+                    None => return Ok(()),
+                },
+                message = socket.receive() => self.hear(&message?)?,
+            }
+        }
+    }
+
+    /// Gives the message to send for it.
+    fn obey(&mut self, order: Order) -> Option<String> {
+        match order {
+            Order::Subscribe(listener) => {
+                self.listeners.push(listener);
+                None
+            }
+            Order::Send { session, method, params, answer } => {
+                self.last_id += 1;
+                let mut message = json!({ "id": self.last_id, "method": method, "params": params });
+                if let Some(session) = &session {
+                    message["sessionId"] = session.as_str().into();
+                }
+                self.unanswered.insert(self.last_id, (session, answer));
+                Some(message.to_string())
+            }
+        }
+    }
+
+    fn hear(&mut self, message: &str) -> Result<(), End> {
+        let Incoming { id, session, error, result, method, params } = json::parse(message)
+            .map_err(|error| End::Broken(format!("a message is unreadable: {error}")))?;
+        if let Some(id) = id {
+            let Some((asked, answer)) = self.unanswered.remove(&id) else { return Ok(()) };
+            const NO_SUCH_SESSION: i64 = -32001;
+            let _ = match error {
+                Some(error) if asked.is_some() && error["code"] == NO_SUCH_SESSION => Ok(()),
+                Some(error) => answer.send(Err(refusal(&error))),
+                None => answer.send(Ok(result)),
+            };
+            return Ok(());
+        }
+        if let ("Target.detachedFromTarget", Some(gone)) = (&*method, params["sessionId"].as_str())
+        {
+            self.unanswered.retain(|_, (asked, _)| asked.as_deref() != Some(gone));
+        }
+        self.listeners.iter_mut().for_each(|listen| listen(session.as_deref(), &method, &params));
+        Ok(())
+    }
+}
+
+/// Which parameter is wrong is only in the `data`.
+fn refusal(error: &Value) -> String {
+    let parts = [&error["message"], &error["data"]].map(Value::as_str);
+    parts.into_iter().flatten().collect::<Vec<_>>().join(": ")
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::oneshot::error::TryRecvError::{Closed, Empty};
+
+    use super::*;
+
+    #[test]
+    fn a_session_that_goes_takes_only_its_own_commands_with_it() {
+        let mut exchange = Exchange::default();
+        let [mut page, mut worker, mut browser] = [Some("page"), Some("worker"), None].map(|it| {
+            let ((answer, reply), session) = (oneshot::channel(), it.map(Into::into));
+            let order = Order::Send { session, method: "A.b".into(), params: json!({}), answer };
+            let sent: Value = exchange.obey(order).unwrap().parse().unwrap();
+            assert_eq!(sent["sessionId"].as_str(), it);
+            reply
+        });
+        let mut hear = |message: Value| exchange.hear(&message.to_string()).unwrap();
+        hear(json!({ "method": "Target.detachedFromTarget", "params": { "sessionId": "worker" } }));
+        assert_eq!((worker.try_recv(), page.try_recv()), (Err(Closed), Err(Empty)));
+        hear(json!({ "id": 3, "error": { "message": "Invalid parameters", "data": "no url" } }));
+        hear(json!({ "id": 1, "sessionId": "page", "result": { "n": 1 } }));
+        assert_eq!(browser.try_recv(), Ok(Err("Invalid parameters: no url".into())));
+        assert_eq!(page.try_recv(), Ok(Ok(json!({ "n": 1 }))));
+    }
+}
