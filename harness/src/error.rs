@@ -49,7 +49,10 @@ pub enum ErrorKind {
     Ambiguous { count: usize, matches: Vec<String> },
 
     /// A session's ref no longer names the element that a snapshot gave it to.
-    #[error("the ref e{id} is stale: {why}{}", hint("take a new snapshot"))]
+    #[error(
+        "the ref e{id} is stale: {why}{}",
+        hint("take a new snapshot; a ref from another window needs `--window`")
+    )]
     StaleRef { id: u32, why: String },
 
     /// A script threw in the page.

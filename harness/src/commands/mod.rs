@@ -4,6 +4,8 @@
 mod doctor;
 mod freeze;
 mod init;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod needs;
 mod packages;
 mod project;
@@ -40,6 +42,8 @@ enum Command {
     Freeze(freeze::Args),
     Report(report::Args),
     Verify(Box<verify::Args>),
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Args),
 }
 
 /// The program's `main`.
@@ -66,6 +70,8 @@ pub fn main() -> ExitCode {
         Command::Freeze(args) => args.run(&dir),
         Command::Report(args) => args.run(&dir),
         Command::Verify(args) => args.run(&dir),
+        #[cfg(feature = "mcp")]
+        Command::Mcp(args) => args.run(&dir),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");

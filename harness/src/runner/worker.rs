@@ -168,12 +168,15 @@ async fn see_through(
         },
         _ => ending,
     };
-    let ending = match ending.problem() {
+    let mut ending = match ending.problem() {
         Some(problem) if stage.unequipped.load(Ordering::Relaxed) && ending.is_the_bodys() => {
             Ending::Unequipped(problem)
         }
         _ => ending,
     };
+    if let Ending::Failed(message) | Ending::Interrupted(message) = &mut ending {
+        stage.sandbox.journal.conceal_in(message);
+    }
     let unmet = if matches!(ending, Ending::Returned) { cleanups.unmet() } else { Vec::new() };
     if !matches!(ending, Ending::Returned) || !unmet.is_empty() {
         tap::keep_last_words(stage).await;

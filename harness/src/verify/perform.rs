@@ -142,8 +142,7 @@ impl Command<'_> {
 
     /// `call` goes on from the window.
     fn record(&self, call: &str) -> Result<(), Error> {
-        let mut call = format!("{}{call}", export::window(self.label));
-        self.journal().conceal_in(&mut call);
+        let call = format!("{}{call}", export::window(self.label));
         self.controller.steps.lock().unwrap().add(&call)
     }
 
@@ -205,6 +204,7 @@ impl Command<'_> {
         let first = numbers.fetch_add(REFS_AT_ONCE, Relaxed);
         let survey = self.run(root.survey(first)).await?;
         let _ = numbers.compare_exchange(first + REFS_AT_ONCE, survey.next_ref, Relaxed, Relaxed);
+        numbers.fetch_max(survey.next_ref, Relaxed);
         let mut answer = json!(survey.whereabouts);
         (answer["outline"], answer["left_out"]) = (json!(survey.lines), json!(survey.left_out));
         Ok(answer)
@@ -269,8 +269,7 @@ impl Command<'_> {
         let output = self.run(self.controller.test.cli(args).output()).await?;
         let mut answer = json!({});
         if output.status.success() {
-            let mut call = format!("t.cli({}).success()", export::texts(args));
-            self.journal().conceal_in(&mut call);
+            let call = format!("t.cli({}).success()", export::texts(args));
             self.controller.steps.lock().unwrap().add(&call)?;
         } else {
             answer = failure("exit", format_args!("the CLI exited ({})", output.status));

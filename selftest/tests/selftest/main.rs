@@ -22,5 +22,6 @@ mod sandbox;
 mod soak;
 mod support;
 mod tools;
+mod verify;
 mod watch;
 mod windows;

@@ -50,10 +50,24 @@ fn engine(name: &str) -> serde_json::Result<Engine> {
 }
 
 /// A session that was started `tied` ends when this is dropped, or this process dies.
-#[expect(dead_code, reason = "the MCP server holds it")]
+#[cfg_attr(not(feature = "mcp"), allow(dead_code))]
 pub(in crate::commands) struct Tie {
-    pub link: Link,
-    pub keeper: Child,
+    link: Link,
+    keeper: Child,
+}
+
+#[cfg(feature = "mcp")]
+impl Tie {
+    /// Whether the session is still there.
+    pub(in crate::commands) fn holds(&mut self) -> bool {
+        matches!(self.keeper.try_wait(), Ok(None))
+    }
+
+    /// Gives the process that is the last of the session to end.
+    pub(in crate::commands) fn cut(self) -> Child {
+        drop(self.link);
+        self.keeper
+    }
 }
 
 impl Args {

@@ -3,6 +3,9 @@
 mod apps;
 mod artifacts;
 mod crashes;
+// Exactly as `verify export` wrote it.
+#[rustfmt::skip]
+mod exported;
 mod fixtures;
 mod flags;
 mod gated;
@@ -11,6 +14,7 @@ mod mocks;
 mod options;
 mod outcomes;
 mod ownership;
+mod pauses;
 mod reports;
 mod runners;
 mod windows;

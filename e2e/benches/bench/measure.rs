@@ -1,0 +1,53 @@
+//! Times several things in turns, so that a change in the machine's load reaches them all alike.
+
+use std::pin::Pin;
+use std::time::Instant;
+
+use native_e2e::Result;
+
+/// They fill caches and send the page its scripts, and do not count.
+const WARM_UP_ROUNDS: usize = 3;
+
+type Run<'a> = Box<dyn Fn() -> Pin<Box<dyn Future<Output = Result> + 'a>> + 'a>;
+
+/// One thing to time.
+pub struct Contender<'a> {
+    name: &'static str,
+    run: Run<'a>,
+}
+
+pub fn contender<'a, F>(name: &'static str, run: impl Fn() -> F + 'a) -> Contender<'a>
+where
+    F: Future<Output = Result> + 'a,
+{
+    Contender { name, run: Box::new(move || Box::pin(run())) }
+}
+
+/// Prints each one's median and quartiles, and returns the medians, in milliseconds.
+pub async fn medians<const N: usize>(rounds: usize, all: [Contender<'_>; N]) -> Result<[f64; N]> {
+    let mut times: [Vec<f64>; N] = std::array::from_fn(|_| Vec::new());
+    for round in 0..WARM_UP_ROUNDS + rounds {
+        // Each round starts with another, so that none always goes first.
+        for index in (0..N).map(|turn| (round + turn) % N) {
+            let began = Instant::now();
+            (all[index].run)().await?;
+            let took = began.elapsed().as_secs_f64() * 1000.0;
+            times[index].extend((round >= WARM_UP_ROUNDS).then_some(took));
+        }
+    }
+    println!("\n{:<44}{:>12}   quartiles", format!("{rounds} rounds"), "median");
+    Ok(std::array::from_fn(|index| {
+        times[index].sort_by(f64::total_cmp);
+        let [low, median, high] = [1, 2, 3].map(|quarter| times[index][rounds * quarter / 4]);
+        println!("{:<44}{median:>9.2} ms   {low:.2} to {high:.2}", all[index].name);
+        median
+    }))
+}
+
+/// Prints each ratio, and then fails if any is over `limit`.
+pub fn at_most(limit: f64, ratios: &[(&str, f64)]) {
+    for (name, ratio) in ratios {
+        println!("{name:<44}{ratio:>9.2} x    at most {limit}");
+    }
+    assert!(ratios.iter().all(|(_, ratio)| *ratio <= limit), "a ratio is over {limit}");
+}

@@ -1,0 +1,33 @@
+use native_e2e::prelude::*;
+
+#[native_e2e]
+async fn replays(t: &Test) -> Result {
+    let secret = |name: &str| std::env::var(name).unwrap_or_else(|_| panic!("set {name}, and list it under `[env] pass` in native-e2e.toml"));
+    let app = t.app().env("DESK_MOCK_DELAY_MS", "1").launch().await?;
+    app.role("textbox", "Agent name").fill("Ada").await?;
+    app.role("button", "Spawn").click().await?;
+    app.test_id("agent-card").expect_count(1).await?;
+    app.role("textbox", "Agent name").fill("-\"#\\ é\u{202e}").await?;
+    app.role("button", "Spawn").click().await?;
+    app.test_id("agent-card").expect_count(2).await?;
+    app.test_id("agent-card").with_text("Ada").role("textbox", "").fill(r#"say "hi""#).await?;
+    app.press("Enter").await?;
+    app.test_id("reply").expect_visible().await?;
+    app.test_id("reply").expect_text("hi").await?;
+    app.role("button", "Remove Ada").click().await?;
+    app.role("heading", "Ada").expect_hidden().await?;
+    app.invoke::<Value>("spawn_agent", r#"{"name":"Bobé","unused":5000000000}"#.parse::<Value>()?).await?;
+    t.cli(["agent", "list"]).success().await?;
+    app.reload().await?;
+    app.eval::<Value>("void (document.body.innerHTML = '<input type=password aria-label=PIN><select><option>a<option>b</select>'\n+ ['x', 'y'].map((it) => `<section data-testid=row><h2>${it}</h2><button>Go</button></section>`).join(''),\noninput = ({ target: { value } }) => console.log(JSON.stringify({ value }), value))").await?;
+    app.role("textbox", "PIN").fill(&secret("TEST_PASSWORD")).await?;
+    app.label("PIN").expect_value(&secret("TEST_PASSWORD")).await?;
+    app.role("combobox", "").select("b").await?;
+    app.test_id("row").with_text("y").role("button", "Go").click().await?;
+    app.text("x").hover().await?;
+    app.text("x").double_click().await?;
+    app.invoke::<Value>("open_window", json!({"config":{"label":"side","url":"lab/windows.html"}})).await?;
+    app.window("side").await?.role("button", "Count").click().await?;
+    app.window("side").await?.css("body").expect_text("clicked with focus").await?;
+    Ok(())
+}

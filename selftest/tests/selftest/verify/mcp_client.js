@@ -1,0 +1,51 @@
+// Uses `native-e2e mcp` through the protocol's own TypeScript SDK, and leaves a session running.
+
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { execFileSync } from "node:child_process";
+import process from "node:process";
+
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+
+const command = process.argv[2];
+const client = new Client({ name: "selftest", version: "0" });
+await client.connect(new StdioClientTransport({ command, args: ["mcp"], env: process.env }));
+
+async function call(name, args, { fails = false } = {}) {
+  // A start may have to build.
+  const { content, isError } = await client.callTool({ name, arguments: args }, { timeout: 3_600_000 });
+  assert.equal(isError, fails, content[0].text);
+  return { ...JSON.parse(content[0].text), image: content[1] };
+}
+
+try {
+  const { tools } = await client.listTools();
+  const help = execFileSync(command, ["verify", "--help"], { encoding: "utf8" });
+  const commands = [...help.matchAll(/^ {2}([a-z-]+) {2}/gm)].map(([, name]) => name).filter((name) => name !== "help");
+  assert.deepEqual(tools.map(({ name }) => name), commands);
+  const waitFor = tools.find(({ name }) => name === "wait-for").inputSchema;
+  assert.deepEqual([waitFor.required, waitFor.properties.count.type], [["session"], "integer"]);
+
+  const { session } = await call("start", { env: ["DESK_MOCK_DELAY_MS=1"] });
+  const { outline } = await call("snapshot", { session });
+  const [, field] = outline.join("\n").match(/textbox "Agent name" \[ref=(e\d+)\]/);
+  await call("fill", { session, selector: field, value: "--help" });
+  await call("click", { session, selector: 'role=button "Spawn"', double: false });
+  await call("wait-for", { session, selector: "test_id=agent-card", count: 1 });
+  await call("invoke", { session, command: "spawn_agent", value: { name: "Bob" } });
+  const { stdout } = await call("cli", { session, args: ["agent", "list"] });
+  assert.deepEqual(JSON.parse(stdout).map(({ name }) => name), ["--help", "Bob"]);
+
+  const { image } = await call("screenshot", { session });
+  assert.deepEqual([image.type, image.mimeType], ["image", "image/png"]);
+  assert.equal(Buffer.from(image.data, "base64").toString("latin1", 1, 4), "PNG");
+
+  const kindOf = async (name, args) => (await call(name, args, { fails: true })).error.kind;
+  assert.equal(await kindOf("click", { session, selector: "#nothing", timeout: "20ms" }), "timeout");
+  assert.equal(await kindOf("click", { session }), "usage");
+  assert.equal(await kindOf("eval", { session, file: "/dev/stdin" }), "usage");
+  await assert.rejects(client.callTool({ name: "nothing", arguments: {} }), /no tool/);
+} finally {
+  await client.close();
+}
