@@ -238,6 +238,13 @@ impl ErrorKind {
 
 impl Error {
     /// The cause.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(error: native_e2e::Error) -> Result {
+    /// assert!(matches!(error.kind(), native_e2e::ErrorKind::Timeout { .. }));
+    /// # Ok(()) }
+    /// ```
     pub fn kind(&self) -> &ErrorKind {
         &self.kind
     }

@@ -113,6 +113,7 @@ impl Event {
             Self::Cut { lane, .. } => lane,
             Self::Console { .. } => "console",
             Self::Ipc { .. } => "ipc",
+            Self::Action { .. } | Self::Done { .. } => "calls",
             _ => "test",
         }
     }

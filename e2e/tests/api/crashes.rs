@@ -59,6 +59,15 @@ async fn a_successful_exit_does_not_hide_a_panic(app: App) -> Result {
 }
 
 #[native_e2e]
+async fn ending_the_app_does_not_hide_that_it_had_just_died(app: App) -> Result {
+    std::process::Command::new("sh").args(["-c", "kill $0", &app.pid().to_string()]).status()?;
+    let status = format!("/proc/{}/status", app.pid());
+    while std::fs::read_to_string(&status).is_ok_and(|status| !status.contains("zombie")) {}
+    assert_fails(app.kill().await, |cause| matches!(cause, AppExited { .. }), &["signal: 15"]);
+    Ok(())
+}
+
+#[native_e2e]
 async fn a_dead_web_process_is_a_crash(t: &Test, app: App) -> Result {
     let children = format!("/proc/{}/task/*/children", app.pid());
     let kill = format!(

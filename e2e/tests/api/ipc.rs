@@ -57,8 +57,8 @@ async fn answers_and_errors_keep_their_types_and_mistakes_are_named(t: &Test) ->
     t.step("the wrong type");
     let wrong = app.invoke::<u32>("list_agents", ()).await;
     assert_fails(wrong, |cause| matches!(cause, Decode { .. }), &["u32", "ada"]);
-    let wrong = app.try_invoke::<Agent, Refusal>("spawn_agent", ()).await;
-    assert_fails(wrong, |cause| matches!(cause, Decode { .. }), &["missing required key name"]);
+    let wrong = app.try_invoke::<Agent, String>("spawn_agent", json!({ "Name": "bo" })).await;
+    assert_fails(wrong, |cause| matches!(cause, Misuse { .. }), &["missing required key name"]);
     let wrong = app.invoke::<()>("note", BTreeMap::from([((1, 2), 3)])).await;
     assert_fails(wrong, |cause| matches!(cause, Misuse { .. }), &["not JSON"]);
 

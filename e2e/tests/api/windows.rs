@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use native_e2e::ErrorKind::{Timeout, WindowClosed};
+use native_e2e::ErrorKind::{AppExited, Timeout, WindowClosed};
 use native_e2e::prelude::*;
 use native_e2e::{Launch, Window};
 
@@ -80,6 +80,8 @@ async fn windows_are_used_side_by_side(t: &Test) -> Result {
     right.wait_closed().await?;
     let again = open(&app, "left", twin).await?;
     assert_fails(left.eval::<u32>("1").await, closed, &[]);
+    again.eval::<()>("console.error('only in the new one')").await?;
+    assert_eq!((again.console().await?.len(), left.console().await?.len()), (1, 0));
 
     t.step("the app asks first");
     change(&again, "ask_before_closing").await?;
@@ -155,8 +157,15 @@ async fn a_change_of_size_or_state_returns_once_the_page_has_it(t: &Test) -> Res
     assert_eq!(labels(&app).await?, ["main", "fixed"]);
     assert_waits(fixed.wait_closed(), &["still open"]).await;
     assert_waits(fixed.focus(), &["the window is hidden"]).await;
+    assert_waits(fixed.css("#count").click(), &["the window is hidden"]).await;
     change(&fixed, "show").await?;
-    fixed.focus().await
+    fixed.focus().await?;
+
+    t.step("a side window does not close by taking the whole app along");
+    let gone = fixed.wait_closed().timeout(Duration::from_secs(30));
+    let (gone, _) = tokio::join!(gone, app.invoke::<()>("exit_soon", json!({ "code": 0 })));
+    assert_fails(gone, |cause| matches!(cause, AppExited { .. }), &["exit status: 0"]);
+    Ok(())
 }
 
 fn with_windows(t: &Test, windows: Value) -> Launch {

@@ -24,6 +24,7 @@ pub struct Action<T> {
     timeout: Duration,
     work: Option<Work<T>>,
     running: Option<JoinHandle<Result<T, Error>>>,
+    on_receipt: Option<Box<dyn FnOnce() + Send>>,
 }
 
 impl<T: Send + 'static> Action<T> {
@@ -46,7 +47,14 @@ impl<T: Send + 'static> Action<T> {
             timeout,
             work: Some(work),
             running: None,
+            on_receipt: None,
         }
+    }
+
+    /// Runs when the test gets the result. One that it drops may have been done all the same.
+    pub(super) fn on_receipt(mut self, then: impl FnOnce() + Send + 'static) -> Self {
+        self.on_receipt = Some(Box::new(then));
+        self
     }
 
     /// Gives this one call more or less time than the configuration does.
@@ -83,7 +91,9 @@ impl<T: Send + 'static> Future for Action<T> {
             self.running = Some(self.start(work));
         }
         let running = self.running.as_mut().expect("it has just been started");
-        Poll::Ready(match ready!(Pin::new(running).poll(context)) {
+        let result = ready!(Pin::new(running).poll(context));
+        self.on_receipt.take().into_iter().for_each(|then| then());
+        Poll::Ready(match result {
             Ok(result) => result.map_err(Into::into),
             Err(stopped) => Err(stopped.into()),
         })

@@ -93,11 +93,12 @@ impl Window {
     /// For a test that wants the window closed, and so must expect what follows from that.
     async fn is_open(&self) -> Result<bool, Error> {
         let session = &self.page.session;
+        let is_main = self.stage.app_of(self).page == self.page;
+        let may_quit = is_main || session.health.allows_success();
         let pages = match session.pages().await {
-            Err(error) if has_quit(&error) => return Ok(false),
+            Err(error) if may_quit && has_quit(&error) => return Ok(false),
             pages => pages?,
         };
-        let is_main = self.stage.running_apps().iter().any(|app| app.page == self.page);
         if is_main || pages.iter().all(|page| *page == self.page) {
             session.health.allow_success();
         }

@@ -48,6 +48,35 @@ impl Queue {
     }
 }
 
+/// Payloads on their way to the test. They go back if it drops the call, as `select!` does.
+struct Taken {
+    from: Arc<Mutex<Queue>>,
+    payloads: Mutex<Vec<String>>,
+}
+
+impl Taken {
+    fn one(&self) -> Result<Option<String>, Error> {
+        let json = self.from.lock().unwrap().pop()?;
+        self.payloads.lock().unwrap().extend(json.clone());
+        Ok(json)
+    }
+
+    fn received(&self) {
+        self.payloads.lock().unwrap().clear();
+    }
+}
+
+impl Drop for Taken {
+    fn drop(&mut self) {
+        let mut queue = self.from.lock().unwrap();
+        for json in self.payloads.get_mut().unwrap().drain(..).rev() {
+            queue.bytes = queue.bytes.saturating_add(size_of::<String>() + json.len());
+            queue.read -= 1;
+            queue.unread.push_front(json);
+        }
+    }
+}
+
 #[derive(Default)]
 struct Listener {
     /// Tauri's number for it. One serves all the queues.
@@ -93,15 +122,15 @@ impl<T: DeserializeOwned + Send + 'static> Events<T> {
     /// ```
     #[track_caller]
     pub fn next(&self) -> Action<T> {
-        let (session, queue) = (self.window.page.session.clone(), self.queue.clone());
-        let tap = self.tap.clone();
+        let (session, tap) = (self.window.page.session.clone(), self.tap.clone());
+        let [taken, receipt] = self.taken();
         let what = format!("wait for the event {:?}", self.name);
-        self.window.stage.action(what, move |deadline| async move {
+        let next = self.window.stage.action(what, move |deadline| async move {
             let look = || {
-                let mut queue = queue.lock().unwrap();
-                Ok(match queue.pop()? {
+                let read = || taken.from.lock().unwrap().read;
+                Ok(match taken.one()? {
                     Some(json) => Seen::Ready(json),
-                    None => Seen::Waiting(format!("{} so far, and all were read", queue.read)),
+                    None => Seen::Waiting(format!("{} so far, and all were read", read())),
                 })
             };
             // An app's last events can be read after it has exited.
@@ -114,7 +143,8 @@ impl<T: DeserializeOwned + Send + 'static> Events<T> {
                     session.health.guard(deadline.poll(|| async { look() })).await?
                 }
             })
-        })
+        });
+        next.on_receipt(move || receipt.received())
     }
 
     /// Takes all the payloads that have reached the page and have not been read. It waits for no more.
@@ -127,16 +157,19 @@ impl<T: DeserializeOwned + Send + 'static> Events<T> {
     /// ```
     #[track_caller]
     pub fn drain(&self) -> Action<Vec<T>> {
-        let (session, queue) = (self.window.page.session.clone(), self.queue.clone());
-        let tap = self.tap.clone();
-        self.window.stage.action(
-            format!("take the events {:?}", self.name),
-            move |deadline| async move {
-                tap.catch_up(&session, deadline).await?;
-                let mut queue = queue.lock().unwrap();
-                std::iter::from_fn(|| queue.pop().transpose()).map(|json| decode(&json?)).collect()
-            },
-        )
+        let (session, tap) = (self.window.page.session.clone(), self.tap.clone());
+        let [taken, receipt] = self.taken();
+        let what = format!("take the events {:?}", self.name);
+        let all = self.window.stage.action(what, move |deadline| async move {
+            tap.catch_up(&session, deadline).await?;
+            std::iter::from_fn(|| taken.one().transpose()).map(|json| decode(&json?)).collect()
+        });
+        all.on_receipt(move || receipt.received())
+    }
+
+    fn taken(&self) -> [Arc<Taken>; 2] {
+        let taken = Arc::new(Taken { from: self.queue.clone(), payloads: Mutex::default() });
+        [taken.clone(), taken]
     }
 }
 
@@ -219,5 +252,17 @@ mod tests {
         [&large, &large, "1"].into_iter().for_each(|json| queue.push(json));
         assert!(queue.unread.is_empty());
         assert!(queue.pop().unwrap_err().to_string().contains("64 MiB"));
+    }
+
+    #[test]
+    fn what_the_test_never_received_goes_back_in_order() {
+        let queue = Arc::<Mutex<Queue>>::default();
+        ["1", "2", "3", "4"].into_iter().for_each(|json| queue.lock().unwrap().push(json));
+        let taken = Taken { from: queue.clone(), payloads: Mutex::default() };
+        taken.one().unwrap();
+        taken.received();
+        assert_eq!([taken.one().unwrap().unwrap(), taken.one().unwrap().unwrap()], ["2", "3"]);
+        drop(taken);
+        assert_eq!(queue.lock().unwrap().unread, ["2", "3", "4"]);
     }
 }

@@ -15,7 +15,7 @@ const HIDDEN: &str = "the window is hidden";
 /// What a call needs of its window before it sends input.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Needs {
-    /// The driver's input reaches a page even if its window is hidden or refuses the keyboard.
+    /// The driver's input reaches a page even if its window refuses the keyboard.
     Front,
     Keyboard,
 }
@@ -75,7 +75,7 @@ impl Window {
             return Ok(Seen::Waiting("the window takes no input for now".into()));
         }
         let lacking = match surface {
-            None => HIDDEN,
+            None => return Ok(Seen::Waiting(HIDDEN.into())),
             Some(Surface { id, .. }) if desktop.has_focus(id)? => return Ok(Seen::Ready(())),
             Some(Surface { id, .. }) => {
                 desktop.activate(id, deadline).await?;

@@ -56,7 +56,7 @@ impl Window {
 
     /// Calls a Tauri command, and deserializes its value as `T` or its error as `E`.
     ///
-    /// A command that does not exist, or that the app's capabilities forbid, fails the call itself:
+    /// A command that does not exist, is forbidden or gets the wrong arguments fails the call itself:
     /// a typing mistake never passes for the error that a test expects.
     ///
     /// ```no_run
@@ -186,7 +186,16 @@ fn refusal(command: &str, answer: String) -> Option<ErrorKind> {
         // All that a release build says.
         format!("Command {command} not allowed by ACL"),
     ];
-    if unknown.contains(&answer) {
+    let is_about = |start: &str, word: &str| {
+        answer.starts_with(start) && answer.contains(&format!("` {word} command `{name}`"))
+    };
+    let problem = format!("Tauri could not call the command: {answer}");
+    if is_about("invalid args `", "for") {
+        let fix = "pass an object, with the parameters' names in camelCase".into();
+        Some(ErrorKind::Misuse { problem, fix })
+    } else if is_about("state not managed for field `", "on") {
+        Some(ErrorKind::Misuse { problem, fix: String::new() })
+    } else if unknown.contains(&answer) {
         Some(ErrorKind::UnknownCommand { command: command.to_owned(), answer })
     } else if forbidden.iter().any(|start| answer.starts_with(start)) {
         let permission = format!("{scope}allow-{}", name.replace('_', "-"));

@@ -65,48 +65,104 @@ impl Launch {
     }
 
     /// Sets a variable for this app alone.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().env("DESK_MOCK_DELAY_MS", "50").launch().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
         self.options.env.push((name.as_ref().into(), Some(value.as_ref().into())));
         self
     }
 
     /// Keeps a variable of the sandbox from this app.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().env_remove("LANG").launch().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
         self.options.env.push((name.as_ref().into(), None));
         self
     }
 
     /// Adds arguments, after those of `[app] args`. Each reaches the app exactly; no shell reads them.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().args(["--open", "my notes.md"]).launch().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.options.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
         self
     }
 
     /// Sets the working directory. A relative path starts at the test's home, which is the default.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().cwd("Documents").launch().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn cwd(mut self, dir: impl AsRef<Path>) -> Self {
         self.options.cwd = Some(dir.as_ref().into());
         self
     }
 
     /// Sets the main page's inner size, in CSS pixels.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().size(800, 600).launch().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn size(mut self, width: u32, height: u32) -> Self {
         self.options.size = Some((width, height));
         self
     }
 
     /// Names the window that the [`App`] stands for, in place of `[app] window`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let settings = t.app().window("settings").launch().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn window(mut self, label: impl Into<String>) -> Self {
         self.options.window = Some(label.into());
         self
     }
 
     /// Waits for an element that this CSS selector matches to be visible, in place of `[app] ready`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().ready("#editor").launch().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn ready(mut self, selector: impl Into<String>) -> Self {
         self.options.ready = Some(selector.into());
         self
     }
 
     /// Starts the app, and returns once its main page has loaded and is ready.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().launch().await?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn launch(self) -> Action<App> {
         let Self { stage, options } = self;

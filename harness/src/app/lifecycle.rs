@@ -55,7 +55,7 @@ impl App {
         let app = self.clone();
         self.stage.slow_action("kill", move |deadline| async move {
             let session = app.session();
-            session.health.expect_exit();
+            app.expect_exit().await?;
             let helpers = session.webview_processes();
             [session.app.id, session.owner].into_iter().chain(helpers).for_each(platform::kill);
             app.ended("the app was killed, but still runs", deadline).await.map(drop)
@@ -143,9 +143,18 @@ impl App {
         })
     }
 
+    /// Fails if something befell the app a moment ago, which ending it would hide.
+    async fn expect_exit(&self) -> Result<(), Error> {
+        let session = self.session();
+        session.take_pulse().await;
+        let fault = session.health.untold(|status| !status.success());
+        session.health.expect_exit();
+        fault.map_or(Ok(()), Err)
+    }
+
     async fn close_all(&self, deadline: Deadline) -> Result<(), Error> {
         let session = self.session();
-        session.health.expect_exit();
+        self.expect_exit().await?;
         session.webview_processes();
         let pids: Vec<_> = session.app.family().iter().map(|id| id.pid).collect();
         self.stage.sandbox.desktop().close_windows_of(&pids)?;

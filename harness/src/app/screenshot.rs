@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde_json::json;
 
 use super::action::Action;
@@ -13,9 +14,6 @@ use super::{native, script};
 use crate::engine::session::{Page, Session, page_is_changing};
 use crate::error::Error;
 use crate::wait::Deadline;
-
-/// The name under which the journal knows the picture of a failure.
-const AT_FAILURE: &str = "failure.png";
 
 pub(super) const NO_PICTURE: &str = "the page gives no picture";
 
@@ -36,11 +34,25 @@ impl Screenshot {
     }
 
     /// Where the file is.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// println!("{}", app.screenshot("desk").await?.path().display());
+    /// # Ok(()) }
+    /// ```
     pub fn path(&self) -> &Path {
         &self.path
     }
 
     /// The file's bytes.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// assert!(app.screenshot("desk").await?.png().starts_with(b"\x89PNG"));
+    /// # Ok(()) }
+    /// ```
     pub fn png(&self) -> &[u8] {
         &self.png
     }
@@ -82,37 +94,34 @@ pub(super) async fn capture(page: &Page) -> Result<Vec<u8>, Error> {
 
 /// Keeps the picture and the DOM of every window of every app that still runs.
 pub(crate) async fn keep_all_evidence(stage: &Stage) {
-    let pages = async {
-        for app in stage.running_apps() {
-            keep_evidence(stage, &app.page.session).await;
-        }
-    };
+    let apps = stage.running_apps();
+    let pages = join_all(apps.iter().map(|app| keep_evidence(stage, &app.page.session)));
     tokio::join!(native::keep_evidence(stage), pages);
 }
 
 pub(super) async fn keep_evidence(stage: &Stage, session: &Arc<Session>) {
     let (journal, deadline) = (&stage.sandbox.journal, Deadline::after(EVIDENCE_TIME));
-    let pictures = async {
-        let pages = session.pages().await?;
-        for page in &pages {
-            journal.attach(AT_FAILURE, &capture(page).await?)?;
-        }
-        Ok(pages)
-    };
-    let pages = match deadline.limit(NO_PICTURE, pictures).await {
-        Ok(pages) => pages,
-        Err(error) => return journal.note(format!("no picture was kept: {error}")),
-    };
-    let documents = async {
-        for page in &pages {
-            let (label, markup): (String, String) =
-                script::call(page, "markup", json!(null)).await?;
+    let every_window = async {
+        for page in session.pages().await? {
+            let label = Some(page.label()).filter(|label| !label.is_empty()).unwrap_or("a window");
+            let picture = capture(&page).await;
+            if let Err(error) =
+                picture.and_then(|png| journal.attach(&format!("{label}.png"), &png))
+            {
+                journal.note(format!("no picture of {label} was kept: {error}"));
+            }
+            let markup = script::call(&page, "markup", json!(null)).await;
             // Not `.html`: whoever opened the file would run what the app's page held.
-            journal.attach(&format!("DOM of {label}.txt"), markup.as_bytes())?;
+            let keep = |(label, markup): (String, String)| {
+                journal.attach(&format!("DOM of {label}.txt"), markup.as_bytes())
+            };
+            if let Err(error) = markup.and_then(keep) {
+                journal.note(format!("no DOM of {label} was kept: {error}"));
+            }
         }
         Ok(())
     };
-    if let Err(error) = deadline.limit("the page is busy", documents).await {
-        journal.note(format!("no DOM was kept: {error}"));
+    if let Err(error) = deadline.limit(NO_PICTURE, every_window).await {
+        journal.note(format!("no picture was kept: {error}"));
     }
 }

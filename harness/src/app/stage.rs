@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -60,6 +60,7 @@ pub(crate) struct Shared {
     /// A launch has failed for a cause that no `fails(…)` or `should_panic` excuses.
     pub unequipped: AtomicBool,
     pub host: Box<dyn Host>,
+    wants_pair: AtomicBool,
     pair: OnceCell<FrozenPair>,
     permit: OnceCell<Permit>,
     apps: Mutex<Vec<App>>,
@@ -84,6 +85,7 @@ impl Stage {
             io,
             unequipped: AtomicBool::new(false),
             host: Box::new(host),
+            wants_pair: AtomicBool::new(false),
             pair,
             permit,
             apps,
@@ -92,7 +94,12 @@ impl Stage {
         }))
     }
 
+    pub(crate) fn has_wanted_pair(&self) -> bool {
+        self.wants_pair.load(Ordering::Relaxed)
+    }
+
     pub(crate) async fn pair(&self) -> &FrozenPair {
+        self.wants_pair.store(true, Ordering::Relaxed);
         match self.permit.get() {
             Some(permit) => &permit.pair,
             None => self.0.pair.get_or_init(|| self.host.pair()).await,

@@ -16,6 +16,7 @@ use crate::wait::Seen;
 #[derive(Deserialize)]
 pub(super) struct PageState {
     label: Option<String>,
+    tap: Option<usize>,
     pub href: String,
     hidden: bool,
     /// Why the page is not ready, if it is not.
@@ -31,6 +32,9 @@ impl PageState {
             Ok(state) => {
                 if let Some(label) = &state.label {
                     page.known.label.get_or_init(|| label.clone());
+                }
+                if let Some(tap) = state.tap {
+                    page.known.tap.get_or_init(|| tap);
                 }
                 Ok(Some(state))
             }

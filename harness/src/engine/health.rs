@@ -18,6 +18,9 @@ const EXIT_NOTICE: Duration = Duration::from_millis(300);
 /// How long the test has to meet a fault by itself.
 const TIME_TO_NOTICE: Duration = Duration::from_millis(500);
 
+/// How long after a panic an exit may come that the test waits for.
+const TIME_TO_ABORT: Duration = Duration::from_secs(3);
+
 #[derive(Clone, Copy, Default)]
 struct Told {
     exit: bool,
@@ -54,6 +57,10 @@ impl Health {
     /// The test has done something after which many apps quit.
     pub(crate) fn allow_success(&self) {
         self.told.lock().unwrap().success = true;
+    }
+
+    pub(crate) fn allows_success(&self) -> bool {
+        self.told.lock().unwrap().success
     }
 
     /// The test has the exit status, which stands for whatever led to it.
@@ -138,7 +145,7 @@ impl Health {
             tokio::time::sleep(TIME_TO_NOTICE).await;
             // Only the status can tell whether this panic is the end that the test waits for.
             if self.told.lock().unwrap().status {
-                self.app.exited().await;
+                let _ = tokio::time::timeout(TIME_TO_ABORT, self.app.exited()).await;
             }
             if let Some(fault) = self.untold(|_| true) {
                 return fault;

@@ -103,6 +103,8 @@ pub(crate) fn window_is_gone(error: &Error) -> bool {
 pub(crate) struct Known {
     pub label: OnceLock<String>,
     pub surface: OnceLock<WindowId>,
+    /// The number of its inspector's tap.
+    pub tap: OnceLock<usize>,
 }
 
 /// A window as its toolkit measures it: from the frame's corner, and around the menu bar too.

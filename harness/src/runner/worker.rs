@@ -18,7 +18,7 @@ use crate::app::stage::{Boxed, Host, Permit, Stage};
 use crate::app::tap;
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
-use crate::error::{Error, ErrorKind, Result, panic_text};
+use crate::error::{Error, ErrorKind, Result, note, panic_text};
 use crate::journal::{Event, Journal};
 use crate::report::failure;
 use crate::sandbox::Sandbox;
@@ -161,6 +161,11 @@ async fn see_through(
     let ending = match stage.last_fault().await {
         Some(fault) if matches!(ending, Ending::Returned | Ending::Panicked { .. }) => {
             Ending::Interrupted(fault.to_string())
+        }
+        // The body's own error is then most likely a consequence.
+        Some(fault) if matches!(ending, Ending::Failed(_)) => {
+            let consequence = note("and then", ending.problem().unwrap_or_default());
+            Ending::Interrupted(format!("{fault}{consequence}"))
         }
         None if matches!(ending, Ending::Returned) => match tap::check_mocks(stage).await {
             Ok(()) => ending,

@@ -64,18 +64,39 @@ impl Command {
     }
 
     /// Adds arguments. Each reaches the program exactly; no shell reads them.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.command("git").args(["init", "my project"]).success().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
         self
     }
 
     /// Sets a variable for this program alone.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.cli(["sync"]).env("DESK_OFFLINE", "1").success().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
         self.env.push((name.as_ref().into(), value.as_ref().into()));
         self
     }
 
     /// Sets the working directory. A relative path starts at the test's home, which is the default.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.cli(["import", "notes.md"]).cwd("Documents").success().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn cwd(mut self, dir: impl AsRef<Path>) -> Self {
         self.cwd = Some(dir.as_ref().into());
         self
@@ -83,24 +104,52 @@ impl Command {
 
     /// Gives the program this as all of its standard input. That is otherwise empty, or with
     /// [`spawn`](Self::spawn) open for the test to write to.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.cli(["import", "-"]).stdin("ada\n").success().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn stdin(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.stdin = Some(input.into());
         self
     }
 
     /// Runs the program to its end, whatever its status.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// assert_eq!(t.cli(["nonsense"]).output().await?.status.code(), Some(2));
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn output(self) -> Action<Output> {
         self.finish(|_, output| Ok(output))
     }
 
     /// Runs the program, and fails with its output unless it succeeds.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// assert!(t.cli(["--version"]).success().await?.stdout.starts_with("desk"));
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn success(self) -> Action<Output> {
         self.finish(succeeded)
     }
 
     /// Runs the program, requires success, and deserializes its standard output from JSON.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let agents: Vec<Value> = t.cli(["agent", "list"]).json().await?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn json<T: DeserializeOwned + Send + 'static>(self) -> Action<T> {
         self.finish(|process, output| {
@@ -181,9 +230,7 @@ impl Command {
         if in_background || self.stdin.is_some() {
             command.stdin(Stdio::piped());
         }
-        // In the background it can fail with no call there to show its output.
-        let journal = in_background.then_some(&sandbox.journal);
-        Ok((Process::start(&self.stage, command, self.stdin, journal)?, deadline))
+        Ok((Process::start(&self.stage, command, self.stdin)?, deadline))
     }
 }
 

@@ -31,17 +31,38 @@ pub struct File(pub(super) Place);
 
 impl File {
     /// The absolute path.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// assert!(!t.home().file("desk/layout.json").path().exists());
+    /// # Ok(()) }
+    /// ```
     pub fn path(&self) -> &Path {
         self.0.path()
     }
 
     /// Replaces the file's contents, and makes its folders if they are missing.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.home().file("desk/layout.json").write("{ broken")?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn write(&self, contents: impl AsRef<[u8]>) -> Result {
         self.0.with("write", |path| write(path, contents.as_ref()))
     }
 
     /// Replaces the file's contents with `value` as JSON.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.home().file("desk/layout.json").write_json(&json!({ "view": "list" }))?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn write_json(&self, value: &impl Serialize) -> Result {
         self.0.with("write", |path| {
@@ -50,18 +71,39 @@ impl File {
     }
 
     /// The file's contents.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// assert!(t.home().file("Downloads/export.zip").bytes()?.starts_with(b"PK"));
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn bytes(&self) -> Result<Vec<u8>> {
         self.0.with("read", |path| fs::read(path).could_not("read", path))
     }
 
     /// The file's contents as UTF-8, without a byte order mark.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// assert!(t.home().file("desk.log").text()?.contains("started"));
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn text(&self) -> Result<String> {
         self.0.with("read", read_text)
     }
 
     /// The file's contents, deserialized from JSON.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let layout: Value = t.home().file("desk/layout.json").json()?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         self.0.with("read", |path| decode(&read_text(path)?))

@@ -63,7 +63,6 @@ impl Process {
         stage: &Stage,
         command: Command,
         input: Option<Vec<u8>>,
-        journal: Option<&Journal>,
     ) -> Result<Self, Error> {
         let name =
             Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
@@ -73,7 +72,7 @@ impl Process {
             // A program may exit without reading all of it.
             tokio::spawn(async move { pipe.write_all(&input).await });
         }
-        let lane = journal.map(|journal| (journal.clone(), format!("program {name}")));
+        let lane = (stage.sandbox.journal.clone(), format!("program {name}"));
         let streams: [Arc<Mutex<Stream>>; 2] = Default::default();
         let readers = [
             tokio::spawn(collect(child.stdout.take(), streams[0].clone(), lane.clone())),
@@ -89,22 +88,50 @@ impl Process {
     }
 
     /// The process id.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// println!("the server is process {}", server.pid());
+    /// # Ok(()) }
+    /// ```
     pub fn pid(&self) -> u32 {
         self.id.pid
     }
 
     /// Its standard output so far.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// assert!(server.stdout().contains("ready"));
+    /// # Ok(()) }
+    /// ```
     pub fn stdout(&self) -> String {
         self.streams[0].lock().unwrap().text.clone()
     }
 
     /// Its standard error so far.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// assert_eq!(server.stderr(), "");
+    /// # Ok(()) }
+    /// ```
     pub fn stderr(&self) -> String {
         self.streams[1].lock().unwrap().text.clone()
     }
 
     /// Waits until it prints `text` on either stream, after what earlier waits found there. It
     /// fails at once if the program exits without having done so.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// server.wait_output("listening").await?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn wait_output(&self, text: &str) -> Action<()> {
         let (process, text) = (self.clone(), text.to_owned());
@@ -116,6 +143,13 @@ impl Process {
 
     /// As [`wait_output`](Self::wait_output), but waits for the rest of that line too, and returns
     /// the line without its ending.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// let address = server.wait_line("http://").await?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn wait_line(&self, text: &str) -> Action<String> {
         let (process, text) = (self.clone(), text.to_owned());
@@ -126,6 +160,13 @@ impl Process {
     }
 
     /// Writes to its standard input.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// server.write("reload\n").await?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn write(&self, input: impl Into<Vec<u8>>) -> Action<()> {
         let (process, input) = (self.clone(), input.into());
@@ -144,18 +185,39 @@ impl Process {
     }
 
     /// Closes its standard input, and waits for it to exit, with whatever status.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// assert!(server.wait().await?.status.success());
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn wait(&self) -> Action<Output> {
         self.end("wait for", |_| {})
     }
 
     /// Sends it SIGTERM, and waits for it to exit.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// assert!(server.terminate().await?.stderr.contains("shutting down"));
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn terminate(&self) -> Action<Output> {
         self.end("terminate", platform::terminate)
     }
 
     /// Ends it and the processes below it at once.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(server: native_e2e::Process) -> Result {
+    /// server.kill().await?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn kill(&self) -> Action<Output> {
         self.end("kill", |id| {
@@ -264,15 +326,13 @@ impl Stream {
 async fn collect(
     pipe: Option<impl AsyncRead + Unpin>,
     into: Arc<Mutex<Stream>>,
-    lane: Option<(Journal, String)>,
+    (journal, source): (Journal, String),
 ) {
     let Some(pipe) = pipe else { return };
     let mut pipe = pipe.take(LARGEST_OUTPUT + 1);
     process::read_text(&mut pipe, |text| {
         into.lock().unwrap().text += &text;
-        if let Some((journal, source)) = &lane {
-            journal.record(Event::Output { source: source.clone(), text });
-        }
+        journal.record(Event::Output { source: source.clone(), text });
     })
     .await;
     into.lock().unwrap().overflowed = pipe.limit() == 0;

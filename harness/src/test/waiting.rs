@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::Test;
 use crate::app::action::Record;
+use crate::app::native::obstacles;
 use crate::app::stage::Stage;
 use crate::error::{Error, ErrorKind, Result, excerpt};
 use crate::wait::{Deadline, Seen};
@@ -40,6 +41,7 @@ impl<'a, T: 'a> Wait<'a, T> {
         look: impl AsyncFnMut() -> Result<V> + 'a,
         judge: impl FnMut(Result<V>, Instant) -> Result<Seen<T>, Error> + 'a,
     ) -> Self {
+        let own_stage = stage.clone();
         let work = move |timeout: Duration| -> Borrowing<'a, _> {
             Box::pin(async move {
                 // The loop's closure cannot lend these to its futures, so each takes a turn at them.
@@ -49,9 +51,19 @@ impl<'a, T: 'a> Wait<'a, T> {
                     let began = Instant::now();
                     judge(unless_hopeless(look().await)?, began)
                 };
-                Deadline::after(timeout.saturating_add(period))
-                    .poll_every(INTERVAL, look_once)
-                    .await
+                let (stage, allowed) = (own_stage, timeout.saturating_add(period));
+                let wait = || Deadline::after(allowed).poll_every(INTERVAL, look_once);
+                let had_wanted_the_app = stage.has_wanted_pair();
+                let outcome = wait().await;
+                let is_late = |error: &Error| matches!(error.kind(), ErrorKind::Timeout { .. });
+                if had_wanted_the_app == stage.has_wanted_pair()
+                    || !outcome.as_ref().is_err_and(is_late)
+                {
+                    return outcome;
+                }
+                // A look had the app built, and that is off the clock.
+                stage.pair().await;
+                wait().await
             })
         };
         Self {
@@ -90,7 +102,8 @@ impl<'a, T: 'a> IntoFuture for Wait<'a, T> {
         let Self { stage, what, at, timeout, work } = self;
         Box::pin(async move {
             let record = Record::begin(&stage.sandbox.journal, &what, at);
-            Ok(record.end(work(timeout).await).map_err(|error| error.during(what, at))?)
+            let explain = |error: Error| error.blocked_by(|| obstacles(&stage)).during(what, at);
+            Ok(record.end(work(timeout).await).map_err(explain)?)
         })
     }
 }

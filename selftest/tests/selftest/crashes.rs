@@ -14,5 +14,14 @@ fn a_fault_ends_a_body_that_is_blocked_and_is_no_expected_panic() {
 
 #[test]
 fn an_app_that_died_just_before_the_body_returned_fails_it() {
-    Project::with_desk().run(&["at_the_last_moment"]).fails().says("the app exited (signal: 9");
+    let ran = Project::with_desk().run(&["at_the_last_moment"]);
+    ran.fails().says("0 passed; 2 failed").says("never saved");
+    assert_eq!(ran.stdout.matches("the app exited (signal: 9").count(), 2, "{}", ran.text());
+}
+
+#[test]
+fn a_dead_web_process_ends_a_body_that_is_blocked_and_nothing_is_left() {
+    let project = Project::with_desk();
+    project.run(&["loses_its_page_while_blocked"]).fails().says("web process crashed");
+    assert_eq!(project.processes(), [""; 0]);
 }

@@ -54,3 +54,9 @@ fn a_free_port_is_kept_from_a_test_in_another_run() {
     project.run(&["wants_that_port"]).fails().says("in use or excluded");
     keeper.let_go(&project).passes();
 }
+
+#[test]
+fn a_fault_with_no_response_to_befall_fails_the_test() {
+    let ran = Project::new().run(&["drops_what_never_came"]);
+    ran.fails().says("drop /a failed: the upstream").says("gave no response");
+}

@@ -102,7 +102,7 @@ pub(super) async fn keep_evidence(stage: &Stage) {
 }
 
 /// The dialogs and menus that are open, one a line. It needs no answer from the app.
-pub(super) fn obstacles(stage: &Stage) -> String {
+pub(crate) fn obstacles(stage: &Stage) -> String {
     let open = stage.sandbox.started_desktop().and_then(|desktop| desktop.surfaces().ok());
     let native = open.into_iter().flatten().filter(|surface| surface.kind != Kind::Window);
     let mut lines: Vec<_> = native.map(|surface| surface.to_string()).collect();

@@ -13,7 +13,9 @@ function state({ ready }) {
   } else if (ready && !findAll([{ by: "css", selector: ready }]).some(isVisible)) {
     waiting = `${location.href} has loaded, but nothing visible matches ${quote(ready, 200)}`;
   }
-  return { label: windowLabel(), href: location.href, hidden: document.hidden, waiting, error_page: errorPage };
+  const label = windowLabel();
+  const tap = installedTap()?.settings.id;
+  return { label, tap, href: location.href, hidden: document.hidden, waiting, error_page: errorPage };
 }
 
 /**

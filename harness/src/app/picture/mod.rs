@@ -72,12 +72,26 @@ impl ExpectScreenshot {
 
     /// Paints over every element that `locator` matches, so that what it shows does not count.
     /// Its place and size still do.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.expect_screenshot("desk").mask(&app.css("time")).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn mask(self, locator: &Locator) -> Self {
         self.options.lock().unwrap().subject.masks.push(locator.clone());
         self
     }
 
     /// Lets this share of the pixels differ, from 0 (the default) to just under 1.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.expect_screenshot("desk").tolerance(0.001).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn tolerance(self, share: f64) -> Self {
         self.options.lock().unwrap().tolerance.share = share;
         self
@@ -85,12 +99,26 @@ impl ExpectScreenshot {
 
     /// Counts a pixel as the same while no channel is more than this many of its 255 levels off.
     /// The default is 8.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.expect_screenshot("desk").threshold(24).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn threshold(self, levels: u8) -> Self {
         self.options.lock().unwrap().tolerance.threshold = levels;
         self
     }
 
     /// Gives this one call more or less time than the configuration does.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.expect_screenshot("desk").timeout(std::time::Duration::from_secs(20)).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { action: self.action.timeout(timeout), ..self }
     }

@@ -176,10 +176,13 @@ impl Window {
         };
         let tap = match live {
             Err(error) if window_is_gone(&error) || matches!(error.kind(), ErrorKind::PageGone) => {
-                let all = self.stage.app_of(self).taps.all();
-                let is_ours =
-                    |tap: &Arc<Tap>| tap.record().label.as_deref() == Some(self.page.label());
-                all.into_iter().rfind(is_ours).ok_or(error)?
+                let mut ours = self.stage.app_of(self).taps.all();
+                ours.retain(|tap| match self.page.known.tap.get() {
+                    Some(&id) => tap.id == id,
+                    None => tap.record().label.as_deref() == Some(self.page.label()),
+                });
+                // A later window may have taken the label.
+                ours.pop().filter(|_| ours.is_empty()).ok_or(error)?
             }
             live => live?,
         };

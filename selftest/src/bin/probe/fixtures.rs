@@ -82,3 +82,21 @@ fn wants_that_port(t: &Test) -> Result {
     let wanted: u16 = std::fs::read_to_string(mailbox().join("port"))?.parse()?;
     t.free_port((0..=u16::MAX).filter(|port| *port != wanted)).map(drop)
 }
+
+#[native_e2e]
+async fn drops_what_never_came(t: &Test) -> Result {
+    let server = t.http(native_e2e::axum::Router::new()).await?;
+    let proxy = t.fault_proxy(server.url("")).await?;
+    server.close().await?;
+    proxy.next("/a").drop();
+    let mut socket = std::net::TcpStream::connect(("127.0.0.1", proxy.port()))?;
+    std::io::Write::write_all(&mut socket, b"GET /a HTTP/1.0\r\n\r\n")?;
+    Ok(std::io::read_to_string(socket).map(drop)?)
+}
+
+#[native_e2e]
+async fn waits_for_a_cli_that_is_not_built_yet(t: &Test) -> Result {
+    let describe = || t.cli(["describe"]).json::<Value>();
+    t.eventually(describe, Value::is_object).timeout(std::time::Duration::from_secs(2)).await?;
+    Ok(())
+}

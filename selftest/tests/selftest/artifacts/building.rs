@@ -193,3 +193,11 @@ fn killing_the_runner_during_a_build_leaves_no_process_and_no_lock() {
     project.write("src-tauri/build.rs", "fn main() {}");
     start().finish().passes();
 }
+
+#[test]
+fn a_build_is_off_the_clock_of_a_wait() {
+    let project = stand_in::project();
+    edit(&project, "src-tauri/tauri.conf.json", "echo", "sleep 3; echo");
+    let mut waits = project.probe(&["waits_for_a_cli_that_is_not_built_yet"]);
+    waits.env_remove("CARGO_TARGET_DIR").ran().passes();
+}
