@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use native_e2e::ErrorKind::{Decode, Forbidden, Rejected, Timeout};
+use native_e2e::ErrorKind::{Decode, Forbidden, Misuse, Timeout};
 use native_e2e::prelude::*;
 
 use crate::support::assert_fails;
@@ -50,7 +50,7 @@ async fn no_event_is_lost_or_out_of_order_even_in_a_reload(t: &Test) -> Result {
     app.emit("tick", "soon").await?;
     assert_fails(ticks.next().await, |cause| matches!(cause, Decode { .. }), &["u32", "soon"]);
     let invalid = app.listen::<()>("no spaces").await;
-    assert_fails(invalid, |cause| matches!(cause, Rejected { .. }), &["alphanumeric"]);
+    assert_fails(invalid, |cause| matches!(cause, Misuse { .. }), &["alphanumeric"]);
     Ok(())
 }
 

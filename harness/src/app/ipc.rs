@@ -190,11 +190,9 @@ fn refusal(command: &str, answer: String) -> Option<ErrorKind> {
         answer.starts_with(start) && answer.contains(&format!("` {word} command `{name}`"))
     };
     let problem = format!("Tauri could not call the command: {answer}");
-    if is_about("invalid args `", "for") {
-        let fix = "pass an object, with the parameters' names in camelCase".into();
-        Some(ErrorKind::Misuse { problem, fix })
-    } else if is_about("state not managed for field `", "on") {
-        Some(ErrorKind::Misuse { problem, fix: String::new() })
+    if is_about("invalid args `", "for") || is_about("state not managed for field `", "on") {
+        let fix = answer.contains("missing").then_some("Tauri wants the names in camelCase");
+        Some(ErrorKind::Misuse { problem, fix: fix.unwrap_or_default().into() })
     } else if unknown.contains(&answer) {
         Some(ErrorKind::UnknownCommand { command: command.to_owned(), answer })
     } else if forbidden.iter().any(|start| answer.starts_with(start)) {

@@ -22,6 +22,6 @@ fn an_app_that_died_just_before_the_body_returned_fails_it() {
 #[test]
 fn a_dead_web_process_ends_a_body_that_is_blocked_and_nothing_is_left() {
     let project = Project::with_desk();
-    project.run(&["loses_its_page_while_blocked"]).fails().says("web process crashed");
+    project.run(&["loses_its_page"]).fails().says("web process crashed");
     assert_eq!(project.processes(), [""; 0]);
 }

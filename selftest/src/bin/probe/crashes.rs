@@ -25,7 +25,7 @@ async fn at_the_last_moment(t: &Test, app: App) -> Result {
 }
 
 #[native_e2e(timeout = "10m")]
-async fn loses_its_page_while_blocked(t: &Test, app: App) -> Result {
+async fn loses_its_page(t: &Test, app: App) -> Result {
     let kill = "for pid in $(cat /proc/$0/task/*/children); do \
                 grep -q WebKitWeb /proc/$pid/comm && kill -KILL $pid; done; :";
     t.command("sh").args(["-c", kill, &app.pid().to_string()]).success().await?;
