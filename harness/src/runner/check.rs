@@ -68,9 +68,20 @@ impl Entry {
 
 impl Check {
     pub(super) fn entry(self) -> Entry {
-        let definition = &DEFINITION;
-        let name = if matches!(self, Self::Session(_)) { SESSION } else { definition.name };
-        Entry { name: name.to_owned(), definition, case: &definition.cases[0], check: Some(self) }
+        let definition = match &self {
+            // A process runs one session, and keeps its definition to the end.
+            Self::Session(Started { variant, .. }) => {
+                let variant = variant.clone().map(|name| &*name.leak());
+                Box::leak(Box::new(Definition { name: SESSION, variant, ..DEFINITION }))
+            }
+            _ => &DEFINITION,
+        };
+        Entry {
+            name: definition.name.to_owned(),
+            definition,
+            case: &definition.cases[0],
+            check: Some(self),
+        }
     }
 
     /// The others leave nothing in their world that is worth keeping.

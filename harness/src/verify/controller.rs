@@ -22,6 +22,7 @@ use crate::test::Test;
 pub(super) struct Opening {
     pub keeper: Option<ProcessId>,
     pub paused_at: Option<String>,
+    pub variant: Option<String>,
     /// How an exported test gets its `app`.
     pub launch: Vec<String>,
     pub idle: Duration,
@@ -40,7 +41,7 @@ pub(super) struct Controller {
 
 /// Must be called on the I/O thread. The test's clock stands still until this ends or is dropped.
 pub(super) async fn serve(test: &Test, opening: Opening) -> Result<State, Error> {
-    let Opening { keeper, paused_at, launch, idle } = opening;
+    let Opening { keeper, paused_at, variant, launch, idle } = opening;
     let (stage, server) = (&test.stage, Server::bind().await?);
     let session = Session {
         version: session::VERSION,
@@ -51,6 +52,7 @@ pub(super) async fn serve(test: &Test, opening: Opening) -> Result<State, Error>
         controller: platform::this_process().id,
         keeper,
         paused_at,
+        variant,
         home: stage.sandbox.world.home.clone(),
         logs: stage.sandbox.journal.dir().to_owned(),
         started: session::now(),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::session::Session;
 use super::started::Started;
 use crate::app::locator::query::Query;
 use crate::error::{Error, IoContext};
@@ -67,6 +68,8 @@ pub(crate) fn test(session: &Path, name: &str) -> Result<String, Error> {
         let problem = format!("{name:?} cannot be the name of a test");
         return Err(Error::misuse(problem, "write it like spawn_shows_a_card"));
     }
+    let variant = Session::read(session)?.variant;
+    let options = variant.map(|name| format!("(variant = {name:?})")).unwrap_or_default();
     let path = beside(session);
     let steps = fs::read_to_string(&path).could_not("read", &path)?;
     let secret = "let secret = |name: &str| std::env::var(name).unwrap_or_else(|_| \
@@ -74,7 +77,7 @@ pub(crate) fn test(session: &Path, name: &str) -> Result<String, Error> {
     let lines = steps.contains("secret(\"").then_some(secret).into_iter().chain(steps.lines());
     let body: String = lines.map(|line| format!("    {line}\n")).collect();
     Ok(format!(
-        "use native_e2e::prelude::*;\n\n#[native_e2e]\nasync fn {name}(t: &Test) -> Result {{\n{body}    Ok(())\n}}\n"
+        "use native_e2e::prelude::*;\n\n#[native_e2e{options}]\nasync fn {name}(t: &Test) -> Result {{\n{body}    Ok(())\n}}\n"
     ))
 }
 

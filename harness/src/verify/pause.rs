@@ -31,6 +31,7 @@ impl Test {
         let pause = self.stage.action("pause", move |deadline| async move {
             let opening = Opening {
                 keeper: None,
+                variant: None,
                 paused_at: Some(format!("{}:{}", at.file(), at.line())),
                 launch: vec![
                     "// The steps began in a paused test: add what that had done until then."

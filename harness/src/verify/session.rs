@@ -48,6 +48,8 @@ pub(crate) struct Session {
     pub keeper: Option<ProcessId>,
     /// Where the test is paused.
     pub paused_at: Option<String>,
+    /// What `verify start` was given.
+    pub variant: Option<String>,
     pub home: PathBuf,
     pub logs: PathBuf,
     pub started: String,
@@ -150,6 +152,7 @@ impl Session {
             "url": self.url,
             "pid": self.controller.pid,
             "paused_at": self.paused_at,
+            "variant": self.variant,
             "home": self.home,
             "logs": self.logs,
             "started": self.started,

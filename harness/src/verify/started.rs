@@ -15,6 +15,7 @@ use crate::test::Test;
 pub(crate) struct Started {
     pub keeper: ProcessId,
     pub home: Option<PathBuf>,
+    pub variant: Option<String>,
     pub env: Vec<(String, String)>,
     pub args: Vec<String>,
     pub ready: Option<String>,
@@ -36,8 +37,17 @@ impl Started {
         let app = self.ready.iter().fold(launch, |launch, it| launch.ready(it)).launch().await?;
 
         let (keeper, launch) = (Some(self.keeper), export::launch(self));
-        controller::serve(test, Opening { keeper, paused_at: None, launch, idle: self.idle })
-            .await?;
+        controller::serve(
+            test,
+            Opening {
+                keeper,
+                variant: self.variant.clone(),
+                paused_at: None,
+                launch,
+                idle: self.idle,
+            },
+        )
+        .await?;
 
         // Only an app that quits writes out all that a reused home should hold.
         let quit = app.quit().timeout(test.stage.settings.limits.action_timeout.0).await;

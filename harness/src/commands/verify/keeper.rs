@@ -84,7 +84,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
     if let Some(engine) = args.engine {
         config.file.app.engine = engine;
     }
-    if !project.has_app()? {
+    if args.variant.is_none() && !project.has_app()? {
         let problem = format!("found no app from {}", project.config.dir.display());
         return Err(Error::misuse(problem, "run this in its project, or give `--app PATH`").into());
     }
@@ -92,6 +92,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
     let started = Started {
         keeper: platform::this_process().id,
         home: home.as_ref().map(|home| home.path.clone()),
+        variant: args.variant,
         env: args.env,
         args: args.args,
         ready: args.ready,

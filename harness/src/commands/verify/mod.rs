@@ -143,7 +143,6 @@ impl Verb {
 
 impl Export {
     fn run(self) -> Result<Value> {
-        Session::read(&self.session)?;
         let test = export::test(&self.session, &self.name)?;
         let Some(path) = self.output else { return Ok(json!({ "test": test })) };
         let mut file = std::fs::File::create_new(&path).could_not("create", &path)?;

@@ -26,6 +26,9 @@ pub(in crate::commands) struct Args {
     /// An absolute path to use as the app's home. It is never reset or deleted
     #[arg(long, value_name = "DIR")]
     pub(super) home: Option<PathBuf>,
+    /// One of the configuration's variants of the app
+    #[arg(long, conflicts_with = "engine")]
+    pub(super) variant: Option<String>,
     /// How the webview is reached [default: the configuration's]
     #[arg(long, value_parser = engine)]
     pub(super) engine: Option<Engine>,

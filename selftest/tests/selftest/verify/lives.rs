@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Session, answer, assert_all_processes_end, assert_fails, desk_project};
 use crate::background::{Background, signal, wait_for};
-use crate::support::{Project, RunToEnd};
+use crate::support::{Project, RunToEnd, repository};
 
 #[test]
 fn a_given_home_is_reused_by_one_session_at_a_time_also_outside_any_project() {
@@ -96,4 +96,26 @@ fn a_start_that_fails_or_is_given_up_leaves_no_process() {
     signal("KILL", &start.pid().to_string());
     start.finish().says("running `./build`");
     assert_all_processes_end(&project);
+}
+
+#[test]
+fn a_session_runs_on_the_engine_that_it_is_given_or_on_its_variant_s() {
+    let (project, shell) = (Project::new(), repository().join("fixtures/shell/shell"));
+    let variant = format!("[variant.shell]\nartifact = {shell:?}\napp = {{ engine = 'chromium' }}");
+    project.configure(&(variant + "\n[run]\naction-timeout = '30s'"));
+    // Chromium ignores an `--app` with accents in it, as the frozen copy's path has here.
+    let page =
+        format!("--app=file://{}", shell.with_file_name("resources/app/index.html").display());
+    let given = ["--engine", "chromium", "--app", shell.to_str().unwrap()];
+    for (args, attribute) in
+        [(&given[..], "#[native_e2e]"), (&["--variant", "shell"], "(variant = \"shell\")]")]
+    {
+        let session = Session::start(&project, &[args, &["--", &page]].concat());
+        session.ok(&["fill", "--selector", &session.find(r#"textbox "Name""#), "--value", "Ada"]);
+        session.ok(&["press", "--value", "Enter"]);
+        session.ok(&["wait-for", "--selector", "#saved", "--text", "Ada"]);
+        assert!(session.ok(&["export"])["test"].as_str().unwrap().contains(attribute));
+        assert_eq!(session.ok(&["stop"])["state"], "stopped");
+    }
+    project.assert_nothing_is_left();
 }
