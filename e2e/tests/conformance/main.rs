@@ -3,6 +3,7 @@
 
 mod input;
 mod page;
+mod particulars;
 mod table;
 mod windows;
 
@@ -30,6 +31,7 @@ macro_rules! engines {
 engines! {
     webkitgtk = "webkitgtk",
     chromium = "chromium",
+    channel = "channel",
 }
 
 /// In the table's order, on one app.

@@ -3,6 +3,7 @@
 use super::action::Action;
 use super::focus::Needs;
 use super::window::Window;
+use crate::engine::capability::Capability;
 use crate::error::{Error, ErrorKind, hint};
 use crate::sandbox::x11::WindowId;
 use crate::wait::{Deadline, Seen};
@@ -83,6 +84,7 @@ impl Window {
     }
 
     async fn press_close(&self, deadline: Deadline) -> Result<WindowId, Error> {
+        self.page.require(Capability::Windows)?;
         let id = self.shown(deadline).await?.id;
         let _turn = self.take_turn(Needs::Front, deadline).await?;
         deadline.limit("the app does not answer", self.is_open()).await?;
@@ -92,6 +94,7 @@ impl Window {
 
     /// For a test that wants the window closed, and so must expect what follows from that.
     async fn is_open(&self) -> Result<bool, Error> {
+        self.page.require(Capability::Windows)?;
         let session = &self.page.session;
         let is_main = self.stage.app_of(self).page == self.page;
         let may_quit = is_main || session.health.allows_success();

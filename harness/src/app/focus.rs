@@ -6,6 +6,8 @@ use tokio::sync::OwnedMutexGuard;
 use super::action::Action;
 use super::script;
 use super::window::Window;
+use crate::engine::Input;
+use crate::engine::capability::Capability;
 use crate::error::Error;
 use crate::sandbox::x11::{Kind, Surface};
 use crate::wait::{Deadline, Seen};
@@ -36,6 +38,7 @@ impl Window {
     pub fn focus(&self) -> Action<()> {
         let window = self.clone();
         self.stage.action(format!("focus {self}"), move |deadline| async move {
+            window.page.require(Capability::Windows)?;
             window.take_turn(Needs::Keyboard, deadline).await.map(drop)
         })
     }
@@ -70,7 +73,8 @@ impl Window {
         deadline: Deadline,
     ) -> Result<Seen<()>, Error> {
         let desktop = self.stage.sandbox.desktop();
-        let surface = self.surface().await?;
+        let is_scripted = self.page.session.engine.spec().input == Input::Scripted;
+        let surface = if is_scripted { None } else { self.surface().await? };
         if self.own_surfaces()?.iter().any(|surface| surface.modal) {
             return Ok(Seen::Waiting("the window takes no input for now".into()));
         }

@@ -13,7 +13,7 @@ use super::mock::Mock;
 use super::stage::Stage;
 use super::tap::Taps;
 use super::windows::{PageState, main_window};
-use super::{App, native, screenshot};
+use super::{App, native, screenshot, script, tap};
 use crate::engine::capability::Capability;
 use crate::engine::session::Page;
 use crate::engine::{Prepared, Start};
@@ -236,7 +236,15 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     let taps = Taps::new(&stage, &options.mocks)?;
     let (app, deadline) = prepare(&stage, &options, deadline).await?;
     let driver = stage.permit().await.driver.as_deref();
-    let start = Start { sandbox: &stage.sandbox, driver, on_page: taps.on_page(), deadline };
+    let label = options.window.as_deref().or(stage.settings.app.window.as_deref());
+    let start = Start {
+        window: label,
+        page_scripts: [script::SOURCES, tap::SOURCE],
+        sandbox: &stage.sandbox,
+        driver,
+        on_page: taps.on_page(),
+        deadline,
+    };
     let session = Arc::new(app.launch(start).await?);
     let driver = session.driver().map(|driver| &driver.process);
     let if_abandoned: Vec<_> =
@@ -244,7 +252,6 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     stage.sandbox.journal.record(Event::Engine { version: session.engine_version() });
     let ready = options.ready(&stage);
     let opened = async {
-        let label = options.window.as_deref().or(stage.settings.app.window.as_deref());
         let splash = OnceLock::new();
         let main = deadline.poll(|| main_window(&stage, &session, label, ready, &splash)).await?;
         if let Some((width, height)) = options.size {

@@ -11,6 +11,7 @@ use super::action::Action;
 use super::stage::Stage;
 use super::window::Window;
 use super::{native, script};
+use crate::engine::capability::Capability;
 use crate::engine::session::{Page, Session, page_is_changing};
 use crate::error::Error;
 use crate::wait::Deadline;
@@ -104,7 +105,10 @@ pub(super) async fn keep_evidence(stage: &Stage, session: &Arc<Session>) {
     let every_window = async {
         for page in session.pages().await? {
             let label = Some(page.label()).filter(|label| !label.is_empty()).unwrap_or("a window");
-            let picture = capture(&page).await;
+            let picture = match session.engine.has(Capability::Screenshots) {
+                true => capture(&page).await,
+                false => stage.sandbox.desktop().picture().await,
+            };
             if let Err(error) =
                 picture.and_then(|png| journal.attach(&format!("{label}.png"), &png))
             {

@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, decode};
 use crate::wait::{Deadline, Seen};
 
 /// One scope, in this order. Sent once for each document.
-const SOURCES: &str = concat!(
+pub(super) const SOURCES: &str = concat!(
     include_str!("page/dom.js"),
     include_str!("page/tree.js"),
     include_str!("page/text.js"),

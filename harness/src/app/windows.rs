@@ -9,6 +9,7 @@ use super::action::Action;
 use super::stage::Stage;
 use super::window::Window;
 use super::{App, script};
+use crate::engine::capability::Capability;
 use crate::engine::session::{Page, Session, page_is_changing, window_is_gone};
 use crate::error::{Error, ErrorKind};
 use crate::wait::Seen;
@@ -126,6 +127,7 @@ impl App {
 
     /// Only a new page is asked for its label, so that a busy one holds up no other.
     async fn open_windows(&self) -> Result<Vec<Window>, Error> {
+        self.page.require(Capability::Windows)?;
         let mut windows = Vec::new();
         for page in self.page.session.pages().await? {
             if page.label().is_empty() {

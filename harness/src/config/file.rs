@@ -61,6 +61,7 @@ pub(crate) enum Engine {
     #[default]
     WebKitGtk,
     Chromium,
+    Channel,
 }
 
 impl Engine {
@@ -69,6 +70,7 @@ impl Engine {
         match self {
             Self::WebKitGtk => "webkitgtk",
             Self::Chromium => "chromium",
+            Self::Channel => "channel",
         }
     }
 

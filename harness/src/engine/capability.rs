@@ -6,6 +6,7 @@ use crate::error::{Error, ErrorKind};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Capability {
     Driver,
+    EvalUnderCsp,
     ForeignFrames,
     NativeDialogs,
     Screenshots,
@@ -19,6 +20,7 @@ impl Capability {
     fn name(self) -> &'static str {
         match self {
             Self::Driver => "WebDriver client",
+            Self::EvalUnderCsp => "eval under a strict CSP",
             Self::ForeignFrames => "frames of other origins",
             Self::NativeDialogs => "native dialogs and menus",
             Self::Screenshots => "screenshots",

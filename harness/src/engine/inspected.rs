@@ -1,8 +1,11 @@
 //! The way into one window beside its driver: for its console, and for scripts ahead of its own.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use super::Pending;
+use super::channel::Exchange;
 use super::chromium::{CdpPage, console};
 use crate::error::ErrorKind;
 use crate::protocol::inspector::Inspector;
@@ -11,6 +14,7 @@ use crate::wait::Deadline;
 pub(crate) enum Inspected {
     WebKit(Inspector),
     Chromium(CdpPage),
+    Channel(Arc<Exchange>),
 }
 
 impl Inspected {
@@ -33,6 +37,7 @@ impl Inspected {
                     page.tell(&format!("{domain}.enable"), json!({}));
                 }
             }
+            Self::Channel(exchange) => exchange.hear_console(Box::new(listener)),
         }
     }
 
@@ -45,9 +50,9 @@ impl Inspected {
         deadline: Deadline,
     ) -> Pending<'static, ()> {
         // JSON in a string literal: nothing of the user's is ever read as code.
-        let settings = Value::from(settings.to_string());
+        let literal = Value::from(settings.to_string());
         let source =
-            format!("(() => {{ 'use strict'; {sources}; installTap(JSON.parse({settings})); }})()");
+            format!("(() => {{ 'use strict'; {sources}; installTap(JSON.parse({literal})); }})()");
         let (later, now) = (json!({ "source": source }), json!({ "expression": source }));
         let reply: Pending<Value> = match self {
             Self::WebKit(inspector) => {
@@ -57,6 +62,10 @@ impl Inspected {
             Self::Chromium(page) => {
                 page.tell("Page.addScriptToEvaluateOnNewDocument", later);
                 Box::pin(page.send("Runtime.evaluate", now, deadline))
+            }
+            Self::Channel(exchange) => {
+                exchange.keep_tap(settings.clone());
+                ask(exchange, json!({ "tap": settings }), deadline)
             }
         };
         Box::pin(async move {
@@ -77,6 +86,12 @@ impl Inspected {
                 Box::pin(inspector.send("Console.enable", json!({}), deadline))
             }
             Self::Chromium(page) => Box::pin(page.send("Runtime.enable", json!({}), deadline)),
+            Self::Channel(exchange) => ask(exchange, json!({}), deadline),
         }
     }
+}
+
+fn ask(exchange: &Arc<Exchange>, command: Value, deadline: Deadline) -> Pending<'static, Value> {
+    let exchange = exchange.clone();
+    Box::pin(deadline.limit("the page does not answer", async move { exchange.ask(command).await }))
 }

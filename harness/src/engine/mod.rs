@@ -4,6 +4,7 @@
 //! differs from a plain WebDriver.
 
 pub(crate) mod capability;
+mod channel;
 pub(crate) mod chromium;
 pub(crate) mod health;
 mod hold;
@@ -58,6 +59,8 @@ pub(crate) enum Input {
     Driver,
     /// So do right and double clicks, and shortcuts take its keyboard, so that menus get them.
     DriverAndDisplay,
+    /// A script in the page makes the events.
+    Scripted,
 }
 
 impl Engine {
@@ -65,6 +68,7 @@ impl Engine {
         match self {
             Self::WebKitGtk => &webkitgtk::SPEC,
             Self::Chromium => &chromium::SPEC,
+            Self::Channel => &channel::SPEC,
         }
     }
 }
@@ -81,6 +85,10 @@ pub(crate) struct Start<'a> {
     /// What [`find_driver`] gave.
     pub driver: Option<&'a Path>,
     pub on_page: OnPage,
+    /// The main window's label, if one was given.
+    pub window: Option<&'a str>,
+    /// The page functions and the tap, for an engine that cannot send code to a page.
+    pub page_scripts: [&'static str; 2],
     pub deadline: Deadline,
 }
 

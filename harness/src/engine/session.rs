@@ -91,7 +91,7 @@ impl Session {
 
 /// A script was cut short because its page is being replaced.
 pub(crate) fn page_is_changing(error: &Error) -> bool {
-    cut_short(error)
+    cut_short(error) || matches!(error.kind(), ErrorKind::PageGone)
 }
 
 pub(crate) fn window_is_gone(error: &Error) -> bool {

@@ -33,6 +33,7 @@ pub(super) static SPEC: Spec = Spec {
     driver_flags: &["--host=127.0.0.1"],
     capabilities: &[
         Driver,
+        EvalUnderCsp,
         ForeignFrames,
         NativeDialogs,
         Screenshots,

@@ -170,9 +170,13 @@ impl Locator {
         })
     }
 
+    fn input(&self) -> Input {
+        self.window.page.session.engine.spec().input
+    }
+
     /// Chromium takes two presses of the display's mouse in one millisecond for single clicks.
     fn for_other_clicks(&self) -> Device {
-        match self.window.page.session.engine.spec().input {
+        match self.input() {
             Input::DriverAndDisplay => Device::Display,
             _ => Device::Driver,
         }
@@ -204,7 +208,7 @@ impl Locator {
     ) -> Result<(Hand, Target), Error> {
         loop {
             let (mut hand, target) = self.aim(Purpose::Press, deadline).await?;
-            if device == Device::Display {
+            if device == Device::Display && self.input() != Input::Scripted {
                 take_display_mouse(&mut hand, &target, deadline).await?;
             }
             hand.send(&[&approach(target.at), presses].concat(), deadline).await?;

@@ -19,6 +19,9 @@
 /** @type {PointerWatch | undefined} */
 let pointerWatch;
 
+/** @type {WeakSet<Event>} The input of an engine that has no real one. */
+const scriptedEvents = new WeakSet();
+
 /** If the press never comes, its guard must not stop somebody else's. In milliseconds. */
 const GUARD_LIFE = 10_000;
 
@@ -50,7 +53,7 @@ function watchPointer(element, guarded) {
     /** @param {Event} event */
     const ifReal = (event) => {
       const target = /** @type {Node[]} */ (event.composedPath()).find(isElement);
-      if (event.isTrusted && target) listener(/** @type {MouseEvent} */ (event), target);
+      if ((event.isTrusted || scriptedEvents.has(event)) && target) listener(/** @type {MouseEvent} */ (event), target);
     };
     for (const view of views) types.split(" ").forEach((type) => view?.addEventListener(type, ifReal, options));
   };

@@ -18,11 +18,12 @@ function tapInternals() {
 /**
  * Runs again in a document whenever the settings change.
  * @param {TapSettings} settings
+ * @param {boolean} [isFirst] The caller knows that none of the page's scripts has run.
  */
-function installTap(settings) {
+function installTap(settings, isFirst = false) {
   if (window !== window.top) return;
   const key = Symbol.for("native-e2e.tap");
-  if (!(key in window)) Object.defineProperty(window, key, { value: makeTap(settings) });
+  if (!(key in window)) Object.defineProperty(window, key, { value: makeTap(settings, isFirst) });
   /** @type {Tap} */
   const tap = Reflect.get(window, key);
   tap.settings = settings;
@@ -31,9 +32,10 @@ function installTap(settings) {
 
 /**
  * @param {TapSettings} settings
+ * @param {boolean} isFirst
  * @returns {Tap}
  */
-function makeTap(settings) {
+function makeTap(settings, isFirst) {
   // The console is the one way out of the page that keeps order, and outlasts the document.
   // Nobody wraps this method, and the serial number keeps WebKit from folding repeats.
   const write = console.dirxml.bind(console);
@@ -51,7 +53,7 @@ function makeTap(settings) {
   const take = callTaker(tap, report);
   tapFetch(take);
   // Tauri's own scripts come before the page's, so this one is ahead of both if they have not run.
-  const isWhole = tapPostMessage(take) && !tapInternals();
+  const isWhole = tapPostMessage(take) && (isFirst || !tapInternals());
   const greet = () => {
     const label = windowLabel();
     if (label === undefined) return;

@@ -28,7 +28,7 @@ use crate::engine::session::{Page, Session, window_is_gone};
 use crate::error::{Error, ErrorKind};
 use crate::wait::Deadline;
 
-const SOURCE: &str = concat!(
+pub(super) const SOURCE: &str = concat!(
     include_str!("../page/label.js"),
     include_str!("../page/tap.js"),
     include_str!("../page/responses.js")

@@ -35,7 +35,7 @@ use crate::wait::{Deadline, Seen};
 pub(super) static SPEC: Spec = Spec {
     driver: Some(Tool::CHROMIUM_DRIVER),
     driver_flags: &[],
-    capabilities: &[Driver, ForeignFrames, Screenshots, WindowGeometry, Windows],
+    capabilities: &[Driver, EvalUnderCsp, ForeignFrames, Screenshots, WindowGeometry, Windows],
     input: Input::Driver,
     // chromedriver counts the clicks itself, and allows 500 ms.
     double_click_time: Duration::from_millis(550),

@@ -1,0 +1,180 @@
+// The mouse, as events that a script makes. What a browser does by itself after a real one, such
+// as moving the focus or scrolling, is done here.
+/* exported performScripted, fireScripted */
+
+/**
+ * `Step`, in `engine/input.rs`.
+ * @typedef {object} InputStep
+ * @property {Spot} [Move]
+ * @property {"Left" | "Right"} [Down]
+ * @property {"Left" | "Right"} [Up]
+ * @property {{ at: Spot, right: number, down: number }} [Wheel]
+ * @property {InputKey} [KeyDown]
+ * @property {InputKey} [KeyUp]
+ */
+
+const mouse = {
+  /** In the document of the element that it is on. */
+  at: { x: 0, y: 0 },
+  under: /** @type {Element | null} */ (null),
+  buttons: 0,
+  clicks: 0,
+  /** @type {{ element: Element, at: Spot, mayDrag: boolean } | undefined} */
+  press: undefined,
+  /** @type {{ source: Element, dataTransfer: DataTransfer, accepted: boolean } | undefined} */
+  drag: undefined,
+};
+
+/** How far the mouse goes with its button down before that is a drag. */
+const DRAG_THRESHOLD = 4;
+
+/** @param {InputStep[]} steps */
+function performScripted(steps) {
+  let presses = 0;
+  for (const { Move, Down, Up, Wheel, KeyDown, KeyUp } of steps) {
+    if (Move) moveMouse(Move);
+    if (Down) pressButton(Down === "Left" ? 0 : 2, ++presses);
+    if (Up) releaseButton(Up === "Left" ? 0 : 2);
+    if (Wheel) turnWheel(Wheel.right, Wheel.down);
+    if (KeyDown) pressKey(KeyDown);
+    if (KeyUp) releaseKey(KeyUp);
+  }
+}
+
+/**
+ * Returns false if the page has prevented the default.
+ * @param {Element} target
+ * @param {string} kind The event's class.
+ * @param {string} type
+ * @param {object} [init]
+ */
+function fireScripted(target, kind, type, init) {
+  const view = target.ownerDocument.defaultView ?? window;
+  const { at: { x, y }, buttons } = mouse;
+  const place = { clientX: x, clientY: y, screenX: screenX + x, screenY: screenY + y, buttons };
+  const pointer = { pointerId: 1, pointerType: "mouse", isPrimary: true };
+  const all = { bubbles: true, cancelable: true, composed: true, view, ...place, ...pointer, ...heldModifiers(), ...init };
+  const event = new (Reflect.get(view, kind))(type, all);
+  scriptedEvents.add(event);
+  return target.dispatchEvent(event);
+}
+
+/**
+ * @param {Element} target
+ * @param {string} what
+ * @param {object} [init]
+ */
+function firePointerAndMouse(target, what, init) {
+  const goesOn = fireScripted(target, "PointerEvent", `pointer${what}`, init);
+  return (goesOn || what !== "down") && !target.matches(":disabled") && fireScripted(target, "MouseEvent", `mouse${what}`, init);
+}
+
+/**
+ * Through frames of this origin.
+ * @param {Document} page
+ * @param {Spot} at
+ * @returns {[Element | null, Spot]}
+ */
+function hitTest(page, at) {
+  const top = elementAt(page, at);
+  const inner = top && isFrame(top) && top.contentDocument;
+  if (!inner) return [top, at];
+  const [corner, unit] = [outOfFrame(top, { x: 0, y: 0 }), outOfFrame(top, { x: 1, y: 1 })];
+  return hitTest(inner, { x: (at.x - corner.x) / (unit.x - corner.x), y: (at.y - corner.y) / (unit.y - corner.y) });
+}
+
+/** @param {Spot} to In the webview's pixels. */
+function moveMouse(to) {
+  const [before, zoom] = [mouse.under, pageZoom()];
+  [mouse.under, mouse.at] = hitTest(document, { x: to.x / zoom, y: to.y / zoom });
+  const { under } = mouse;
+  if (!under) return;
+  startDrag();
+  const { drag } = mouse;
+  if (drag) {
+    fireDrag(drag.source, "drag");
+    if (under !== before) fireDrag(under, "dragenter");
+    if (before && under !== before) fireDrag(before, "dragleave");
+    drag.accepted = !fireDrag(under, "dragover");
+    return;
+  }
+  if (under !== before) {
+    const [left, entered] = [before ? lineageOf(before) : [], lineageOf(under)];
+    const alone = { bubbles: false, cancelable: false, composed: false };
+    if (before) firePointerAndMouse(before, "out", { relatedTarget: under });
+    left.filter((each) => !entered.includes(each)).forEach((each) => firePointerAndMouse(each, "leave", { ...alone, relatedTarget: under }));
+    firePointerAndMouse(under, "over", { relatedTarget: before });
+    entered.filter((each) => !left.includes(each)).reverse().forEach((each) => firePointerAndMouse(each, "enter", { ...alone, relatedTarget: before }));
+  }
+  firePointerAndMouse(under, "move");
+}
+
+function startDrag() {
+  const { press, at } = mouse;
+  if (!press?.mayDrag || Math.hypot(at.x - press.at.x, at.y - press.at.y) < DRAG_THRESHOLD) return;
+  press.mayDrag = false;
+  const source = lineageOf(press.element).find((each) => /** @type {HTMLElement} */ (each).draggable);
+  if (!source) return;
+  mouse.drag = { source, dataTransfer: new DataTransfer(), accepted: false };
+  if (!fireDrag(source, "dragstart")) mouse.drag = undefined;
+}
+
+/**
+ * @param {Element} target
+ * @param {string} type
+ */
+function fireDrag(target, type) {
+  return fireScripted(target, "DragEvent", type, { dataTransfer: mouse.drag?.dataTransfer });
+}
+
+/**
+ * @param {number} button
+ * @param {number} clicks
+ */
+function pressButton(button, clicks) {
+  const { under, at } = mouse;
+  if (!under) return;
+  [mouse.buttons, mouse.clicks] = [button || 1, clicks];
+  const goesOn = firePointerAndMouse(under, "down", { button, detail: clicks });
+  mouse.press = { element: under, at, mayDrag: goesOn && button === 0 };
+  if (goesOn) {
+    const takesFocus = (/** @type {Element} */ each) => (/** @type {HTMLElement} */ (each).focus?.({ preventScroll: true }), focusedElement() === each);
+    if (!lineageOf(under).some(takesFocus)) /** @type {HTMLElement | null} */ (focusedElement())?.blur();
+  }
+  if (button === 2) fireScripted(under, "MouseEvent", "contextmenu", { button });
+}
+
+/** @param {number} button */
+function releaseButton(button) {
+  const { under, press, drag, clicks: detail } = mouse;
+  [mouse.buttons, mouse.press] = [0, undefined];
+  if (drag) {
+    if (under) fireDrag(under, drag.accepted ? "drop" : "dragleave");
+    fireDrag(drag.source, "dragend");
+    mouse.drag = undefined;
+    return;
+  }
+  // The press may have replaced what was there.
+  const target = under?.isConnected ? under : under && elementAt(under.ownerDocument, mouse.at);
+  if (!target) return;
+  firePointerAndMouse(target, "up", { button, detail });
+  const clicked = press && lineageOf(target).find((each) => isWithin(press.element, each));
+  if (!clicked || clicked.matches(":disabled")) return;
+  fireScripted(clicked, "MouseEvent", button === 0 ? "click" : "auxclick", { button, detail });
+  if (button === 0 && detail === 2) fireScripted(clicked, "MouseEvent", "dblclick", { detail });
+}
+
+/**
+ * @param {number} left
+ * @param {number} top
+ */
+function turnWheel(left, top) {
+  const { under } = mouse;
+  if (!under || !fireScripted(under, "WheelEvent", "wheel", { deltaX: left, deltaY: top })) return;
+  lineageOf(under).some((each) => {
+    if (each !== each.ownerDocument.scrollingElement && !/auto|scroll/.test(getComputedStyle(each).overflow)) return false;
+    const before = `${[each.scrollLeft, each.scrollTop]}`;
+    each.scrollBy({ left, top, behavior: "instant" });
+    return before !== `${[each.scrollLeft, each.scrollTop]}`;
+  });
+}

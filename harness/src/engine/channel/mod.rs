@@ -1,0 +1,150 @@
+//! A webview with no driver. The app puts a script of ours into its pages, and that calls us.
+//!
+//! We write the script for each launch, with the page functions in it: a page whose policy forbids
+//! evaluating strings could get them in no other way.
+
+mod exchange;
+
+use std::io::Write;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+
+pub(crate) use self::exchange::Exchange;
+use super::capability::Capability::*;
+use super::health::Health;
+use super::input::Step;
+use super::inspected::Inspected;
+use super::link::{Call, Link};
+use super::session::{Page, Session};
+use super::webdriver::WebDriver;
+use super::{Input, Pending, Prepared, Spec, Start, chromium, webkitgtk};
+use crate::config::file::Engine;
+use crate::error::{Error, IoContext};
+use crate::protocol::server::{Rules, Server};
+
+pub(super) static SPEC: Spec = Spec {
+    driver: None,
+    driver_flags: &[],
+    capabilities: &[NativeDialogs, TauriIpc],
+    input: Input::Scripted,
+    double_click_time: Duration::ZERO,
+    is_helper: |process| {
+        [&webkitgtk::SPEC, &chromium::SPEC].iter().any(|it| (it.is_helper)(process))
+    },
+    switches: |_| Vec::new(),
+    prepare: |mut app, args| {
+        app.args(args);
+        Ok(Box::new(Driverless(app)))
+    },
+};
+
+/// Names the script's file. That holds the token, which is thus in no process's environment.
+const VARIABLE: &str = "NATIVE_E2E_CHANNEL";
+
+const OWN_SCRIPTS: &str = concat!(
+    include_str!("input.js"),
+    include_str!("keys.js"),
+    include_str!("console.js"),
+    include_str!("loop.js")
+);
+
+const LARGEST_ANSWER: usize = 64 << 20;
+
+struct Driverless(Command);
+
+impl Prepared for Driverless {
+    fn launch(self: Box<Self>, start: Start<'_>) -> Pending<'_, Session> {
+        Box::pin(launch(self.0, start))
+    }
+}
+
+async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
+    let Start { sandbox, on_page, deadline, window, page_scripts: [functions, tap], .. } = start;
+    let server = Server::bind().await?;
+    let settings = json!({ "address": server.url(), "token": server.token() });
+    let source = format!(
+        "(() => {{ 'use strict'; {functions}{tap}{OWN_SCRIPTS} joinChannel({settings}); }})();\n"
+    );
+    let folder = sandbox.world.runtime();
+    let write = || {
+        let mut file =
+            tempfile::Builder::new().prefix("channel-").suffix(".js").tempfile_in(&folder)?;
+        file.write_all(source.as_bytes()).map(|()| file)
+    };
+    let script = write().could_not("write in", &folder)?;
+
+    let exchange = Arc::new(Exchange::new(window.unwrap_or("main")));
+    on_page(Inspected::Channel(exchange.clone()));
+    app.env(VARIABLE, script.path());
+    let app = sandbox.spawn("app", app)?;
+    let if_abandoned = app.kill_on_drop();
+
+    // Each kind of webview has origins of its own, so the token alone decides.
+    let rules = Rules { origin: Box::new(|_| true), largest_body: LARGEST_ANSWER };
+    let (served, closed, watched) = (exchange.clone(), exchange.clone(), app.clone());
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = watched.exited() => closed.close(),
+            never = server.serve(rules, move |request| served.clone().answer(request)) => match never {},
+        }
+    });
+
+    let health = Arc::new(Health::of(&app));
+    health.guard(deadline.poll(|| async { Ok(exchange.joined(VARIABLE)) })).await?;
+    if_abandoned.disarm();
+    sandbox
+        .journal
+        .note("this app's input is scripted: the page gets events, and no real mouse or keys");
+    let link = Channel { exchange, _script: script };
+    Ok(Session::new(Engine::Channel, app.clone(), app.id, health, link))
+}
+
+struct Channel {
+    exchange: Arc<Exchange>,
+    /// An app may read it again for each window.
+    _script: NamedTempFile,
+}
+
+impl Link for Channel {
+    fn driver(&self) -> Option<&WebDriver> {
+        None
+    }
+
+    fn version(&self, _: &Session) -> String {
+        format!("channel, with scripted input ({})", self.exchange.document().agent)
+    }
+
+    fn windows<'a>(&'a self, session: &'a Session) -> Pending<'a, Vec<String>> {
+        Box::pin(session.health.guard(async { Ok(vec![String::new()]) }))
+    }
+
+    fn take_pulse<'a>(&'a self, _: &'a Session) -> Pending<'a, ()> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn call<'a>(&'a self, page: &'a Page, call: Call<'a>) -> Pending<'a, String> {
+        let Call { function, input, code, .. } = call;
+        let code = Some(code).filter(|&code| code != "undefined");
+        let command =
+            json!({ "call": { "name": function, "input": input.to_string(), "code": code } });
+        Box::pin(page.session.health.guard(async {
+            match self.exchange.ask(command).await? {
+                Value::String(answer) => Ok(answer),
+                _ => Err(Engine::Channel.lacks(EvalUnderCsp)),
+            }
+        }))
+    }
+
+    fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
+        let sent = async move { self.exchange.ask(json!({ "input": steps })).await.map(drop) };
+        Box::pin(page.session.health.guard(sent))
+    }
+
+    fn url<'a>(&'a self, _: &'a Page) -> Pending<'a, String> {
+        Box::pin(async { Ok(self.exchange.document().href) })
+    }
+}
