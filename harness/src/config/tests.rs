@@ -52,6 +52,25 @@ fn a_variant_is_laid_over_the_build() {
 }
 
 #[test]
+fn a_variant_chooses_an_engine_and_shares_the_build_unless_it_changes_that() {
+    let text = "[app]\nready = 'main'\nargs = ['a']\n\
+                [variant.quiet.app]\nengine = 'channel'\n\
+                [variant.shell]\napp = { engine = 'chromium', args = [] }\n\
+                [variant.fast]\nprofile = 'release'\napp = { ready = 'nav' }";
+    let config = load(text, &[]).unwrap();
+    let shell = config.app(Some("shell"));
+    assert_eq!(
+        (shell.engine, shell.args.len(), shell.ready),
+        (Engine::Chromium, 0, Some("main".into()))
+    );
+    assert_eq!(config.engines(), [Engine::WebKitGtk, Engine::Channel, Engine::Chromium]);
+    let shares = ["quiet", "shell", "fast"].map(|name| config.shares_the_default_build(name));
+    assert_eq!(shares, [true, false, false]);
+    refused("[build]\napp = { engine = 'channel' }", &[], &[":2:7: only a variant"]);
+    refused("[variant.a.app]\nengin = 'channel'", &[], &["did you mean `engine`?"]);
+}
+
+#[test]
 fn a_wrong_key_or_value_gets_its_place_and_the_nearest_spelling() {
     refused(
         "[run]\n  action_timeout = '1s'",

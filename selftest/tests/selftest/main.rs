@@ -6,6 +6,7 @@ mod artifacts;
 mod background;
 mod commands;
 mod crashes;
+mod engines;
 mod fixtures;
 mod flags;
 mod gate;

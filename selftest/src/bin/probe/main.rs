@@ -3,6 +3,7 @@
 mod apps;
 mod artifacts;
 mod crashes;
+mod engines;
 // Exactly as `verify export` wrote it.
 #[rustfmt::skip]
 mod exported;

@@ -1,0 +1,78 @@
+//! The other engines from the outside. `e2e/tests/conformance` has what they do for a test.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{Project, RunToEnd, desk_config, repository};
+
+const MISSES: &str = "engines::misses_an_element";
+
+fn with_shell() -> Project {
+    let project = Project::new();
+    let shell = repository().join("fixtures/shell/shell");
+    project.configure(&format!("[app]\nengine = 'chromium'\n[build]\nartifact = {shell:?}"));
+    project
+}
+
+#[test]
+fn a_chromedriver_of_another_version_is_named_with_the_apps() {
+    let project = with_shell();
+    project.write(
+        "old.cjs",
+        r#"const status = JSON.stringify({ value: { build: { version: "99.0.4844.51 (abc)" } } });
+        const port = Number(process.argv[2].split("=")[1]);
+        require("node:http").createServer((_, reply) => reply.end(status)).listen(port, "127.0.0.1");"#,
+    );
+    project.script("driver", r#"exec node "$(dirname "$0")/old.cjs" "$@""#);
+    let said = project.command("chromium").arg("--version").env("HOME", project.mailbox()).ran();
+    let version = said.stdout.split(' ').nth(1).unwrap();
+
+    let ran = project.probe(&[MISSES]).env("NATIVE_E2E_WEBDRIVER", "driver").ran();
+    ran.fails()
+        .says(&format!("the app has Chromium {version}, but chromedriver is version 99.0.4844.51"));
+    assert_eq!(project.processes(), [""; 0]);
+}
+
+#[test]
+fn the_doctor_wants_what_the_projects_engine_needs() {
+    let project = with_shell();
+    let ran = project.program(&["doctor"]).ran();
+    ran.passes().says("chromedriver").says("no Tauri app is built").says("reached the page of");
+    project.assert_nothing_is_left();
+
+    let path = project.path_with(["cargo", "cc", "Xvfb", "openbox", "dbus-daemon", "sh"]);
+    let missing = || {
+        let ran = project.program(&["doctor", "--json", "--dry-run"]).env("PATH", &path).ran();
+        ran.stdout.parse::<serde_json::Value>().unwrap()["missing"].to_string()
+    };
+    assert_eq!(missing(), r#"["chromedriver"]"#);
+    project.configure("[app]\nengine = 'channel'");
+    assert_eq!(missing(), r#"["pkg-config","webkit2gtk-4.1"]"#);
+}
+
+#[test]
+fn a_shell_that_is_not_named_is_refused_before_any_build() {
+    let project = Project::new();
+    project.configure("[app]\nengine = 'chromium'");
+    project
+        .run(&[MISSES])
+        .fails()
+        .says("the `chromium` engine needs the path of the app's executable");
+}
+
+#[test]
+fn a_report_from_the_channel_says_that_input_is_scripted_and_has_its_evidence() {
+    let project = Project::with_desk();
+    project.configure(&desk_config().replace("[app]\n", "[app]\nengine = 'channel'\n"));
+    let ran = project.run(&[MISSES]);
+    let report = Path::new(ran.fails().says("#absent").note("report"));
+    let evidence = report.parent().unwrap();
+    let read = |path: &Path| fs::read_to_string(path).unwrap();
+    assert!(read(report).contains("input is scripted"));
+    assert!(read(&evidence.with_file_name("run.json")).contains("channel, with scripted input"));
+    let files: Vec<_> =
+        fs::read_dir(evidence).unwrap().map(|file| file.unwrap().file_name()).collect();
+    for end in ["failure.png", "main.txt"] {
+        assert!(files.iter().any(|name| name.to_string_lossy().ends_with(end)), "{files:?}");
+    }
+}
