@@ -40,7 +40,7 @@ fn the_doctor_wants_what_the_projects_engine_needs() {
     ran.passes().says("chromedriver").says("no Tauri app is built").says("reached the page of");
     project.assert_nothing_is_left();
 
-    let path = project.path_with(["cargo", "cc", "Xvfb", "openbox", "dbus-daemon", "sh"]);
+    let path = project.path_with(["cargo", "cc", "Xvfb", "openbox", "dbus-daemon", "sh", "echo"]);
     let missing = || {
         let ran = project.program(&["doctor", "--json", "--dry-run"]).env("PATH", &path).ran();
         ran.stdout.parse::<serde_json::Value>().unwrap()["missing"].to_string()
