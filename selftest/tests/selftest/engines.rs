@@ -72,7 +72,7 @@ fn a_report_from_the_channel_says_that_input_is_scripted_and_has_its_evidence() 
     assert!(read(&evidence.with_file_name("run.json")).contains("channel, with scripted input"));
     let files: Vec<_> =
         fs::read_dir(evidence).unwrap().map(|file| file.unwrap().file_name()).collect();
-    for end in ["failure.png", "main.txt"] {
+    for end in ["main.png", "main.txt"] {
         assert!(files.iter().any(|name| name.to_string_lossy().ends_with(end)), "{files:?}");
     }
 }
