@@ -57,7 +57,9 @@ async fn the_channel_evaluates_where_allowed_and_never_runs_what_timed_out(t: &T
 
 #[native_e2e(variant = "channel")]
 async fn a_channel_that_never_calls_says_what_the_app_needs(t: &Test) -> Result {
-    let blocked = t.app().args(["--csp-without-ipc"]).launch().timeout(Duration::from_secs(1));
+    // This also starts the display, which a short launch must not run out of time on.
+    t.launch().await?.quit().await?;
+    let blocked = t.app().args(["--csp-without-ipc"]).launch().timeout(Duration::from_secs(2));
     let message = timed_out(blocked.await);
     assert!(message.contains("NATIVE_E2E_CHANNEL") && message.contains("connect-src"), "{message}");
     Ok(())

@@ -79,6 +79,7 @@ impl Window {
             return Ok(Seen::Waiting("the window takes no input for now".into()));
         }
         let lacking = match surface {
+            None if is_scripted => return Ok(Seen::Ready(())),
             None => return Ok(Seen::Waiting(HIDDEN.into())),
             Some(Surface { id, .. }) if desktop.has_focus(id)? => return Ok(Seen::Ready(())),
             Some(Surface { id, .. }) => {
