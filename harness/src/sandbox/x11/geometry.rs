@@ -43,7 +43,10 @@ impl Desktop {
     }
 
     fn configure(&self, WindowId(window): WindowId, how: ConfigureWindowAux) -> Result<(), Error> {
-        // The window may have gone.
-        ask(|| Ok(drop(self.connection.configure_window(window, &how)?.check())))
+        ask(|| {
+            // The window may have gone.
+            let _ = self.connection.configure_window(window, &how)?.check();
+            Ok(())
+        })
     }
 }
