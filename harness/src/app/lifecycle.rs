@@ -81,8 +81,12 @@ impl App {
         self.session().health.expect_any_exit();
         let app = self.clone();
         self.stage.slow_action("wait for the app to exit", move |deadline| async move {
-            let status = app.ended("it still runs", deadline).await?;
-            app.session().health.untold(|_| false).map_or(Ok(status), Err)
+            let session = app.session();
+            deadline.limit("it still runs", async { Ok(session.app.exited().await) }).await?;
+            // At once, or it would count as a fault that no call has met.
+            let fault = session.health.untold(|_| false);
+            let status = app.ended("", deadline).await?;
+            fault.map_or(Ok(status), Err)
         })
     }
 
