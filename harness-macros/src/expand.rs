@@ -93,6 +93,7 @@ fn definition(function: &Function, options: &Options, cases: &[Case]) -> TokenSt
     let (variant, serial) = (optional(options.variant.as_ref()), optional(options.serial.as_ref()));
     let (ignore, should_panic) =
         (optional(function.ignore.as_ref()), optional(function.should_panic.as_ref()));
+    let home_length = optional(options.home_length);
     let cases = cases.iter().map(case);
     let body = body(function);
     quote! {
@@ -104,6 +105,7 @@ fn definition(function: &Function, options: &Options, cases: &[Case]) -> TokenSt
             timeout: #timeout,
             variant: #variant,
             serial: #serial,
+            home_length: #home_length,
             requires: &[#(#requires),*],
             ignore: #ignore,
             should_panic: #should_panic,

@@ -17,6 +17,7 @@ use proc_macro::TokenStream;
 /// | `timeout = "2m"` | for the test; building and waiting for a turn are off the clock |
 /// | `variant = "terminal"` | which build of the app, from `[variant.terminal]` |
 /// | `serial = "group"` | never beside another test of that group |
+/// | `home_length = 240` | a home whose path has exactly so many UTF-16 units |
 /// | `requires = "nvim"` | fails, naming the program, if it is missing; also takes a list |
 /// | `each(theme = ["dark", "light"])` | one case for each combination; the body reads `t.case("theme")` |
 /// | `fails(theme = "dark", because = "…")` | a known failure: reported as such, and an error if it passes |

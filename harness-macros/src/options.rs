@@ -5,13 +5,14 @@ use std::time::Duration;
 use proc_macro2::TokenStream;
 use syn::meta::ParseNestedMeta;
 use syn::parse::{ParseStream, Parser};
-use syn::{Error, Ident, LitStr, Result, Token};
+use syn::{Error, Ident, LitInt, LitStr, Result, Token};
 
 #[derive(Default)]
 pub struct Options {
     pub timeout: Option<Duration>,
     pub variant: Option<LitStr>,
     pub serial: Option<LitStr>,
+    pub home_length: Option<usize>,
     pub requires: Vec<LitStr>,
     pub each: Vec<Axis>,
     pub fails: Vec<KnownFailure>,
@@ -41,11 +42,12 @@ impl Options {
             "timeout" => once(meta, &mut self.timeout, duration(&text(meta.value()?)?)?),
             "variant" => once(meta, &mut self.variant, text(meta.value()?)?),
             "serial" => once(meta, &mut self.serial, text(meta.value()?)?),
+            "home_length" => once(meta, &mut self.home_length, length(&meta.value()?.parse()?)?),
             "requires" => texts(meta.value()?).map(|programs| self.requires.extend(programs)),
             "each" => meta.parse_nested_meta(|inner| add_axis(&inner, &mut self.each)),
             "fails" => known_failure(meta).map(|failure| self.fails.push(failure)),
             _ => Err(meta.error(
-                "unknown option; expected `timeout`, `variant`, `serial`, `requires`, `each` or `fails`",
+                "unknown option; expected `timeout`, `variant`, `serial`, `home_length`, `requires`, `each` or `fails`",
             )),
         }
     }
@@ -85,6 +87,12 @@ fn duration(literal: &LitStr) -> Result<Duration> {
     parsed.ok_or_else(|| {
         Error::new(literal.span(), "expected a duration above zero, such as \"500ms\" or \"2m\"")
     })
+}
+
+/// Half of Linux's limit on a path, which leaves the app the other half.
+fn length(literal: &LitInt) -> Result<usize> {
+    let parsed = literal.base10_parse().ok().filter(|units| (1..=2048).contains(units));
+    parsed.ok_or_else(|| Error::new(literal.span(), "expected a length from 1 to 2048"))
 }
 
 fn add_axis(meta: &ParseNestedMeta, axes: &mut Vec<Axis>) -> Result<()> {

@@ -211,6 +211,18 @@ pub enum ErrorKind {
     #[error("SQLite answered: {message}{}", note("query", sql))]
     Sqlite { message: String, sql: String },
 
+    /// A provider was opted in to, and lacks something that its table asks for.
+    #[error("the provider `{provider}` is blocked, and was sent nothing{}", note("missing", missing.join("\n")))]
+    ProviderBlocked { provider: String, missing: Vec<String> },
+
+    /// A turn would go over a budget, or follow one that was lost.
+    #[error("{problem}")]
+    TurnRefused { problem: String },
+
+    /// A provider's transcript shows that a turn cannot be proven.
+    #[error("{problem}")]
+    TurnFailed { problem: String },
+
     /// The operating system refused something.
     #[error("could not {verb} {}: {source}", path.display())]
     Io { verb: &'static str, path: PathBuf, source: io::Error },

@@ -3,6 +3,7 @@
 //! Entries go to disk as they come, so that a crash of the test's own process loses little. Each
 //! lane keeps its start and its end, and says how much it cut between them.
 
+mod outlet;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -16,8 +17,10 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::outlet::Outlet;
 pub(crate) use self::stored::{check, file_in, read};
 use crate::error::{Error, IoContext};
+use crate::secrets::{Secrets, spellings};
 
 const FILE_NAME: &str = "journal.jsonl";
 const VERSION: u32 = 1;
@@ -83,6 +86,11 @@ pub(crate) enum Event {
         name: String,
         file: String,
     },
+    /// That attachment is a picture whose private rows are painted over.
+    Masked {
+        file: String,
+        sha256: String,
+    },
     Cut {
         lane: String,
         bytes: u64,
@@ -133,6 +141,7 @@ impl Event {
                 [window, text].into_iter().chain(at).collect()
             }
             Self::Ipc { window, command, args, answer, .. } => vec![window, command, args, answer],
+            Self::Masked { .. } => Vec::new(),
             Self::Begin { .. } | Self::Cut { .. } | Self::Failed | Self::Closed => Vec::new(),
         }
     }
@@ -189,6 +198,7 @@ pub(crate) struct Journal {
     /// The time of the last entry of an earlier writer.
     micros_before: u64,
     state: Arc<Mutex<State>>,
+    secrets: Secrets,
 }
 
 impl Journal {
@@ -196,7 +206,8 @@ impl Journal {
         let path = dir.join(FILE_NAME);
         let file = Some(File::create(&path).could_not("create", &path)?);
         let state = Arc::new(Mutex::new(State { file, ..State::default() }));
-        let journal = Self { dir: dir.into(), began: Instant::now(), micros_before: 0, state };
+        let (began, secrets) = (Instant::now(), Secrets::default());
+        let journal = Self { dir: dir.into(), began, micros_before: 0, state, secrets };
         journal.record(Event::Begin { version: VERSION });
         Ok(journal)
     }
@@ -216,7 +227,17 @@ impl Journal {
         });
         let last_id = ids.max().unwrap_or(0);
         let state = Arc::new(Mutex::new(State { file: Some(file), last_id, ..State::default() }));
-        Ok(Self { dir: dir.into(), began: Instant::now(), micros_before: last.micros, state })
+        let (began, secrets) = (Instant::now(), Secrets::default());
+        Ok(Self { dir: dir.into(), began, micros_before: last.micros, state, secrets })
+    }
+
+    /// Keeps a provider's variables out of every entry and attachment.
+    pub(crate) fn hiding(self, secrets: Secrets) -> Self {
+        Self { secrets, ..self }
+    }
+
+    pub(crate) fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -229,11 +250,8 @@ impl Journal {
         if secret.chars().count() < 4 {
             return;
         }
-        let quoted = [serde_json::Value::from(secret).to_string(), format!("{secret:?}")];
-        let spellings = quoted.map(|text| text[1..text.len() - 1].to_owned());
-        let in_a_form = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
         let concealed = &mut self.state.lock().unwrap().concealed;
-        concealed.extend(spellings.into_iter().chain([in_a_form, secret.to_owned()]));
+        concealed.extend(spellings(secret));
         // Longest first, or one that is a part of another would leave the rest of that.
         concealed.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         concealed.dedup();
@@ -251,8 +269,13 @@ impl Journal {
         state.last_id
     }
 
-    /// The one way in for text, but for the files of [`Self::attach`].
+    /// The one way in for text, but for an [`Outlet`] and the files of [`Self::attach`].
     pub(crate) fn record(&self, mut event: Event) {
+        event.texts().into_iter().for_each(|text| self.secrets.hide(text));
+        self.enter(event);
+    }
+
+    fn enter(&self, mut event: Event) {
         for text in event.texts() {
             self.conceal_in(text);
             clip(text);
@@ -290,10 +313,14 @@ impl Journal {
 
     /// Keeps `bytes` beside the journal, under a file name made from `name`.
     pub(crate) fn attach(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
-        let file = format!("{}-{}", self.next_id(), file_name(name));
+        let name = self.secrets.hidden(name.to_owned());
+        let file = format!("{}-{}", self.next_id(), file_name(&name));
         let path = self.dir.join(&file);
-        std::fs::write(&path, bytes).could_not("write", &path)?;
-        self.record(Event::Attachment { name: name.to_owned(), file });
+        // A picture is compressed, so a match in it would be chance, and would break it.
+        let has_text = !self.secrets.is_empty() && !bytes.starts_with(b"\x89PNG");
+        let hidden = has_text.then(|| self.secrets.hide_in_bytes(bytes));
+        std::fs::write(&path, hidden.as_deref().unwrap_or(bytes)).could_not("write", &path)?;
+        self.enter(Event::Attachment { name, file });
         Ok(path)
     }
 

@@ -74,6 +74,7 @@ mod provider;
 mod report;
 mod runner;
 mod sandbox;
+mod secrets;
 mod test;
 mod verify;
 mod wait;
@@ -108,6 +109,9 @@ pub use crate::fixture::http::{
     server::HttpServer,
 };
 pub use crate::provider::Provider;
+pub use crate::provider::mock::{MockProvider, MockProviderBuilder};
+pub use crate::provider::transcript::{Role, Said, Transcript};
+pub use crate::provider::turn::{Reply, Turn};
 pub use crate::test::Test;
 pub use crate::test::command::{Command, Output};
 pub use crate::test::file::File;

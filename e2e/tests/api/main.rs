@@ -12,6 +12,7 @@ mod ipc;
 mod locators;
 mod native;
 mod pictures;
+mod providers;
 mod snapshot;
 mod support;
 mod waiting;

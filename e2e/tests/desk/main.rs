@@ -8,7 +8,7 @@ mod cli;
 mod layout;
 // Ways to launch, and what keeps tests apart.
 mod world;
-// A test that costs money, and so does not run.
+// A mock provider, and real ones that run only when they are opted in to.
 mod providers;
 
 native_e2e::main!();

@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use super::action::Action;
+use super::picture::without_secrets;
 use super::stage::Stage;
 use super::window::Window;
 use super::{native, script};
@@ -89,7 +90,7 @@ impl Window {
 pub(super) async fn capture(page: &Page) -> Result<Vec<u8>, Error> {
     match script::call(page, "drawn", json!(null)).await {
         Err(error) if !page_is_changing(&error) => Err(error),
-        Ok(()) | Err(_) => page.screenshot().await,
+        Ok(()) | Err(_) => without_secrets(page).await,
     }
 }
 

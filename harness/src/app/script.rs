@@ -31,6 +31,7 @@ pub(super) const SOURCES: &str = concat!(
     include_str!("page/reload.js"),
     include_str!("page/markup.js"),
     include_str!("page/picture.js"),
+    include_str!("page/rows.js"),
     include_str!("page/entry.js"),
 );
 

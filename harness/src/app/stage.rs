@@ -30,6 +30,8 @@ pub(crate) struct Settings {
     pub references: References,
     /// Where the paths of a test's own files start.
     pub crate_dir: PathBuf,
+    /// The person's name and folders, which no public picture may show.
+    pub private: Vec<String>,
     /// Where session files go.
     pub sessions: PathBuf,
 }

@@ -43,6 +43,8 @@ pub(super) fn scrubbed(config: &Config, target_dir: &Path) -> Environment {
     let vars = &config.vars;
     let mut env = vars.ambient.clone();
     env.retain(|name, _| !name.to_str().is_some_and(is_runners));
+    // A build's log would show a provider's key, and a bundler could put it into the app.
+    env.retain(|name, _| !name.to_str().is_some_and(|name| config.file.is_secret(name)));
 
     // A linker or build script must not load the tests' libraries, or another toolchain's.
     restore_library_path(&mut env, vars, target_dir);

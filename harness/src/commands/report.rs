@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::project::Project;
+use crate::config::vars::ALLOW_PARTIAL;
 use crate::error::{Error, Result};
+use crate::report::matrix::Standing;
+use crate::report::model::Report;
 use crate::report::stored::Stored;
-use crate::report::{LAST, merge};
+use crate::report::{LAST, merge, public};
 use crate::sandbox::run::state_dir;
 
 /// Open the report of the last run, or merge the reports of several
@@ -18,6 +21,12 @@ pub(super) struct Args {
     /// Write one report of the runs into this new folder, and open nothing
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Print the provider matrix, and fail unless every real cell of it passed for real
+    #[arg(long)]
+    accept: bool,
+    /// Write a copy that is fit to publish into this new folder, and open nothing
+    #[arg(long, value_name = "DIR")]
+    public: Option<PathBuf>,
 }
 
 impl Args {
@@ -36,12 +45,20 @@ impl Args {
                 merged
             }
         };
-        let page = stored.page()?;
+        let mut page = stored.page()?;
+        if let Some(out) = &self.public {
+            let copy = public::publish(&stored, out)?;
+            copy.report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+            page = copy.page()?;
+        }
         eprintln!("{}", stored.report.totals);
+        if self.accept {
+            return accept(&stored.report, dir);
+        }
         println!("{}", page.display());
         // With no desktop, the system's opener would start a text browser in this terminal.
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        if self.out.is_none()
+        if self.out.or(self.public).is_none()
             && ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
             && let Err(error) = open::that_detached(&page)
         {
@@ -49,6 +66,23 @@ impl Args {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn accept(report: &Report, dir: &Path) -> Result<ExitCode> {
+    print!("{}", report.matrix_in_markdown());
+    let vars = Project::find(dir)?.config.vars;
+    let refusal = match report.standing().0 {
+        Standing::Failed => Error::misuse("not accepted: a case has failed, or is uncertain", ""),
+        Standing::Partial if !vars.allow_partial => Error::misuse(
+            "not accepted: the matrix is incomplete",
+            format_args!("run the rest, or accept a part with {}=1", vars.name(ALLOW_PARTIAL)),
+        ),
+        standing => {
+            eprintln!("accepted{}", if standing == Standing::Partial { " as partial" } else { "" });
+            return Ok(ExitCode::SUCCESS);
+        }
+    };
+    Err(refusal.into())
 }
 
 fn last_run(dir: &Path) -> Result<PathBuf> {

@@ -10,7 +10,7 @@ use toml::Spanned;
 
 use super::ConfigError;
 use super::spelling::{did_you_mean, nearest};
-use super::vars;
+use super::{provider, vars};
 
 /// The format that this release reads. A file with no `version` has this one.
 const VERSION: u32 = 1;
@@ -29,7 +29,7 @@ pub(crate) struct File {
     pub cli: Option<Cli>,
     pub run: Limits,
     pub env: Env,
-    pub provider: BTreeMap<String, Provider>,
+    pub provider: BTreeMap<provider::Name, provider::Provider>,
     pub rename: BTreeMap<Spanned<String>, VariableName>,
 }
 
@@ -145,12 +145,6 @@ pub(crate) struct Env {
     pub pass: Vec<VariableName>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Provider {
-    pub pass: Vec<VariableName>,
-}
-
 /// A duration as people write it: `"500ms"`, `"2m"`.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
@@ -205,6 +199,11 @@ impl TryFrom<String> for VariableName {
 }
 
 impl File {
+    /// Whether this variable is some provider's, and so for no other test and no build.
+    pub(crate) fn is_secret(&self, name: &str) -> bool {
+        self.provider.values().any(|provider| provider.secrets().any(|secret| secret == name))
+    }
+
     /// A file that is not there reads as all defaults.
     pub(super) fn read(path: &Path) -> Result<Self, ConfigError> {
         let unreadable = |source| ConfigError::Unreadable { path: path.to_owned(), source };

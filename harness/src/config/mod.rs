@@ -1,6 +1,7 @@
 //! Everything that a person can set, read once and passed down.
 
 pub(crate) mod file;
+pub(crate) mod provider;
 pub(crate) mod spelling;
 #[cfg(test)]
 mod tests;

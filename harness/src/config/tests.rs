@@ -87,6 +87,15 @@ fn a_wrong_key_or_value_gets_its_place_and_the_nearest_spelling() {
     refused("[run]\nmax-apps = 0", &[], &[":2:12:"]);
     refused("[build]\ncommand = []", &[], &[":2:11:", "needs a program"]);
     refused("[env]\npass = ['AWS_*']", &[], &[":2:", "one environment variable"]);
+    refused("[provider.Acme]", &[], &[":1:11:", "not a provider's name"]);
+    refused("[provider.a]\npass = ['PATH']", &[], &[":2:", "cannot be one provider's"]);
+    refused("[provider.a]\nneeds = ['modle']", &[], &[":2:", "did you mean `model`?"]);
+    refused("[provider.a]\nturns-per-run = 0", &[], &[":2:17:"]);
+    for login in ["/etc/x", "~/", "~/.", "~/a/../..", "~//a", "auth.json"] {
+        refused(&format!("[provider.a]\nlogin = ['{login}']"), &[], &[":2:", "below `~/`"]);
+    }
+    refused("[provider.a.transcript]\nfiles = '/tmp/*'", &[], &[":2:", "below `{home}/`"]);
+    refused("[provider.a.transcript]\nreply = { at = ['text'] }", &[], &[":2:", "JSON pointer"]);
     refused("[rename]\nNATIVE_E2E_AP = 'X'", &[], &[":2:1:", "did you mean `NATIVE_E2E_APP`?"]);
 }
 

@@ -1,6 +1,6 @@
 //! The `NATIVE_E2E_*` variables, under their own names or the ones that `[rename]` gives them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -15,7 +15,13 @@ const PREFIX: &str = "NATIVE_E2E_";
 
 pub(crate) const UPDATE_SCREENSHOTS: &str = "NATIVE_E2E_UPDATE_SCREENSHOTS";
 
-pub(super) const NAMES: [&str; 10] = [
+/// How every opt-in begins.
+pub(crate) const OPT_IN: &str = "NATIVE_E2E_REAL_";
+
+pub(crate) const PREFLIGHT_ONLY: &str = "NATIVE_E2E_PREFLIGHT_ONLY";
+pub(crate) const ALLOW_PARTIAL: &str = "NATIVE_E2E_ALLOW_PARTIAL";
+
+pub(super) const NAMES: [&str; 12] = [
     "NATIVE_E2E_APP",
     "NATIVE_E2E_CLI",
     "NATIVE_E2E_SKIP_BUILD",
@@ -26,6 +32,8 @@ pub(super) const NAMES: [&str; 10] = [
     "NATIVE_E2E_KEEP_OPEN",
     "NATIVE_E2E_WORKSPACE",
     UPDATE_SCREENSHOTS,
+    PREFLIGHT_ONLY,
+    ALLOW_PARTIAL,
 ];
 
 pub(super) fn is_ours(name: &str) -> bool {
@@ -68,6 +76,8 @@ pub(crate) struct Vars {
     pub skip_build: Option<String>,
     pub watch: Option<Watch>,
     pub update_screenshots: bool,
+    pub preflight_only: bool,
+    pub allow_partial: bool,
 }
 
 impl Vars {
@@ -100,6 +110,8 @@ impl Vars {
                 .map(|switch| switch.variable),
             watch: raw.switch("NATIVE_E2E_WATCH")?.filter(|switch| switch.value).map(|_| watch),
             update_screenshots: raw.switch(UPDATE_SCREENSHOTS)?.is_some_and(|switch| switch.value),
+            preflight_only: raw.switch(PREFLIGHT_ONLY)?.is_some_and(|switch| switch.value),
+            allow_partial: raw.switch(ALLOW_PARTIAL)?.is_some_and(|switch| switch.value),
             ..raw
         })
     }
@@ -121,14 +133,20 @@ impl Vars {
         })
     }
 
+    /// The opt-ins that are on, by our names for them.
+    pub(crate) fn opt_ins(&self) -> BTreeSet<String> {
+        let is_theirs = |name: &&str| self.renamed.values().any(|theirs| theirs == name);
+        let set = self.ambient.keys().filter_map(|name| name.to_str()).filter(|it| !is_theirs(it));
+        let names = set.chain(self.renamed.keys().map(String::as_str));
+        let is_on = |name: &str| self.get(name).is_some_and(|set| set.value == "1");
+        names.filter(|name| name.starts_with(OPT_IN) && is_on(name)).map(str::to_owned).collect()
+    }
+
     fn refuse_unknown(&self, file: &File) -> Result<(), ConfigError> {
         let declared = |name: &str| {
-            let passed = file.provider.values().flat_map(|provider| &provider.pass);
             self.renamed.values().any(|theirs| theirs == name)
-                || passed
-                    .chain(&file.env.pass)
-                    .chain(file.env.set.keys())
-                    .any(|known| known.0 == name)
+                || file.is_secret(name)
+                || (file.env.pass.iter()).chain(file.env.set.keys()).any(|known| known.0 == name)
         };
         let mut names = self.ambient.keys().filter_map(|name| name.to_str());
         match names.find(|name| name.starts_with(PREFIX) && !is_ours(name) && !declared(name)) {

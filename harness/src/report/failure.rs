@@ -11,6 +11,7 @@ use crate::error::{Error, excerpt, note};
 use crate::journal::{self, Entry, Event, Journal};
 use crate::sandbox::platform::{descendants, this_process};
 use crate::sandbox::world::World;
+use crate::secrets::Secrets;
 
 /// How much of the end of an app's own log file is kept.
 const LOG_TAIL: u64 = 1 << 20;
@@ -26,6 +27,7 @@ pub(crate) struct Failure<'a> {
     pub logs: &'a [String],
     /// By the test itself.
     pub printed: &'a str,
+    pub secrets: &'a Secrets,
 }
 
 impl Failure<'_> {
@@ -50,7 +52,7 @@ impl Failure<'_> {
     }
 
     fn keep(&self) -> Result<(), Error> {
-        let journal = Journal::resume(self.evidence, self.entries)?;
+        let journal = Journal::resume(self.evidence, self.entries)?.hiding(self.secrets.clone());
         // A process that died did not say so.
         journal.record(Event::Failed);
         if !self.printed.trim().is_empty() {

@@ -11,6 +11,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use super::matrix::Cell;
 use super::model::{Artifact, Outcome, Report, Test, VERSION};
 use super::story::Story;
 use super::{JSON, LAST, PAGE, html, origin, platform};
@@ -26,6 +27,7 @@ pub(crate) struct News {
     pub may_be_retried: bool,
     pub artifacts: Vec<Artifact>,
     pub engines: Vec<String>,
+    pub cells: Vec<Cell>,
 }
 
 /// Written last, so that the next change mends whatever a killed process left half done.
@@ -52,8 +54,9 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    /// The run's first process begins the files.
-    pub(crate) fn join(run: &Run, config: &Config) -> Result<Self, Error> {
+    /// The run's first process begins the files. Each adds the `cells` that it knows of, which
+    /// have not run until a test says otherwise.
+    pub(crate) fn join(run: &Run, config: &Config, cells: Vec<Cell>) -> Result<Self, Error> {
         let open = |name| {
             let (path, mut options) = (run.dir.join(name), File::options());
             options.read(true).write(true).create(true).open(&path).could_not("open", &path)
@@ -62,9 +65,17 @@ impl Ledger {
         let ledger = Self { dir: run.dir.clone(), files: Mutex::new(files) };
         ledger.alone(|files| {
             if files.state.metadata()?.len() > 0 {
-                return Ok(());
+                if cells.is_empty() {
+                    return Ok(());
+                }
+                let mut state = files.read()?;
+                state.tail.matrix.enter(cells, |_, _| false);
+                state.tail.write_matrix(&run.dir)?;
+                return files.write(state, String::new(), String::new());
             }
-            let tail = Report::new(vec![origin::describe(&run.owner.run, config)]);
+            let mut tail = Report::new(vec![origin::describe(&run.owner.run, config)]);
+            tail.matrix.enter(cells, |_, _| false);
+            tail.write_matrix(&run.dir)?;
             let state = State { json_settled: 0, page_settled: 0, tail };
             files.write(state, json_head(), html::head())?;
             // Relative, so that it holds wherever the target directory is moved.
@@ -92,6 +103,10 @@ impl Ledger {
                 None => state.tail.tests.push(test.clone()),
             }
             state.tail.totals.add(test.outcome, 1);
+            if !news.cells.is_empty() {
+                state.tail.matrix.enter(news.cells.iter().cloned(), |_, _| true);
+                state.tail.write_matrix(&self.dir)?;
+            }
             let run = state.tail.runs.first_mut().ok_or(io::ErrorKind::InvalidData)?;
             run.artifacts.extend(news.artifacts.iter().cloned());
             run.engines.extend(news.engines.iter().cloned());

@@ -9,17 +9,13 @@ use super::stored::Stored;
 use super::{JSON, PAGE};
 use crate::error::{Error, IoContext};
 use crate::journal::{file_in, file_name};
-use crate::sandbox::platform;
-use crate::sandbox::run::write_json;
+use crate::sandbox::run::{create_for_evidence, write_json};
 
 /// Writes `run.json` and copies the evidence into `out`, which is then a shard like any other.
 pub(crate) fn merge(shards: Vec<Stored>, out: &Path) -> Result<Stored, Error> {
     refuse_repeats(&shards)?;
-    if out.exists() && out.read_dir().could_not("write in", out)?.next().is_some() {
-        let problem = format!("{} is not empty; nothing was written", out.display());
-        return Err(Error::misuse(problem, "name a new folder"));
-    }
-    platform::create_private_dir(out).could_not("create", out)?;
+    refuse_to_overwrite(out)?;
+    create_for_evidence(out)?;
 
     let mut merged = Report::new(Vec::new());
     for Stored { dir, report } in shards {
@@ -33,11 +29,20 @@ pub(crate) fn merge(shards: Vec<Stored>, out: &Path) -> Result<Stored, Error> {
             merged.tests.push(test);
         }
         merged.runs.extend(report.runs);
+        merged.matrix.enter(report.matrix.0, |old, new| new > old);
     }
     merged.totals = Totals::of(&merged.tests);
     merged.warnings = oddities(&merged);
     write_json(&out.join(JSON), &merged)?;
     Ok(Stored { dir: out.canonicalize().could_not("find", out)?, report: merged })
+}
+
+pub(super) fn refuse_to_overwrite(out: &Path) -> Result<(), Error> {
+    if out.exists() && out.read_dir().could_not("write in", out)?.next().is_some() {
+        let problem = format!("{} is not empty; nothing was written", out.display());
+        return Err(Error::misuse(problem, "name a new folder"));
+    }
+    Ok(())
 }
 
 /// Every test of such a run would count twice.

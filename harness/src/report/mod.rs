@@ -6,17 +6,22 @@
 pub(crate) mod failure;
 mod html;
 pub(crate) mod ledger;
+pub(crate) mod matrix;
 pub(crate) mod merge;
 pub(crate) mod model;
 mod origin;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 mod platform;
+pub(crate) mod public;
 pub(crate) mod stored;
 pub(crate) mod story;
 mod text;
 
 /// In a run's folder.
 const JSON: &str = "run.json";
+
+/// In the folder of a run that has a provider matrix.
+const MATRIX: &str = "matrix.md";
 
 /// In a run's folder, and in a failed test's.
 const PAGE: &str = "index.html";

@@ -6,6 +6,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::matrix::Matrix;
+
 pub(super) const VERSION: u32 = 1;
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -18,12 +20,14 @@ pub(crate) struct Report {
     pub runs: Vec<Run>,
     /// What is odd about those shards.
     pub warnings: Vec<String>,
+    #[serde(default)]
+    pub matrix: Matrix,
 }
 
 impl Report {
     pub(super) fn new(runs: Vec<Run>) -> Self {
-        let (tests, warnings) = Default::default();
-        Self { version: VERSION, tests, totals: Totals::of(&[]), runs, warnings }
+        let (tests, warnings, matrix) = Default::default();
+        Self { version: VERSION, tests, totals: Totals::of(&[]), runs, warnings, matrix }
     }
 }
 
@@ -48,6 +52,8 @@ pub(crate) struct Test {
     /// The folder beside `run.json` that holds its journal and attachments.
     pub evidence: Option<String>,
     pub home: Option<String>,
+    /// In UTF-16 units, if the test asked for a length.
+    pub home_length: Option<usize>,
     /// The command that shows it in a window.
     pub watch: Option<String>,
 }
@@ -132,6 +138,9 @@ pub(crate) struct Run {
     pub versions: BTreeMap<String, String>,
     pub engines: BTreeSet<String>,
     pub artifacts: BTreeSet<Artifact>,
+    /// The `NATIVE_E2E_REAL_*` variables that were on.
+    #[serde(default)]
+    pub opt_ins: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -20,8 +20,17 @@ pub(super) fn describe(id: &str, config: &Config) -> Run {
         ci: config.vars.ambient("CI").is_some_and(|value| !value.is_empty() && value != "false"),
     };
     let (engines, artifacts) = Default::default();
-    let commit = commit(config);
-    Run { id: id.into(), started: model::now(), commit, host, versions, engines, artifacts }
+    let (commit, opt_ins) = (commit(config), config.vars.opt_ins());
+    Run {
+        id: id.into(),
+        started: model::now(),
+        commit,
+        host,
+        versions,
+        engines,
+        artifacts,
+        opt_ins,
+    }
 }
 
 /// `None` wherever git does not say.

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::matrix::Status;
 use super::model::{Report, Totals, VERSION};
 use super::story::Story;
 use super::{JSON, PAGE, html};
 use crate::error::{Error, IoContext};
 use crate::journal;
+use crate::provider::book::Book;
 use crate::sandbox::run;
 
 /// Room for half a million tests.
@@ -41,13 +43,24 @@ impl Stored {
         let mut text = String::new();
         file.read_to_string(&mut text).could_not("read", &path)?;
         drop(file);
-        let report = parse(&text).map_err(|(problem, fix)| refuse(problem, fix))?;
+        let mut report = parse(&text).map_err(|(problem, fix)| refuse(problem, fix))?;
 
         let path = std::path::absolute(&path).could_not("find", &path)?;
         let dir = path.parent().unwrap_or(&path);
         let dir = dir.canonicalize().could_not("find", dir)?;
         for evidence in report.tests.iter().filter_map(|test| test.evidence.as_ref()) {
             journal::check(&dir.join(evidence))?;
+        }
+        // A test that was killed has told the ledger nothing of its turns.
+        for cell in report.matrix.0.iter_mut().filter(|cell| cell.status == Status::Uncertain) {
+            let mut its = report.tests.iter().filter(|test| {
+                test.identity() == [&cell.package, &cell.target, &cell.name].map(String::as_str)
+            });
+            if let Some(evidence) = its.find_map(|test| test.evidence.as_ref())
+                && cell.turns.is_empty()
+            {
+                cell.turns = Book::read(&dir.join(evidence)).turns;
+            }
         }
         Ok(Self { dir, report })
     }
@@ -57,6 +70,7 @@ impl Stored {
         let path = self.dir.join(PAGE);
         if !run::is_live_in(&self.dir) {
             self.draw(&path).could_not("write", &path)?;
+            self.report.write_matrix(&self.dir).could_not("write in", &self.dir)?;
         }
         Ok(path)
     }

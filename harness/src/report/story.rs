@@ -155,6 +155,7 @@ impl Story {
                     What::Note(format!("{bytes} bytes from `{lane}` were cut before this"))
                 }
                 (Event::Note { text }, _) => What::Note(text),
+                (Event::Masked { .. }, _) => continue,
                 (Event::Blocking { what }, _) => What::Note(format!("still open: {what}")),
                 (Event::Failed, _) if index == failed => What::Failed,
                 (Event::Failed | Event::Begin { .. } | Event::Engine { .. } | Event::Closed, _) => {

@@ -1,11 +1,12 @@
 //! Collects what a test's process prints, in bounded memory.
 
 use std::collections::VecDeque;
-use std::io::{PipeReader, Read};
+use std::io::{PipeReader, Read, Write};
 use std::sync::{Arc, Mutex, mpsc};
 
 use crate::journal::cut_notice;
 use crate::sandbox::supervisor::LAST_OUTPUT;
+use crate::secrets::Secrets;
 
 /// How much is kept of the start, and again of the end.
 const KEPT: usize = 1 << 20;
@@ -34,14 +35,25 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    pub(super) fn start(mut pipe: PipeReader) -> Self {
+    /// With somewhere `to` show it, it is passed on as it comes, and not kept.
+    pub(super) fn start(
+        mut pipe: PipeReader,
+        secrets: &Secrets,
+        mut to: Option<Box<dyn Write + Send>>,
+    ) -> Self {
         let (kept, (done, at_the_end)) = (Arc::<Mutex<Kept>>::default(), mpsc::channel());
         let capture = Self { kept: kept.clone(), at_the_end };
+        let mut take = move |bytes: Vec<u8>| match &mut to {
+            Some(to) => drop(to.write_all(&bytes).and_then(|()| to.flush())),
+            None => kept.lock().unwrap().push(&bytes),
+        };
+        let mut stream = secrets.stream();
         std::thread::spawn(move || {
             let mut block = vec![0; 64 << 10];
             while let Ok(count @ 1..) = pipe.read(&mut block) {
-                kept.lock().unwrap().push(&block[..count]);
+                take(stream.push(&block[..count]));
             }
+            take(stream.end());
             done.send(())
         });
         capture

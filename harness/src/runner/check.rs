@@ -43,6 +43,7 @@ static DEFINITION: Definition = Definition {
     timeout: None,
     variant: None,
     serial: None,
+    home_length: None,
     requires: &[],
     ignore: None,
     should_panic: None,
@@ -58,6 +59,11 @@ fn body(context: &Context) -> Result {
 }
 
 impl Entry {
+    /// The real provider that it is for.
+    pub(super) fn provider(&self) -> Option<&str> {
+        self.case.provider.or_else(|| self.session()?.provider.as_deref())
+    }
+
     pub(super) fn session(&self) -> Option<&Started> {
         match &self.check {
             Some(Check::Session(started)) => Some(started),
@@ -147,7 +153,7 @@ impl Checker {
 
     pub(crate) fn run(&self, check: Check) -> Result {
         let entry = check.entry();
-        let finished = execute(&self.0, &entry, None, Record::new(&self.0, &entry));
+        let finished = execute(&self.0, &entry, Record::new(&self.0, &entry));
         match finished.verdict {
             Verdict::Failed(message) => {
                 Err(anyhow::anyhow!(message + &note("output", finished.output)))

@@ -111,7 +111,7 @@ impl<'a> Conductor<'a> {
                     ToTest::Permit(permit)
                 }
                 Heard::Message(ToRunner::Step(name)) => {
-                    eprintln!("  step: {name}");
+                    eprintln!("  step: {}", plan.secrets().hidden(name));
                     let pause = plan.watch.map(|watch| watch.step_delay).unwrap_or_default();
                     remaining = remaining.map(|time| time + pause);
                     continue;
@@ -137,7 +137,7 @@ impl<'a> Conductor<'a> {
                     continue;
                 }
                 Heard::Message(ToRunner::Holding(problem)) => {
-                    wait_for_enter(&self.entry.name, problem);
+                    wait_for_enter(&self.entry.name, problem.map(|it| plan.secrets().hidden(it)));
                     remaining = remaining.map(|time| time.max(LAST_WORDS));
                     ToTest::Close
                 }

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use crate::error::{Error, IoContext};
 use crate::sandbox::platform::{self, ProcessId};
+use crate::sandbox::world;
 use crate::wait;
 
 const FLAG: &str = "--native-e2e-janitor";
@@ -49,7 +50,7 @@ pub(super) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
         std::thread::sleep(BETWEEN_LOOKS);
     }
     end_all(known);
-    Some(if platform::remove_tree(scratch.as_ref()).is_ok() {
+    Some(if world::remove(scratch.as_ref()).is_ok() {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE

@@ -17,6 +17,7 @@ pub struct Definition {
     pub timeout: Option<Duration>,
     pub variant: Option<&'static str>,
     pub serial: Option<&'static str>,
+    pub home_length: Option<usize>,
     pub requires: &'static [&'static str],
     /// The reason, which may be empty.
     pub ignore: Option<&'static str>,

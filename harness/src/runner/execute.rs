@@ -1,6 +1,5 @@
 //! One test's way, from its turn to the removal of its world.
 
-use std::path::Path;
 use std::process::ExitStatus;
 use std::thread;
 use std::time::Duration;
@@ -13,12 +12,14 @@ use super::link::{Ending, Plan};
 use super::record::Record;
 use super::suite::Suite;
 use super::verdict::{self, Verdict};
-use super::{debugger, worker};
+use super::{debugger, paid, worker};
 use crate::app::picture::References;
 use crate::app::stage::Settings;
 use crate::error::Result;
 use crate::journal::{self, file_name};
-use crate::provider::Provider;
+use crate::provider::book::Book;
+use crate::provider::grant::Grant;
+use crate::provider::names;
 use crate::report::failure::Failure;
 use crate::report::story;
 use crate::sandbox::env::{self, Environment};
@@ -43,28 +44,17 @@ struct Ran {
     output: String,
 }
 
-pub(super) fn execute(
-    suite: &Suite,
-    entry: &Entry,
-    provider: Option<Provider>,
-    mut record: Record,
-) -> Finished {
-    let Finished { verdict, output } =
-        run(suite, entry, provider, &mut record).unwrap_or_else(|error| Finished {
-            verdict: Verdict::Failed(error.to_string()),
-            output: String::new(),
-        });
+pub(super) fn execute(suite: &Suite, entry: &Entry, mut record: Record) -> Finished {
+    let Finished { verdict, output } = run(suite, entry, &mut record).unwrap_or_else(|error| {
+        Finished { verdict: Verdict::Failed(error.to_string()), output: String::new() }
+    });
     Finished { verdict: record.judged(verdict), output }
 }
 
-fn run(
-    suite: &Suite,
-    entry: &Entry,
-    provider: Option<Provider>,
-    record: &mut Record,
-) -> Result<Finished> {
+fn run(suite: &Suite, entry: &Entry, record: &mut Record) -> Result<Finished> {
     let (config, definition) = (&suite.config, entry.definition);
     config.build(definition.variant)?;
+    let mut grant = entry.provider().map(|name| Grant::check(name, config)).transpose()?;
     for program in definition.requires {
         find_program(
             program.as_ref(),
@@ -83,6 +73,9 @@ fn run(
         .serial
         .map(|group| run.lock(&format!("serial-{}", short_hash(group.as_bytes()))))
         .transpose()?;
+    // A session may stay for hours, and has no budget.
+    let for_a_test = grant.as_mut().filter(|_| entry.session().is_none());
+    let _paid = for_a_test.map(|grant| paid::wait_for_turn(entry, grant, run)).transpose()?;
 
     if config.vars.watch.is_some() {
         eprintln!("watching {}", entry.name);
@@ -92,9 +85,14 @@ fn run(
     let evidence = record.start(run, &name)?;
     let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
     let home = home.or_else(|| entry.session()?.home.clone());
-    let world = World::create(&config.vars, &run.owner, &evidence, home)?;
-    let programs = env::for_programs(config, run, &world, provider.as_ref().map(Provider::name));
-    user_dirs::create(&world.home, &programs)?;
+    let mut world = World::create(&config.vars, &run.owner, &evidence, home)?;
+    let mut furnish = || {
+        definition.home_length.map(|length| world.lengthen_home(length)).transpose()?;
+        let programs = env::for_programs(config, run, &world, entry.provider());
+        user_dirs::create(&world.home, &programs)?;
+        grant.iter().try_for_each(|grant| grant.link_login(&world)).map(|()| programs)
+    };
+    let programs = furnish().inspect_err(|_| drop(world.clone().remove()))?;
     let body = env::for_body(config, &programs);
     let plan = Plan {
         name: entry.name.clone(),
@@ -108,9 +106,11 @@ fn run(
             limits: config.file.run.clone(),
             references: References::of(config, definition.variant, entry.target(), &entry.name),
             crate_dir: config.dir.clone(),
+            private: paid::private_texts(config),
             sessions: session::folder(&run.state),
         },
-        provider,
+        grant,
+        real_names: names::of(&paid::known(config), config),
         watch: config.vars.watch,
         host_display: joined.host_display.clone(),
     };
@@ -119,17 +119,31 @@ fn run(
     let mut conductor = Conductor::new(suite, entry);
     let start = if suite.debugged { in_this_process } else { in_own_process };
     let ran = start(suite, &mut conductor, &plan, &body, timeout);
-    let afterwards = std::mem::take(&mut conductor.afterwards);
+    let mut afterwards = std::mem::take(&mut conductor.afterwards);
     let pair = conductor.finish();
 
-    let Plan { world, evidence, .. } = plan;
+    let secrets = plan.secrets();
+    let Plan { world, evidence, grant, real_names, .. } = plan;
+    let is_disposable = paid::release_login(&world);
+    let remove = |world: World| if is_disposable { world.remove() } else { world.keep() };
+    let impostor = names::refuse_impostors(&real_names, &world).err();
+    afterwards.extend(impostor.map(|error| error.to_string()));
+    let book = Book::read(&evidence);
+    let is_blocked = !matches!(&ran, Ok(Ran { ending: Ok(it), .. }) if !matches!(it, Some(Ending::Unequipped(_))));
+    record.spoke(&book, &world.home, is_blocked);
+    // The run's budget is counted from the books, and a home that stays is found by its evidence.
+    let must_stay = !book.turns.is_empty() || !is_disposable;
+    if must_stay {
+        record.keeps(None);
+    }
+    let discard = |evidence| drop((!must_stay).then(|| platform::remove_tree(evidence)));
     let (ending, status, output) = match ran {
         Ok(Ran { ending: Ok(ending), status, output }) => (ending, status, output),
         // The test never got to its app, so its world holds nothing to look at.
         Ok(Ran { ending: Err(error), .. }) | Err(error) => {
-            world.remove()?;
+            remove(world)?;
             discard(&evidence);
-            return Err(error);
+            anyhow::bail!(secrets.hidden(error.to_string()));
         }
     };
     let entries = journal::read(&evidence);
@@ -140,8 +154,13 @@ fn run(
         world: &world,
         logs: &config.file.app.logs,
         printed: &output,
+        secrets: &secrets,
     };
-    let verdict = match verdict::judge(entry, ending, status, timeout, &entries).and(afterwards) {
+    let verdict = match ending {
+        Some(Ending::Returned) if grant.is_some_and(|it| it.preflight_only) => Verdict::Spared,
+        ending => verdict::judge(entry, ending, status, timeout, &entries).given(&book),
+    };
+    let verdict = match verdict.and(afterwards).hiding(&secrets) {
         Verdict::Failed(headline) if entry.check.as_ref().is_none_or(Check::starts_the_app) => {
             let message = failure.keep_and_describe(headline);
             record.keeps(Some(&world.home));
@@ -151,11 +170,11 @@ fn run(
         Verdict::KnownFailure { because, message } => {
             let message = failure.keep_and_describe(message);
             record.keeps(None);
-            world.remove()?;
+            remove(world)?;
             Verdict::KnownFailure { because, message }
         }
         verdict => {
-            world.remove()?;
+            remove(world)?;
             match story::own_attachments(&entries).next() {
                 Some(_) => record.keeps(None),
                 None if entry.session().is_some() => {}
@@ -165,10 +184,6 @@ fn run(
         }
     };
     Ok(Finished { verdict, output })
-}
-
-fn discard(evidence: &Path) {
-    let _ = platform::remove_tree(evidence);
 }
 
 fn in_own_process(
@@ -182,13 +197,17 @@ fn in_own_process(
     let mut command = supervisor::command(platform::OWN_PROGRAM, &orders);
     // The name is for a person who looks at the process list.
     command.args([worker::FLAG, &plan.name]).env_clear().envs(env);
-    let printed = if suite.capture {
+    let (secrets, mut printed) = (plan.secrets(), Vec::new());
+    if suite.capture {
         let (reader, writer) = std::io::pipe()?;
         command.stdout(writer.try_clone()?).stderr(writer);
-        Some(Capture::start(reader))
-    } else {
-        None
-    };
+        printed.push(Capture::start(reader, &secrets, None));
+    } else if !secrets.is_empty() {
+        let (out, err) = (std::io::pipe()?, std::io::pipe()?);
+        command.stdout(out.1).stderr(err.1);
+        printed.push(Capture::start(out.0, &secrets, Some(Box::new(std::io::stdout()))));
+        printed.push(Capture::start(err.0, &secrets, Some(Box::new(std::io::stderr()))));
+    }
     let mut process = Supervised::spawn(command)?;
     let ending = conductor.conduct(&process.link, plan, timeout);
     match ending {
@@ -202,7 +221,7 @@ fn in_own_process(
         Ok(Some(Ending::TimedOut | Ending::Interrupted(_))) | Err(_) => process.stop(),
     }
     let status = process.wait()?;
-    Ok(Ran { ending, status, output: printed.map(Capture::finish).unwrap_or_default() })
+    Ok(Ran { ending, status, output: printed.into_iter().map(Capture::finish).collect() })
 }
 
 /// A debugger follows the process that it launched, so that is where a breakpoint can be hit.

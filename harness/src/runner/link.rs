@@ -12,10 +12,12 @@ use super::check::Check;
 use crate::app::stage::{Permit, Settings};
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
-use crate::provider::Provider;
+use crate::fixture::fake_bin::RealNames;
+use crate::provider::grant::Grant;
 use crate::sandbox::display::HostDisplay;
 use crate::sandbox::platform::Link;
 use crate::sandbox::world::World;
+use crate::secrets::Secrets;
 
 /// The runner's first message: all that the test's process knows of the outside.
 #[derive(Deserialize, Serialize)]
@@ -29,9 +31,17 @@ pub(super) struct Plan {
     /// For the programs that the test starts.
     pub env: Vec<(OsString, OsString)>,
     pub settings: Settings,
-    pub provider: Option<Provider>,
+    pub grant: Option<Grant>,
+    pub real_names: RealNames,
     pub watch: Option<Watch>,
     pub host_display: Option<HostDisplay>,
+}
+
+impl Plan {
+    pub(super) fn secrets(&self) -> Secrets {
+        let secrets = |grant: &Grant| grant.secrets(&self.env.iter().cloned().collect());
+        self.grant.as_ref().map(secrets).unwrap_or_default()
+    }
 }
 
 #[derive(Deserialize, Serialize)]

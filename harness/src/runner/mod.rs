@@ -8,6 +8,7 @@ mod debugger;
 pub(crate) mod definition;
 mod execute;
 mod link;
+mod paid;
 mod printer;
 mod record;
 mod suite;
@@ -34,7 +35,7 @@ use self::verdict::Verdict;
 use crate::config::Config;
 use crate::error::Result;
 use crate::fixture::fake_bin;
-use crate::provider::Provider;
+use crate::provider::{mock, opt_in};
 use crate::sandbox::{platform, supervisor};
 
 /// What `main!()` calls.
@@ -43,6 +44,7 @@ pub fn main(package: &'static str, manifest_dir: &str) -> ExitCode {
     supervisor::run_if_asked(&words)
         .or_else(|| debugger::run_if_asked(&words))
         .or_else(|| fake_bin::run_if_asked(&words))
+        .or_else(|| mock::program::run_if_asked(&words))
         .or_else(|| work_if_asked(&words))
         .unwrap_or_else(|| exit_code(run(package, manifest_dir, &words)))
 }
@@ -78,6 +80,9 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
     let dir = told.map_or_else(|| manifest_dir.into(), PathBuf::from);
     let config = Config::load(&dir, ambient)?;
     let args = Args::parse(words, &config.vars)?;
+    for warning in opt_in::strangers(&paid::known(&config), &config.vars)? {
+        eprintln!("warning: {warning}");
+    }
 
     let debugged = platform::is_being_debugged();
     let one_at_a_time = debugged || config.vars.watch.is_some();
@@ -104,6 +109,7 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
         runner.args.selects(entry) && (!given.ignored || runner.why_ignored(entry).is_some())
     });
     if given.list {
+        paid::after_listing(&runner.suite);
         runner.printer.list(&entries, &|entry| runner.why_ignored(entry));
         return Ok(ExitCode::SUCCESS);
     }
@@ -118,22 +124,21 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
         ..Arguments::default()
     };
     let mut conclusion = libtest_mimic::run(&mimic, trials);
+    if count == 0 {
+        paid::after_choosing_nothing(&runner.suite);
+    }
     conclusion.num_filtered_out = (total - count) as u64;
     runner.printer.suite_ended(&conclusion, started.elapsed());
     Ok(conclusion.exit_code())
 }
 
 impl Runner {
-    fn provider(&self, entry: &Entry) -> Result<Option<Provider>, String> {
-        entry
-            .case
-            .provider
-            .map(|name| Provider::opted_in(name, &self.suite.config.vars))
-            .transpose()
+    fn opted_in(&self, entry: &Entry) -> Result<(), String> {
+        entry.case.provider.map_or(Ok(()), |name| opt_in::check(name, &self.suite.config.vars))
     }
 
     fn why_ignored(&self, entry: &Entry) -> Option<String> {
-        self.provider(entry).err().or(entry.definition.ignore.map(str::to_owned))
+        self.opted_in(entry).err().or(entry.definition.ignore.map(str::to_owned))
     }
 
     fn trial(self: Arc<Self>, entry: Entry) -> Trial {
@@ -161,23 +166,30 @@ impl Runner {
         }
         let under_nextest = self.suite.config.vars.ambient("NEXTEST_RUN_ID").is_some();
         let record = Record::new(&self.suite, entry);
-        let provider = match self.provider(entry) {
-            Ok(provider) => provider,
+        match self.opted_in(entry) {
+            Ok(()) => {}
             // nextest skips what we list as ignored. Here it was forced, and would show a skip as a pass.
             Err(reason) if under_nextest => {
                 let message = format!("this test uses a real provider, and {reason}");
-                return Outcome::Failed(record.failed(message));
+                return Outcome::Failed(record.refused(message));
             }
             // `--include-ignored` is no opt-in: IDEs pass it every time.
             Err(reason) => return Outcome::Ignored(record.ignored(reason)),
-        };
+        }
         let forced = self.args.mimic.ignored || self.args.mimic.include_ignored;
         if let Some(reason) = entry.definition.ignore.filter(|_| !forced) {
             return Outcome::Ignored(record.ignored(reason.to_owned()));
         }
 
-        let Finished { verdict, output } = execute(&self.suite, entry, provider, record);
+        if entry.case.provider.is_some()
+            && let Some(message) = paid::repeat(&self.suite, entry, record.attempt())
+        {
+            return Outcome::Failed(record.refused(message));
+        }
+
+        let Finished { verdict, output } = execute(&self.suite, entry, record);
         match verdict {
+            Verdict::Spared => Outcome::Ignored(paid::SPARED.to_owned()),
             Verdict::Passed => Outcome::Passed(output),
             Verdict::KnownFailure { because, .. } => {
                 Outcome::Ignored(format!("known failure: {because}"))

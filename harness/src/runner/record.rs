@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::definition::Entry;
+use super::paid;
 use super::suite::Suite;
 use super::verdict::Verdict;
 use crate::artifact::FrozenPair;
 use crate::error::{Error, note};
 use crate::journal::{self, Event};
+use crate::provider::book::Book;
 use crate::report::ledger::News;
+use crate::report::matrix::Circumstances;
 use crate::report::model::{self, Artifact, Outcome, Test};
 use crate::sandbox::run::Run;
 use crate::sandbox::world;
@@ -17,14 +20,16 @@ use crate::sandbox::world;
 pub(super) struct Record<'a> {
     /// `None` for a check that is no test.
     suite: Option<&'a Suite>,
+    entry: &'a Entry,
     news: News,
+    circumstances: Circumstances,
     began: Instant,
     keeps_evidence: bool,
     watch: String,
 }
 
 impl<'a> Record<'a> {
-    pub(super) fn new(suite: &'a Suite, entry: &Entry) -> Self {
+    pub(super) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
         let number = |name| suite.config.vars.ambient(name)?.to_str()?.parse().ok();
         let attempt = number("NEXTEST_ATTEMPT").unwrap_or(1);
         let test = Test {
@@ -40,13 +45,22 @@ impl<'a> Record<'a> {
         let may_be_retried = number("NEXTEST_TOTAL_ATTEMPTS").is_some_and(|all| attempt < all);
         let is_reported = entry.check.as_ref().is_none_or(|check| check.starts_the_app())
             && entry.session().is_none();
+        let cell = entry.case.provider.map(|name| paid::cell(suite.package, entry, name, true));
+        let (artifacts, engines, cells) = (Vec::new(), Vec::new(), Vec::from_iter(cell));
+        let should_panic = entry.definition.should_panic.is_some();
         Self {
+            entry,
+            circumstances: Circumstances { is_blocked: true, has_mocks: false, should_panic },
             suite: is_reported.then_some(suite),
-            news: News { test, may_be_retried, artifacts: Vec::new(), engines: Vec::new() },
+            news: News { test, may_be_retried, artifacts, engines, cells },
             began: Instant::now(),
             keeps_evidence: false,
             watch: watch_command(suite, entry),
         }
+    }
+
+    pub(super) fn attempt(&self) -> u32 {
+        self.news.test.attempt
     }
 
     /// Makes the folder for the test's evidence. From here until its verdict it is unfinished.
@@ -59,6 +73,26 @@ impl<'a> Record<'a> {
         self.news.test.evidence = evidence.file_name().map(|name| name.display().to_string());
         self.write();
         Ok(evidence)
+    }
+
+    /// What the test did with providers. It `is_blocked` if it lacked something to try with.
+    pub(super) fn spoke(&mut self, book: &Book, home: &Path, is_blocked: bool) {
+        let (units, News { test, cells, .. }) = (Some(world::units(home)), &mut self.news);
+        test.home_length = self.entry.definition.home_length.and(units);
+        self.circumstances.is_blocked = is_blocked;
+        self.circumstances.has_mocks = !book.mocks.is_empty();
+        if let Some(real) = cells.first_mut() {
+            (real.turns, real.home_length) = (book.turns.clone(), units);
+        }
+        cells.extend(
+            book.mocks.iter().map(|name| paid::cell(&test.package, self.entry, name, false)),
+        );
+    }
+
+    /// A failure before the test began, which leaves its place in the matrix as it stands.
+    pub(super) fn refused(mut self, message: String) -> String {
+        self.news.cells.clear();
+        self.failed(message)
     }
 
     pub(super) fn used(&mut self, pair: Option<FrozenPair>, entries: &[journal::Entry]) {
@@ -97,7 +131,7 @@ impl<'a> Record<'a> {
     }
 
     /// Gives `message` back, with where to go from there.
-    pub(super) fn failed(mut self, message: String) -> String {
+    fn failed(mut self, message: String) -> String {
         self.news.test.watch = self.keeps_evidence.then(|| self.watch.clone());
         let page = self.end(Outcome::Failed, Some(&message));
         message
@@ -109,6 +143,10 @@ impl<'a> Record<'a> {
         match verdict {
             Verdict::Failed(message) => return Verdict::Failed(self.failed(message)),
             Verdict::Passed => self.end(Outcome::Passed, None),
+            Verdict::Spared => {
+                self.news.test.reason = Some(paid::SPARED.to_owned());
+                self.end(Outcome::Ignored, None)
+            }
             Verdict::KnownFailure { because, ref message } => {
                 self.news.test.reason = Some(because.to_owned());
                 self.end(Outcome::KnownFailure, Some(message))
@@ -128,7 +166,10 @@ impl<'a> Record<'a> {
 
     /// Returns the path of the test's own page, if it has one. It is absolute, because Cargo runs
     /// us in another folder than the one that the person is in.
-    fn write(&self) -> String {
+    fn write(&mut self) -> String {
+        let News { test, cells, .. } = &mut self.news;
+        let said = test.message.as_deref().or(test.reason.as_deref());
+        cells.iter_mut().for_each(|cell| cell.settle(test.outcome, said, self.circumstances));
         let page = self.suite.and_then(Suite::ledger).and_then(|ledger| {
             // The test stays unfinished in the report, which is no reason to fail it.
             let warn = |error: &_| eprintln!("warning: the report is incomplete: {error}");

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::paid;
 use crate::artifact::{self, FrozenPair};
 use crate::config::Config;
 use crate::engine;
@@ -12,7 +13,7 @@ use crate::report::ledger::Ledger;
 use crate::sandbox::claim::{Claim, SafeHome};
 use crate::sandbox::display::HostDisplay;
 use crate::sandbox::lock::Lock;
-use crate::sandbox::run::{Owner, Run};
+use crate::sandbox::run::{Owner, Run, state_dir};
 use crate::sandbox::tools::Tool;
 
 type OnSession = Box<dyn Fn(&Path) + Send + Sync>;
@@ -99,10 +100,16 @@ impl Suite {
             if self.joined.get().is_some_and(Result::is_err) {
                 return None;
             }
-            let ledger = Ledger::join(&self.join_without_a_claim().ok()?, &self.config);
+            let run = self.join_without_a_claim().ok()?;
+            let ledger =
+                Ledger::join(&run, &self.config, paid::cells_of_the_run(self.package, &run));
             ledger.inspect_err(|error| eprintln!("warning: this run has no report: {error}")).ok()
         };
         self.ledger.get_or_init(join).as_ref()
+    }
+
+    pub(super) fn state_dir(&self) -> PathBuf {
+        state_dir(&self.target_dir())
     }
 
     /// Found from this executable, since asking Cargo would cost every test a process, and a

@@ -7,6 +7,7 @@ use super::definition::Entry;
 use super::link::Ending;
 use crate::error::{hint, note};
 use crate::journal::{self, Event};
+use crate::secrets::Secrets;
 
 pub(super) enum Verdict {
     Passed,
@@ -16,9 +17,18 @@ pub(super) enum Verdict {
         message: String,
     },
     Failed(String),
+    /// Its preflight passed, and that was all that the run asked for.
+    Spared,
 }
 
 impl Verdict {
+    pub(super) fn hiding(mut self, secrets: &Secrets) -> Self {
+        if let Self::Failed(message) | Self::KnownFailure { message, .. } = &mut self {
+            secrets.hide(message);
+        }
+        self
+    }
+
     /// No attribute excuses what went wrong after the body, and that hides no earlier failure.
     pub(super) fn and(self, afterwards: Vec<String>) -> Self {
         afterwards.into_iter().fold(self, |verdict, problem| match verdict {

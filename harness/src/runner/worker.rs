@@ -20,6 +20,7 @@ use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
 use crate::error::{Error, ErrorKind, Result, note, panic_text};
 use crate::journal::{Event, Journal};
+use crate::provider::Provider;
 use crate::report::failure;
 use crate::sandbox::Sandbox;
 use crate::sandbox::platform::Link;
@@ -102,7 +103,7 @@ pub(super) fn run(link: Link) -> Result {
     let runner = Arc::new(Runner { link: Mutex::new(link), pair, permit, time_up, close });
 
     let io = runtime()?;
-    let journal = Journal::create(&plan.evidence)?;
+    let journal = Journal::create(&plan.evidence)?.hiding(plan.secrets());
     let sandbox =
         Sandbox::new(plan.world, plan.env.into_iter().collect(), plan.host_display, journal);
     let stage = Stage::new(sandbox, plan.settings, io.handle().clone(), runner.clone());
@@ -118,7 +119,8 @@ pub(super) fn run(link: Link) -> Result {
     let test = Test {
         stage: stage.clone(),
         case: entry.case.values,
-        provider: plan.provider,
+        provider: plan.grant.map(|grant| Provider::real(&stage, grant)),
+        real_names: plan.real_names,
         on_step: Arc::new(on_step),
         cleanups: Cleanups::default(),
     };
@@ -131,7 +133,7 @@ pub(super) fn run(link: Link) -> Result {
         scope.spawn(move || {
             io.block_on(see_through(runner, stage, cleanups, ending, plan.watch, plan.supervised))
         });
-        let _ = ended.send(run_body(&entry, &context));
+        let _ = ended.send(preflight(&context).unwrap_or_else(|| run_body(&entry, &context)));
         context.block_on(cleanups.finished());
     });
     // Tasks that the body left behind must not keep the test alive.
@@ -199,6 +201,20 @@ async fn see_through(
     }
     stage.sandbox.journal.close();
     runner.tell(&ToRunner::Ended(ending));
+}
+
+/// Returns the test's ending, if its body is not to run.
+fn preflight(context: &Context) -> Option<Ending> {
+    let test = &context.test;
+    let grant = test.provider.as_ref()?.grant();
+    if let Some(words) = grant.preflight(&test.stage.sandbox.world)
+        && let Err(error) = context.block_on(test.command(&words[0]).args(&words[1..]).success())
+    {
+        let cause = error.downcast_ref().map_or(error.to_string(), Error::without_place);
+        let headline = format!("the provider `{}` is blocked, and was sent nothing", grant.name);
+        return Some(Ending::Unequipped(headline + &note("preflight", cause)));
+    }
+    grant.preflight_only.then_some(Ending::Returned)
 }
 
 fn run_body(entry: &Entry, context: &Context) -> Ending {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lock::Lock;
 use super::platform::{self, ProcessId};
-use super::run::{Owner, write_json};
+use super::run::{Owner, create_for_evidence, write_json};
 use super::world::{self, MARKER};
 use crate::config::Config;
 use crate::config::vars::Setting;
@@ -206,6 +206,7 @@ impl Claim {
     /// Where one test's home goes. It stays until another run claims the folder.
     pub(crate) fn home_for(&self, name: &str) -> Result<PathBuf, Error> {
         let folder = world::create_numbered(&self.home.path, name)?;
+        create_for_evidence(&folder)?;
         fs::write(folder.join(MARKER), &self.owner.run).could_not("write in", &folder)?;
         let _ = self.in_use.set(Lock::share(&folder.join(MARKER))?);
         Ok(folder.join("home"))

@@ -67,7 +67,9 @@ fn allowed<'a>(
         None => name == entry,
     };
     let listed = move |name: &OsStr| {
-        name.to_str().is_some_and(|name| list.iter().any(|entry| matches(name, entry)))
+        name.to_str().is_some_and(|name| {
+            list.iter().any(|entry| matches(name, entry)) && !config.file.is_secret(name)
+        })
     };
     config
         .vars
@@ -89,17 +91,13 @@ pub(crate) fn for_programs(
     // A library in the tests' target directory is not frozen, and the app's users do not have it.
     restore_library_path(&mut env, &config.vars, run.target_dir());
 
-    let secrets =
-        provider.and_then(|name| config.file.provider.get(name)).map(|provider| &provider.pass);
-    let passed: Vec<_> = config
-        .file
-        .env
-        .pass
-        .iter()
-        .chain(secrets.into_iter().flatten())
-        .map(|name| name.0.as_str())
-        .collect();
+    let passed: Vec<_> = config.file.env.pass.iter().map(|name| name.0.as_str()).collect();
     env.extend(allowed(config, &passed));
+    let provider = provider.and_then(|name| config.file.provider.get(name));
+    let secrets = provider.iter().flat_map(|provider| provider.secrets());
+    let secrets: Environment =
+        secrets.filter_map(|name| Some((name.into(), config.vars.ambient(name)?.into()))).collect();
+    env.extend(secrets.clone());
 
     // After what is passed, so that naming `HOME` there cannot bring the person's own back.
     let mut set = |name: &str, value: OsString| env.insert(name.into(), value);
@@ -122,7 +120,9 @@ pub(crate) fn for_programs(
     set("GSETTINGS_BACKEND", "keyfile".into());
     set("GIO_USE_VFS", "local".into());
 
-    for (name, value) in &config.file.env.set {
+    // Other tests may be set a dummy in place of a provider's key.
+    let settings = config.file.env.set.iter().chain(provider.iter().flat_map(|it| &it.set));
+    for (name, value) in settings.filter(|(name, _)| !secrets.contains_key(OsStr::new(&name.0))) {
         set(&name.0, world.expand(value).into());
     }
     // From the start, so that a fake program reaches an app that already runs. With no `PATH`,

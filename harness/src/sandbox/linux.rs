@@ -313,6 +313,31 @@ pub(crate) fn is_own_file(metadata: &fs::Metadata) -> bool {
     metadata.uid() == sys::geteuid().as_raw()
 }
 
+/// A lock that all of this user's runs share, whatever their checkout, `HOME` and `TMPDIR`.
+pub(crate) fn own_lock_path(name: &str) -> std::path::PathBuf {
+    format!("/tmp/.native-e2e-{name}-{}.lock", sys::geteuid().as_raw()).into()
+}
+
+pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// One file or link. The time tells it from a later one that is given the same inode.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
+pub(crate) struct FileIdentity {
+    device: u64,
+    inode: u64,
+    made: (i64, i64),
+}
+
+impl FileIdentity {
+    /// Follows no link at the end of `path`.
+    pub(crate) fn of(path: &Path) -> io::Result<Self> {
+        let it = path.symlink_metadata()?;
+        Ok(Self { device: it.dev(), inode: it.ino(), made: (it.mtime(), it.mtime_nsec()) })
+    }
+}
+
 /// Removes a tree, also one in which the app left folders read-only.
 pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
     fn open_up(folder: &Path) -> io::Result<()> {

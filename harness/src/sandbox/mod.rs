@@ -6,6 +6,7 @@ pub(crate) mod display;
 pub(crate) mod env;
 pub(crate) mod gtk;
 pub(crate) mod lock;
+pub(crate) mod login;
 pub(crate) mod panics;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 pub(crate) mod platform;

@@ -11,7 +11,8 @@ use tokio::task::JoinHandle;
 use super::panics::{self, Panics};
 use super::platform::{self, ProcessId};
 use crate::error::{Error, ErrorKind, IoContext, last_lines};
-use crate::journal::{Event, Journal};
+use crate::journal::Journal;
+use crate::secrets::Secrets;
 use crate::wait::{Deadline, Seen};
 
 /// What a program printed is in its pipes by the time it exits, but a child of its own may hold
@@ -79,6 +80,11 @@ impl Child {
     pub(crate) async fn exited(&self) -> ExitStatus {
         let mut exit = self.exit.clone();
         exit.wait_for(Option::is_some).await.ok().and_then(|status| *status).unwrap_or_default()
+    }
+
+    /// What it may have been given, and nobody may be shown.
+    pub(crate) fn secrets(&self) -> &Secrets {
+        self.journal.secrets()
     }
 
     pub(crate) fn output(&self) -> String {
@@ -171,9 +177,10 @@ async fn pump(
     mut panics: Option<panics::Reader>,
 ) {
     let Some(pipe) = pipe else { return };
+    let mut outlet = journal.outlet(source);
     read_text(pipe, |text| {
         panics.iter_mut().for_each(|panics| panics.read(&text));
-        journal.record(Event::Output { source: source.clone(), text });
+        outlet.write(&text);
     })
     .await;
 }

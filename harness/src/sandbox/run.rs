@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::lock::Lock;
 use super::platform::{self, Process, ProcessId};
-use super::world;
+use super::{login, world};
 use crate::config::vars::Vars;
 use crate::error::{Error, IoContext};
 
@@ -29,14 +29,17 @@ impl Owner {
     /// The run that this test binary is a part of.
     pub(crate) fn of_test_binary(vars: &Vars) -> Self {
         let me = platform::this_process();
-        let parent = |child: &Process| platform::process(child.parent);
         if let Some(id) = vars.ambient("NEXTEST_RUN_ID") {
-            // A wrapper script may stand between nextest and us.
-            let mut ancestors = std::iter::successors(parent(&me), parent);
-            let nextest = ancestors.find(|process| process.name == "cargo-nextest").or(parent(&me));
+            let nextest = nextest_above(&me).or(parent(&me));
             return Self::new(id.as_encoded_bytes(), nextest.unwrap_or(me).id);
         }
         Self::of_process(parent(&me).filter(|parent| parent.name == "cargo").unwrap_or(me).id)
+    }
+
+    /// The nextest that has started this test binary, to list it or to run it.
+    pub(crate) fn nextest(vars: &Vars) -> Option<ProcessId> {
+        vars.ambient("NEXTEST")?;
+        Some(nextest_above(&platform::this_process())?.id)
     }
 
     pub(crate) fn of_process(process: ProcessId) -> Self {
@@ -46,6 +49,21 @@ impl Owner {
     fn new(identity: &[u8], process: ProcessId) -> Self {
         Self { run: short_hash(identity), process }
     }
+}
+
+fn parent(child: &Process) -> Option<Process> {
+    platform::process(child.parent)
+}
+
+/// A wrapper script may stand between nextest and us.
+fn nextest_above(me: &Process) -> Option<Process> {
+    std::iter::successors(parent(me), parent).find(|process| process.name == "cargo-nextest")
+}
+
+/// Makes a folder for evidence, which only this user can enter and git does not see.
+pub(crate) fn create_for_evidence(dir: &Path) -> Result<(), Error> {
+    let created = platform::create_private_dir(dir).and_then(|()| platform::make_private(dir));
+    created.and_then(|()| fs::write(dir.join(".gitignore"), "*\n")).could_not("create", dir)
 }
 
 /// Eight characters that stand for `bytes` in a file name.
@@ -72,7 +90,7 @@ impl Run {
         if !owner_file.exists() {
             let _lock = run.lock("runs")?;
             if !owner_file.exists() {
-                platform::create_private_dir(&run.dir).could_not("create", &run.dir)?;
+                create_for_evidence(&run.dir)?;
                 write_json(&owner_file, &run.owner)?;
                 run.prune();
             }
@@ -115,8 +133,11 @@ impl Run {
         finished.sort_by_cached_key(|(dir, _)| {
             dir.join(OWNER_FILE).metadata().and_then(|file| file.modified()).ok()
         });
+        // A run that was killed together with its supervisor had nobody to do this.
+        let worlds = finished.iter().flat_map(|(dir, owner)| world::kept(dir, owner));
+        worlds.for_each(|root| drop(login::release(&root)));
         for (dir, owner) in finished.iter().rev().skip(KEPT_RUNS) {
-            world::remove_kept(dir, owner);
+            world::kept(dir, owner).for_each(|root| drop(world::remove(&root)));
             let _ = platform::remove_tree(dir);
         }
     }
@@ -128,6 +149,10 @@ fn is_live((dir, owner): &(PathBuf, Owner)) -> bool {
 
 pub(crate) fn state_dir(target_dir: &Path) -> PathBuf {
     target_dir.join("native-e2e")
+}
+
+pub(crate) fn has_begun(state: &Path, owner: &Owner) -> bool {
+    state.join("runs").join(&owner.run).join(OWNER_FILE).exists()
 }
 
 /// Whether the run in `dir` is still going.

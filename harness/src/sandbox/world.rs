@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::platform;
 use super::run::{Owner, write_json};
+use super::{login, platform};
 use crate::config::vars::Vars;
 use crate::error::{Error, IoContext};
 
@@ -71,6 +71,22 @@ impl World {
         Ok(world)
     }
 
+    /// Moves the new and empty home to a path of exactly `length` UTF-16 units.
+    pub(crate) fn lengthen_home(&mut self, length: usize) -> Result<(), Error> {
+        /// A name has at most 255 bytes.
+        const PART: usize = 100;
+        let Some(more) = length.checked_sub(units(&self.home)) else {
+            let (home, has) = (self.home.display(), units(&self.home));
+            let problem = format!("`home_length` is {length}, and {home} already has {has} units");
+            return Err(Error::misuse(problem, "ask for more, or keep homes in a shorter folder"));
+        };
+        fs::remove_dir(&self.home).could_not("remove", &self.home)?;
+        // Counted from the end, which must not be a separator.
+        let padding = (0..more).rev().map(|left| if left % PART == PART - 1 { '/' } else { '_' });
+        self.home.as_mut_os_string().push(padding.collect::<String>());
+        platform::create_private_dir(&self.home).could_not("create", &self.home)
+    }
+
     pub(crate) fn temp(&self) -> PathBuf {
         self.root.join("tmp")
     }
@@ -108,8 +124,17 @@ impl World {
     }
 }
 
-pub(super) fn remove(root: &Path) -> io::Result<()> {
+/// A path's length as Windows counts it.
+pub(crate) fn units(path: &Path) -> usize {
+    path.to_string_lossy().encode_utf16().count()
+}
+
+/// A home in which something has taken a login's place stays, like that of a failure.
+pub(crate) fn remove(root: &Path) -> io::Result<()> {
     remove_adopted(root);
+    if login::release(root).iter().any(|left| left.starts_with(root)) {
+        return Ok(());
+    }
     platform::remove_tree(root)
 }
 
@@ -127,16 +152,13 @@ fn modified(path: &Path) -> io::Result<SystemTime> {
     path.symlink_metadata()?.modified()
 }
 
-/// Removes the worlds that a finished run's failures left.
-pub(super) fn remove_kept(run_dir: &Path, owner: &Owner) {
-    for test in fs::read_dir(run_dir).into_iter().flatten().flatten() {
-        let Ok(root) = fs::read_to_string(test.path().join(POINTER)).map(PathBuf::from) else {
-            continue;
-        };
-        if fs::read_to_string(root.join(MARKER)).is_ok_and(|run| run == owner.run) {
-            let _ = remove(&root);
-        }
-    }
+/// The roots of the worlds that a finished run's failures and crashes left.
+pub(super) fn kept(run_dir: &Path, owner: &Owner) -> impl Iterator<Item = PathBuf> {
+    let tests = fs::read_dir(run_dir).into_iter().flatten().flatten();
+    let roots = tests.flat_map(|test| fs::read_to_string(test.path().join(POINTER)));
+    let is_its =
+        |root: &PathBuf| fs::read_to_string(root.join(MARKER)).is_ok_and(|run| run == owner.run);
+    roots.map(PathBuf::from).filter(is_its)
 }
 
 /// Makes `parent/name`, or `name-2` and so on where that is taken: test binaries can share a

@@ -10,6 +10,7 @@ use crate::fixture::fake_bin::FakeBinBuilder;
 #[cfg(feature = "http")]
 use crate::fixture::http::{self, proxy::FaultProxy, server::HttpServer};
 use crate::fixture::port;
+use crate::provider::mock::MockProviderBuilder;
 
 impl Test {
     /// A TCP port that nothing uses, and that is not in `except`. Until this test ends, no other
@@ -42,7 +43,21 @@ impl Test {
     /// # Ok(()) }
     /// ```
     pub fn fake_bin(&self, name: &str) -> FakeBinBuilder {
-        FakeBinBuilder::new(&self.stage.sandbox.world, name)
+        FakeBinBuilder::new(&self.stage.sandbox.world, name, self.real_names.clone())
+    }
+
+    /// Begins to script a stand-in for an AI provider's CLI, which cannot have a real one's name.
+    /// See [`MockProviderBuilder`].
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.mock_provider("parrot").reply("Hello").fail("rate limit reached", 3).install()?;
+    /// assert_eq!(t.command("parrot").args(["-p", "Hi"]).success().await?.stdout, "Hello\n");
+    /// # Ok(()) }
+    /// ```
+    pub fn mock_provider(&self, name: &str) -> MockProviderBuilder {
+        MockProviderBuilder::new(&self.stage, name, self.real_names.clone())
     }
 
     /// Serves an [`axum`] router on a loopback port. Needs the feature `http`. See [`HttpServer`].

@@ -25,6 +25,7 @@ use crate::app::action::Action;
 use crate::app::launch::Launch;
 use crate::app::stage::Stage;
 use crate::error::Result;
+use crate::fixture::fake_bin::RealNames;
 use crate::journal::Event;
 use crate::provider::Provider;
 
@@ -36,6 +37,7 @@ pub struct Test {
     pub(crate) stage: Stage,
     pub(crate) case: &'static [(&'static str, &'static str)],
     pub(crate) provider: Option<Provider>,
+    pub(crate) real_names: RealNames,
     /// Told of each step. Watch mode shows it, and slows down.
     pub(crate) on_step: Arc<dyn Fn(&str) + Send + Sync>,
     pub(crate) cleanups: Cleanups,

@@ -60,7 +60,7 @@ pub(super) async fn serve(test: &Test, opening: Opening) -> Result<State, Error>
     let path = session.create(&stage.settings.sessions)?;
     let controller = Arc::new(Controller {
         test: test.clone(),
-        steps: Mutex::new(Steps::create(&path, &launch)?),
+        steps: Mutex::new(Steps::create(&path, &launch, stage.sandbox.journal.secrets())?),
         path,
         next_ref: 1.into(),
         stop: Notify::new(),
@@ -122,7 +122,11 @@ impl Controller {
         self.busy.send_modify(|count| *count += 1);
         let _busy = Busy(&self.busy);
         match serde_json::from_slice(request.body()) {
-            Ok(request) => server::json(StatusCode::OK, &self.answer(request).await),
+            Ok(request) => {
+                let mut answer = self.answer(request).await;
+                self.test.stage.sandbox.journal.secrets().hide_in_json(&mut answer);
+                server::json(StatusCode::OK, &answer)
+            }
             Err(error) => {
                 let problem = format!("the session's release knows no such command: {error}");
                 server::json(StatusCode::BAD_REQUEST, &failure("usage", problem))

@@ -10,6 +10,7 @@ use super::session::Session;
 use super::started::Started;
 use crate::app::locator::query::Query;
 use crate::error::{Error, IoContext};
+use crate::secrets::Secrets;
 
 /// A variable with one of these in its name does not belong in a file that will be committed.
 const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL"];
@@ -23,6 +24,7 @@ pub(super) struct Steps {
     path: PathBuf,
     file: File,
     passwords: Vec<String>,
+    secrets: Secrets,
 }
 
 fn beside(session: &Path) -> PathBuf {
@@ -30,16 +32,21 @@ fn beside(session: &Path) -> PathBuf {
 }
 
 impl Steps {
-    pub(super) fn create(session: &Path, launch: &[String]) -> Result<Self, Error> {
+    pub(super) fn create(
+        session: &Path,
+        launch: &[String],
+        secrets: &Secrets,
+    ) -> Result<Self, Error> {
         let path = beside(session);
         let file = File::create(&path).could_not("create", &path)?;
-        let mut steps = Self { path, file, passwords: Vec::new() };
+        let mut steps = Self { path, file, passwords: Vec::new(), secrets: secrets.clone() };
         launch.iter().try_for_each(|line| steps.line(line))?;
         Ok(steps)
     }
 
     fn line(&mut self, line: &str) -> Result<(), Error> {
-        self.file.write_all(format!("{line}\n").as_bytes()).could_not("write", &self.path)
+        let line = self.secrets.hidden(format!("{line}\n"));
+        self.file.write_all(line.as_bytes()).could_not("write", &self.path)
     }
 
     pub(super) fn add(&mut self, call: &str) -> Result<(), Error> {

@@ -16,6 +16,7 @@ pub(crate) struct Started {
     pub keeper: ProcessId,
     pub home: Option<PathBuf>,
     pub variant: Option<String>,
+    pub provider: Option<String>,
     pub env: Vec<(String, String)>,
     pub args: Vec<String>,
     pub ready: Option<String>,

@@ -46,7 +46,7 @@ fn an_opt_in_runs_that_provider_alone_and_only_it_gets_the_key() {
     let ran = command.env("NATIVE_E2E_REAL_ACME", "1").env("NATIVE_E2E_ACME_MODEL", "small").ran();
     ran.passes().says("4 passed; 0 failed; 1 ignored");
     assert_eq!(
-        ran.stdout.matches(r#"ran with Some("acme"), Some("small") and Some("secret")"#).count(),
+        ran.stdout.matches(r#"ran with Some("acme"), Some("small") and Some("SECRET")"#).count(),
         3
     );
     ran.says("gated::free stdout ----\nran with None, None and None");

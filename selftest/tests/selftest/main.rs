@@ -17,6 +17,7 @@ mod mocks;
 mod nextest;
 mod ports;
 mod processes;
+mod providers;
 mod reports;
 mod runner;
 mod sandbox;

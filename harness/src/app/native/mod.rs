@@ -64,7 +64,7 @@ impl App {
     pub fn desktop_screenshot(&self, name: &str) -> Action<Screenshot> {
         let (stage, name) = (self.stage.clone(), name.to_owned());
         self.stage.action(format!("screenshot {name:?} of the desktop"), move |_| async move {
-            Screenshot::keep(&stage, &name, stage.sandbox.desktop().picture().await?)
+            Screenshot::keep(&stage, &name, picture(&stage).await?)
         })
     }
 
@@ -88,6 +88,14 @@ impl App {
     }
 }
 
+async fn picture(stage: &Stage) -> Result<Vec<u8>, Error> {
+    if !stage.sandbox.journal.secrets().is_empty() {
+        let problem = "it could show a provider's secret, which only a page's picture can hide";
+        return Err(Error::misuse(problem, ""));
+    }
+    stage.sandbox.desktop().picture().await
+}
+
 /// Notes the dialogs and menus that are open, and pictures them: no page's picture shows them.
 pub(super) async fn keep_evidence(stage: &Stage) {
     let (journal, what) = (&stage.sandbox.journal, obstacles(stage));
@@ -95,7 +103,7 @@ pub(super) async fn keep_evidence(stage: &Stage) {
         return;
     }
     journal.record(Event::Blocking { what });
-    let picture = stage.sandbox.desktop().picture().await;
+    let picture = picture(stage).await;
     if let Err(error) = picture.and_then(|png| journal.attach("desktop.png", &png)) {
         journal.note(format!("no picture of the desktop was kept: {error}"));
     }

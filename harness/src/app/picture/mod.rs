@@ -2,6 +2,7 @@
 
 mod judge;
 mod pixels;
+mod private;
 mod references;
 mod shot;
 
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use self::judge::{Judge, Tolerance};
+pub(super) use self::private::without_secrets;
 pub(crate) use self::references::References;
 use self::shot::{Subject, aside};
 use super::action::Action;
@@ -57,6 +59,7 @@ impl ExpectScreenshot {
             window: window.clone(),
             element: element.cloned(),
             masks: Vec::new(),
+            private: None,
             still: true,
         };
         let tolerance = Tolerance { share: 0.0, threshold: 8 };
@@ -170,10 +173,7 @@ impl Locator {
 async fn expect(name: String, options: Options, deadline: Deadline) -> Result<(), Error> {
     let Options { subject, tolerance } = options;
     let Window { stage, page, .. } = &subject.window;
-    if let Some(mask) = subject.masks.iter().find(|mask| mask.window.page != *page) {
-        let problem = format!("the mask {mask} is of another window");
-        return Err(Error::misuse(problem, "make it from the window that is pictured"));
-    }
+    subject.refuse_foreign_masks()?;
     if !(0.0..1.0).contains(&tolerance.share) || tolerance.threshold == u8::MAX {
         let fix =
             "the tolerance is a share from 0 to under 1, such as 0.01; the threshold is under 255";

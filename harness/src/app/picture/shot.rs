@@ -4,6 +4,7 @@ use png::Compression;
 use serde_json::json;
 
 use super::pixels::Pixels;
+use super::private;
 use crate::app::action::Action;
 use crate::app::locator::Locator;
 use crate::app::locator::read::Rect;
@@ -12,6 +13,7 @@ use crate::app::script;
 use crate::app::window::Window;
 use crate::engine::session::page_is_changing;
 use crate::error::Error;
+use crate::secrets::Secrets;
 use crate::wait::Seen;
 
 /// What is to be pictured.
@@ -21,6 +23,8 @@ pub(super) struct Subject {
     /// With none, the whole page.
     pub element: Option<Locator>,
     pub masks: Vec<Locator>,
+    /// For a public picture: the texts whose rows are painted over too.
+    pub private: Option<Secrets>,
     /// Whether to stop what moves by itself. The page's `letMove` undoes that.
     pub still: bool,
 }
@@ -41,6 +45,14 @@ pub(super) struct Shot {
 }
 
 impl Subject {
+    pub(super) fn refuse_foreign_masks(&self) -> Result<(), Error> {
+        if let Some(mask) = self.masks.iter().find(|mask| mask.window.page != self.window.page) {
+            let problem = format!("the mask {mask} is of another window");
+            return Err(Error::misuse(problem, "make it from the window that is pictured"));
+        }
+        Ok(())
+    }
+
     pub(super) async fn shoot(&self) -> Result<Seen<Shot>, Error> {
         let page = &self.window.page;
         let shoot = async {
@@ -83,11 +95,19 @@ impl Subject {
                 }
             }
         }
+        if let Some(texts) = &self.private {
+            framing.masks.extend(private::rows(&self.window.page, texts, true).await?);
+        }
         Ok(Seen::Ready(framing))
     }
 }
 
 impl Shot {
+    /// Of a whole page that is `width` CSS pixels wide.
+    pub(super) fn masked(png: Vec<u8>, width: f64, masks: Vec<Rect>) -> Self {
+        Self { png, framing: Framing { width, area: None, masks } }
+    }
+
     /// The picture's file, if nothing is to be cut from it or painted on it.
     pub(super) fn as_given(&self) -> Option<&[u8]> {
         (self.framing.area.is_none() && self.framing.masks.is_empty()).then_some(&self.png)
@@ -126,7 +146,7 @@ impl Locator {
     #[track_caller]
     pub fn screenshot(&self, name: &str) -> Action<Screenshot> {
         let (window, element, name) = (self.window.clone(), Some(self.clone()), name.to_owned());
-        let subject = Subject { window, element, masks: Vec::new(), still: false };
+        let subject = Subject { window, element, masks: Vec::new(), private: None, still: false };
         self.window.stage.action(
             format!("screenshot {name:?} of {self}"),
             move |deadline| async move {

@@ -16,6 +16,7 @@ use crate::commands::project::{Project, is_in_a_project};
 use crate::config::vars::Setting;
 use crate::error::{Error, Result, note};
 use crate::journal;
+use crate::provider::opt_in;
 use crate::runner::check::Checker;
 use crate::sandbox::platform::{self, Link};
 use crate::sandbox::reused_home::ReusedHome;
@@ -84,6 +85,10 @@ fn keep(caller: &Arc<Caller>) -> Result {
     if let Some(engine) = args.engine {
         config.file.app.engine = engine;
     }
+    if let Some(name) = &args.provider {
+        opt_in::check_for_a_session(name, config)?;
+        config.vars.preflight_only = false;
+    }
     if args.variant.is_none() && !project.has_app()? {
         let problem = format!("found no app from {}", project.config.dir.display());
         return Err(Error::misuse(problem, "run this in its project, or give `--app PATH`").into());
@@ -93,6 +98,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
         keeper: platform::this_process().id,
         home: home.as_ref().map(|home| home.path.clone()),
         variant: args.variant,
+        provider: args.provider,
         env: args.env,
         args: args.args,
         ready: args.ready,

@@ -29,6 +29,9 @@ pub(in crate::commands) struct Args {
     /// One of the configuration's variants of the app
     #[arg(long, conflicts_with = "engine")]
     pub(super) variant: Option<String>,
+    /// Lend the app this provider's variables and login. It needs NATIVE_E2E_REAL_<NAME>=1 too
+    #[arg(long, value_name = "NAME")]
+    pub(super) provider: Option<String>,
     /// How the webview is reached [default: the configuration's]
     #[arg(long, value_parser = engine)]
     pub(super) engine: Option<Engine>,

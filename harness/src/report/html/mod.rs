@@ -3,6 +3,7 @@
 //! A run's page is [`head`], a [`row`] for each test in any order, and last its [`summary`], so that
 //! it can grow at its end. The style sheet puts the summary on top, and failures first.
 
+mod matrix;
 mod timeline;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -70,6 +71,7 @@ pub(super) fn summary(report: &Report) -> String {
                     details.shard { summary { "Run " (run.id) " on " (run.host.name) } (origin(run)) }
                 }
             }
+            @if report.has_a_matrix() { (matrix::matrix(report)) }
         }
     };
     markup.into_string() + "\n"

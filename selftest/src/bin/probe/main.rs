@@ -15,6 +15,7 @@ mod mocks;
 mod options;
 mod outcomes;
 mod ownership;
+mod paid;
 mod pauses;
 mod reports;
 mod runners;

@@ -1,0 +1,58 @@
+// The page's text with the rows that it is drawn in, so that private ones can be painted over.
+// Which those are is decided outside: a page is told no secret.
+
+/** What these show is not in the DOM. */
+const OPAQUE = "canvas, video, embed, object";
+
+/** @returns {[string | null, Box][]} in the page's order, with `null` for what cannot be read */
+function textRows() {
+  /** @type {[string | null, Box][]} */
+  const rows = [];
+
+  /**
+   * @param {Text} node
+   * @param {Element} block
+   */
+  function addLines(node, block) {
+    const [range, frame, row] = [block.ownerDocument.createRange(), frameAround(block), block.getBoundingClientRect()];
+    for (const { 0: line, index } of node.data.matchAll(/[^\r\n]+/g)) {
+      range.setStart(node, index);
+      range.setEnd(node, index + line.length);
+      // WebKit adds an empty box at the end of the line before.
+      const drawn = [...range.getClientRects()].filter(({ width }) => width > 0);
+      if (drawn.length === 0) continue;
+      const { left, right } = range.getBoundingClientRect();
+      // Tall letters reach a little past their line.
+      const y = drawn.reduce((top, part) => Math.min(top, part.top), Infinity) - 1;
+      const bottom = drawn.reduce((end, part) => Math.max(end, part.bottom), -Infinity) + 1;
+      const x = Math.min(left, row.left);
+      const box = { x, y, width: Math.max(right, row.right) - x, height: bottom - y };
+      rows.push([line, frame ? boundsOf(frame, box) : box]);
+    }
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Element} block
+   */
+  function visit(element, block) {
+    const { value, placeholder } = /** @type {HTMLInputElement} */ (element);
+    if (element.matches(OPAQUE) || isForeignFrame(element)) rows.push([null, boundsOf(element)]);
+    if (element.matches("input, textarea")) rows.push([value || placeholder, boundsOf(element)]);
+    if (element.matches("select")) rows.push([element.textContent, boundsOf(element)]);
+    for (const pseudo of ["::before", "::after"]) {
+      const { content } = getComputedStyle(element, pseudo);
+      if (content.length > "normal".length) rows.push([content, boundsOf(element)]);
+    }
+    const around = isInline(element) ? block : element;
+    for (const child of shownChildrenOf(element)) {
+      if (isElement(child)) visit(child, around);
+      else addLines(/** @type {Text} */ (child), around);
+    }
+  }
+
+  visit(document.documentElement, document.documentElement);
+  return rows;
+}
+
+offer({ textRows });
