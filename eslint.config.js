@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/target/", "**/dist/", "**/gen/", ".tmp/"] },
+  { ignores: ["**/target/", "**/dist/", "**/gen/", ".tmp/", "**/*.min.js"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "prefer-const": "error" } },
   { files: ["*.js", "fixtures/*/*.js"], languageOptions: { globals: globals.node } },

@@ -65,6 +65,7 @@ mod artifact;
 #[cfg(feature = "cli")]
 mod commands;
 mod config;
+mod devtools;
 mod engine;
 mod error;
 mod fixture;
@@ -87,6 +88,7 @@ pub use native_e2e_macros::{native_e2e, native_e2e as test, real_provider};
 pub use crate::app::App;
 pub use crate::app::action::Action;
 pub use crate::app::console::{ConsoleLevel, ConsoleMessage};
+pub use crate::app::devtools::DevTools;
 pub use crate::app::events::Events;
 pub use crate::app::frame::WindowRect;
 pub use crate::app::ipc::IpcCall;
@@ -99,6 +101,8 @@ pub use crate::app::native::menu::{MenuItem, NativeMenu};
 pub use crate::app::picture::ExpectScreenshot;
 pub use crate::app::screenshot::Screenshot;
 pub use crate::app::window::Window;
+pub use crate::devtools::DevToolsTarget;
+pub use crate::devtools::log::{DevToolsEvent, DevToolsEvents};
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::fixture::fake_bin::{FakeBin, FakeBinBuilder, FakeCall};
 #[cfg(feature = "http")]
@@ -119,6 +123,13 @@ pub use crate::test::home::{Dir, Home};
 pub use crate::test::parameter::FromTest;
 pub use crate::test::process::Process;
 pub use crate::test::waiting::Wait;
+
+/// What [`DevTools::performance_stop`] gives.
+pub mod performance {
+    pub use crate::devtools::report::{
+        Call, Cpu, Files, Function, LongTask, Message, Metrics, Place, Report, Request, Requests,
+    };
+}
 
 /// What nearly every test file needs.
 pub mod prelude {

@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod crashes;
+mod devtools;
 mod events;
 mod fields;
 mod home;

@@ -64,6 +64,7 @@ rows! {
     "several windows" => windows::several,
     "native dialogs and menus" => windows::native,
     "WebDriver client" => page::raw,
+    "DevTools" => page::devtools,
     "quitting and relaunching" => windows::relaunching,
     "crash reports" => windows::crash,
 }

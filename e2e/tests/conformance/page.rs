@@ -122,3 +122,12 @@ pub async fn raw(_: &Test, app: &mut App, cell: Cell) -> Result {
     }
     Ok(())
 }
+
+pub async fn devtools(_: &Test, app: &mut App, cell: Cell) -> Result {
+    let asked =
+        app.devtools().command("Runtime.evaluate", json!({ "expression": "document.title" }));
+    if let Some(reply) = cell.judge(asked.await)? {
+        assert_eq!(reply["result"]["value"], "Engines");
+    }
+    Ok(())
+}

@@ -273,7 +273,7 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
         }
     };
     if_abandoned.into_iter().for_each(|guard| guard.disarm());
-    let app = App { main, options: options.clone(), taps };
+    let app = App { main, options: options.clone(), taps, devtools: Arc::default() };
     stage.remember(&app);
     Ok(app)
 }

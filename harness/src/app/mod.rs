@@ -3,6 +3,7 @@
 pub(crate) mod action;
 mod closing;
 pub(crate) mod console;
+pub(crate) mod devtools;
 pub(crate) mod events;
 mod focus;
 pub(crate) mod frame;
@@ -42,6 +43,7 @@ pub struct App {
     main: Window,
     options: Arc<Options>,
     taps: Arc<tap::Taps>,
+    devtools: Arc<devtools::targets::InUse>,
 }
 
 impl App {

@@ -67,6 +67,10 @@ pub(crate) struct FrozenPair {
 }
 
 impl FrozenPair {
+    pub(crate) fn dir(&self) -> &std::path::Path {
+        &self.dir
+    }
+
     pub(crate) fn app(&self) -> &Frozen {
         &self.app
     }

@@ -113,7 +113,7 @@ impl Config {
 
 /// The checkout that holds `dir`. A project that is not under git (a fresh template, a source
 /// archive) is known by its `src-tauri`, or else by its Cargo workspace.
-fn repository_root(dir: &Path) -> &Path {
+pub(crate) fn repository_root(dir: &Path) -> &Path {
     [".git", "src-tauri", "Cargo.lock"]
         .iter()
         .find_map(|mark| dir.ancestors().find(|folder| folder.join(mark).exists()))

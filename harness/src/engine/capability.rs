@@ -5,6 +5,7 @@ use crate::error::{Error, ErrorKind};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Capability {
+    DevTools,
     Driver,
     EvalUnderCsp,
     ForeignFrames,
@@ -19,6 +20,7 @@ impl Capability {
     /// As the table has it.
     fn name(self) -> &'static str {
         match self {
+            Self::DevTools => "DevTools",
             Self::Driver => "WebDriver client",
             Self::EvalUnderCsp => "eval under a strict CSP",
             Self::ForeignFrames => "frames of other origins",

@@ -11,6 +11,7 @@ use crate::error::ErrorKind;
 use crate::protocol::inspector::Inspector;
 use crate::wait::Deadline;
 
+#[derive(Clone)]
 pub(crate) enum Inspected {
     WebKit(Inspector),
     Chromium(CdpPage),
@@ -53,6 +54,8 @@ impl Inspected {
         let literal = Value::from(settings.to_string());
         let source =
             format!("(() => {{ 'use strict'; {sources}; installTap(JSON.parse({literal})); }})()");
+        // What WebKit calls a bootstrap script, and how a profile tells the tap from the page.
+        let source = source + "\n//# sourceURL=web-inspector://bootstrap.js";
         let (later, now) = (json!({ "source": source }), json!({ "expression": source }));
         let reply: Pending<Value> = match self {
             Self::WebKit(inspector) => {

@@ -32,6 +32,7 @@ pub(super) static SPEC: Spec = Spec {
     driver: Some(Tool::WEBKIT_DRIVER),
     driver_flags: &["--host=127.0.0.1"],
     capabilities: &[
+        DevTools,
         Driver,
         EvalUnderCsp,
         ForeignFrames,

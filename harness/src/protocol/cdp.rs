@@ -158,7 +158,7 @@ impl Exchange {
     }
 
     fn hear(&mut self, message: &str) -> Result<(), End> {
-        let Incoming { id, session, error, result, method, params } = json::parse(message)
+        let Incoming { id, session, error, result, method, params } = json::message(message)
             .map_err(|error| End::Broken(format!("a message is unreadable: {error}")))?;
         if let Some(id) = id {
             let Some((asked, answer)) = self.unanswered.remove(&id) else { return Ok(()) };

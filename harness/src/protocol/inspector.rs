@@ -58,6 +58,11 @@ impl Inspector {
         self.order(Order::Keep(Command { method: method.to_owned(), params }));
     }
 
+    /// Says whether later web processes get `method`, and sends nothing now.
+    pub(crate) fn keep_for_later(&self, method: &str, is_kept: bool) {
+        self.order(Order::KeepForLater { method: method.to_owned(), is_kept });
+    }
+
     /// Sends a command, whether or not its reply is awaited.
     pub(crate) fn send(
         &self,

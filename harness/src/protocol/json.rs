@@ -8,6 +8,30 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_halves(json)))
 }
 
+/// A message of an inspector's, which must not cost the connection however deep the tree in it is.
+pub(crate) fn message<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    serde_json::from_str(json).or_else(|_| parse(&pruned(json)))
+}
+
+/// With a string in place of what is nested deeper than serde_json reads.
+fn pruned(json: &str) -> String {
+    const DEEPEST: usize = 120;
+    let (mut kept, mut depth, mut in_string, mut escaped) = (String::new(), 0usize, false, false);
+    for letter in json.chars() {
+        let opens = !in_string && matches!(letter, '[' | '{');
+        depth += usize::from(opens);
+        match depth.checked_sub(DEEPEST + 1) {
+            None => kept.push(letter),
+            Some(0) if opens => kept += "\"[nested too deeply]\"",
+            Some(_) => {}
+        }
+        depth = depth.saturating_sub(usize::from(!in_string && matches!(letter, ']' | '}')));
+        in_string ^= letter == '"' && !escaped;
+        escaped = letter == '\\' && !escaped;
+    }
+    kept
+}
+
 fn without_halves(json: &str) -> String {
     const ESCAPE: usize = r"\uXXXX".len();
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
@@ -36,6 +60,15 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), ..Default::default() })]
+
+        #[test]
+        fn a_deep_message_loses_only_its_depths(text in r#"[\[\]{}"\\a]{0,8}"#, depth in 0..300usize) {
+            let text = serde_json::Value::from(text);
+            let tree = format!("{}0{}", format!("[{text},").repeat(depth), "]".repeat(depth));
+            let read: serde_json::Value = message(&format!(r#"{{"tree":{tree},"last":{text}}}"#))?;
+            prop_assert_eq!(&read["last"], &text);
+            prop_assert_eq!(read.to_string().contains("nested too deeply"), depth >= 127);
+        }
 
         #[test]
         fn any_javascript_string_is_read(

@@ -22,6 +22,7 @@ type Listener = Box<dyn FnMut(&str, &Value) + Send>;
 pub(super) enum Order {
     Send(Command, Answer),
     Keep(Command),
+    KeepForLater { method: String, is_kept: bool },
     Subscribe(Listener),
     Close,
 }
@@ -91,6 +92,13 @@ impl Router {
                 match self.kept.iter_mut().find(|kept| kept.method == command.method) {
                     Some(kept) => *kept = command,
                     None => self.kept.push(command),
+                }
+            }
+            Order::KeepForLater { method, is_kept } => {
+                match self.kept.iter().position(|kept| kept.method == method) {
+                    Some(index) if !is_kept => drop(self.kept.remove(index)),
+                    None if is_kept => self.kept.push(Command { method, params: json!({}) }),
+                    _ => {}
                 }
             }
             Order::Subscribe(listener) => self.listeners.push(listener),
@@ -175,7 +183,7 @@ impl Router {
 }
 
 fn read(message: &str) -> Result<Incoming, End> {
-    json::parse(message).map_err(|error| End::Broken(format!("a message is unreadable: {error}")))
+    json::message(message).map_err(|error| End::Broken(format!("a message is unreadable: {error}")))
 }
 
 #[cfg(test)]

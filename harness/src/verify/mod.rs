@@ -4,6 +4,7 @@
 //! `native-e2e verify start` runs. `commands/verify` is the other end.
 
 mod controller;
+mod devtools;
 pub(crate) mod export;
 pub(crate) mod failure;
 pub(crate) mod operation;

@@ -57,6 +57,14 @@ pub(crate) enum Operation {
     Reload,
     /// Run the app's own CLI on the session's home
     Cli(Cli),
+    /// Use the engine's DevTools protocol. The value is JSON with an "action": "targets"; "command"
+    /// with "method", "params" and "sessionId"; "events" with "after" and "limit"; "wait-event"
+    /// with "method" and "after"; or "detach". All but the first take a "target"
+    Devtools(Devtools),
+    /// Start to record CPU time, long tasks, requests, IPC calls and the console
+    PerformanceStart(Recorded),
+    /// End the recording, write its report and a .cpuprofile, and name the top costs
+    PerformanceStop(PerformanceStop),
     /// Check that the app answers, and list its windows
     Status,
     /// End the session and all its processes, or let a paused test go on
@@ -202,6 +210,34 @@ pub(crate) struct Cli {
     pub args: Vec<String>,
 }
 
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Devtools {
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub input: Input,
+    /// Write the answer to this file instead
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Recorded {
+    /// A DevTools target's id [default: the window's page]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub target: Option<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct PerformanceStop {
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub recorded: Recorded,
+    /// Where to write the report [default: with the session's logs]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub output: Option<PathBuf>,
+}
+
 impl Operation {
     /// Settles what depends on the caller's folder and files, which the controller does not have.
     pub(crate) fn localize(&mut self) -> Result<(), Error> {
@@ -210,7 +246,13 @@ impl Operation {
             | Self::Select(Entry { input, .. })
             | Self::Invoke(Invoke { input, .. })
             | Self::Eval(input) => input.load(),
-            Self::Screenshot(Screenshot { output: Some(path), .. }) => make_absolute(path),
+            Self::Screenshot(Screenshot { output: Some(path), .. })
+            | Self::PerformanceStop(PerformanceStop { output: Some(path), .. }) => {
+                make_absolute(path)
+            }
+            Self::Devtools(Devtools { input, output }) => {
+                output.iter_mut().try_for_each(make_absolute).and_then(|()| input.load())
+            }
             _ => Ok(()),
         }
     }

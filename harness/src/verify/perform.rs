@@ -5,14 +5,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde_json::{Value, json};
 
 use super::controller::Controller;
-use super::export;
 use super::failure::{self, failure};
 use super::operation::{Console, Entry, Invoke, Latest, Operation, Request, State, WaitFor};
 use super::selector::Selector;
 use super::session::Session;
+use super::{devtools, export};
 use crate::app::App;
 use crate::app::action::Action;
 use crate::app::console::ConsoleLevel;
+use crate::app::devtools::DevTools;
 use crate::app::locator::Locator;
 use crate::app::locator::query::Query;
 use crate::app::window::Window;
@@ -27,7 +28,10 @@ impl Controller {
     pub(super) async fn answer(&self, request: Request) -> Value {
         let limits = &self.test.stage.settings.limits;
         let allowed = request.timeout.unwrap_or(match request.operation {
-            Operation::Reload | Operation::Cli(_) => limits.launch_timeout.0,
+            Operation::Reload
+            | Operation::Cli(_)
+            | Operation::PerformanceStart(_)
+            | Operation::PerformanceStop(_) => limits.launch_timeout.0,
             _ => limits.action_timeout.0,
         });
         let (label, deadline) = (request.window.as_deref(), Deadline::after(allowed));
@@ -104,6 +108,14 @@ impl Command<'_> {
             Operation::Log(it) => Ok(latest("lines", self.app()?.log().lines().map(excerpt), it)),
             Operation::Reload => self.change("reload()", Window::reload).await.map(|()| json!({})),
             Operation::Cli(it) => self.cli(&it.args).await,
+            Operation::Devtools(it) => devtools::ask(self.tools(&None)?, it, self.deadline).await,
+            Operation::PerformanceStart(it) => {
+                self.run(self.tools(&it.target)?.performance_start()).await.map(|()| json!({}))
+            }
+            Operation::PerformanceStop(it) => {
+                let tools = self.tools(&it.recorded.target)?;
+                devtools::stop(tools, it.output.as_deref(), self.journal(), self.deadline).await
+            }
             Operation::Status => self.status().await,
             Operation::Stop => {
                 self.controller.stop.notify_one();
@@ -133,6 +145,11 @@ impl Command<'_> {
             Some(label) => self.run(app.window(label)).await,
             None => Ok(Window::clone(&app)),
         }
+    }
+
+    /// Without `window`, which asks a page that may be paused.
+    fn tools(&self, target: &Option<String>) -> Result<DevTools, Error> {
+        Ok(devtools::aim(self.app()?.devtools(), target.as_deref().or(self.label)))
     }
 
     async fn locate(&self, selector: &Option<Selector>) -> Result<Locator> {

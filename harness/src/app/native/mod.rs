@@ -109,12 +109,13 @@ pub(super) async fn keep_evidence(stage: &Stage) {
     }
 }
 
-/// The dialogs and menus that are open, one a line. It needs no answer from the app.
+/// The open dialogs and menus, and a pause, one a line. It needs no answer from the app.
 pub(crate) fn obstacles(stage: &Stage) -> String {
     let open = stage.sandbox.started_desktop().and_then(|desktop| desktop.surfaces().ok());
     let native = open.into_iter().flatten().filter(|surface| surface.kind != Kind::Window);
     let mut lines: Vec<_> = native.map(|surface| surface.to_string()).collect();
     // A submenu is a window of its own.
     lines.dedup();
+    lines.extend(super::devtools::targets::pause(stage));
     lines.join("\n")
 }

@@ -7,6 +7,7 @@
 mod calls;
 mod messages;
 mod record;
+pub(super) mod replay;
 mod wording;
 
 use std::sync::{Arc, Mutex, MutexGuard};

@@ -22,13 +22,19 @@ const MOST_UNLABELLED: usize = 128;
 /// What `page/tap.js` writes. Values are JSON text.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Report {
+pub(super) enum Report {
     Document,
     Window { label: String, is_whole: bool },
     Call { id: u64, command: String, json: String, mock: Option<usize> },
     Answer { id: u64, ok: bool, json: String },
     Event { name: String, json: String },
     Rejection(Rejection),
+}
+
+/// The JSON of a [`Report`], if this console message is the tap's.
+pub(super) fn tap_report(message: &Value) -> Option<&str> {
+    let is_ours = message["type"] == "dirxml" && message["text"] == "native-e2e";
+    is_ours.then(|| message["parameters"][1]["value"].as_str().unwrap_or_default())
 }
 
 pub(in crate::app) struct Record {
@@ -91,8 +97,7 @@ impl Record {
 
     fn message_added(&mut self, message: &Value) {
         self.repeatable = None;
-        if message["type"] == "dirxml" && message["text"] == "native-e2e" {
-            let report = message["parameters"][1]["value"].as_str().unwrap_or_default();
+        if let Some(report) = tap_report(message) {
             return json::parse(report).into_iter().for_each(|report| self.report(report));
         }
         let Some(mut said) = wording::message(message) else { return };

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 /// A `Console.ConsoleMessage` of WebKit's, if the event is one.
-pub(in crate::engine) fn message(method: &str, params: &Value) -> Option<Value> {
+pub(crate) fn message(method: &str, params: &Value) -> Option<Value> {
     let (mut message, place) = match method {
         "Runtime.consoleAPICalled" => {
             let (kind, arguments) = (&params["type"], &params["args"]);

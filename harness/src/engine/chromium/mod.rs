@@ -1,7 +1,7 @@
 //! Electron and other Chromium shells. We start the app with a debugging port, and both
 //! chromedriver and our own client attach to that.
 
-pub(super) mod console;
+pub(crate) mod console;
 mod running;
 
 use std::ffi::OsString;
@@ -35,7 +35,15 @@ use crate::wait::{Deadline, Seen};
 pub(super) static SPEC: Spec = Spec {
     driver: Some(Tool::CHROMIUM_DRIVER),
     driver_flags: &[],
-    capabilities: &[Driver, EvalUnderCsp, ForeignFrames, Screenshots, WindowGeometry, Windows],
+    capabilities: &[
+        DevTools,
+        Driver,
+        EvalUnderCsp,
+        ForeignFrames,
+        Screenshots,
+        WindowGeometry,
+        Windows,
+    ],
     input: Input::Driver,
     // chromedriver counts the clicks itself, and allows 500 ms.
     double_click_time: Duration::from_millis(550),

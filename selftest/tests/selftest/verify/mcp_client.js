@@ -41,6 +41,11 @@ try {
   assert.deepEqual([image.type, image.mimeType], ["image", "image/png"]);
   assert.equal(Buffer.from(image.data, "base64").toString("latin1", 1, 4), "PNG");
 
+  await call("performance-start", { session });
+  const evaluate = { action: "command", method: "Runtime.evaluate", params: { expression: "6 * 7" } };
+  assert.equal((await call("devtools", { session, value: evaluate })).result.result.value, 42);
+  assert.match((await call("performance-stop", { session })).summary[0], /^recorded \d+ ms/);
+
   const kindOf = async (name, args) => (await call(name, args, { fails: true })).error.kind;
   assert.equal(await kindOf("click", { session, selector: "#nothing", timeout: "20ms" }), "timeout");
   assert.equal(await kindOf("click", { session }), "usage");

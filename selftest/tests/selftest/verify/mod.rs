@@ -4,6 +4,7 @@ mod driving;
 mod lives;
 mod mcp;
 mod pauses;
+mod profiling;
 
 use std::fs;
 use std::path::{Path, PathBuf};

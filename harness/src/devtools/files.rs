@@ -1,0 +1,72 @@
+//! Writing a report and its evidence.
+
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::maps::Maps;
+use super::profile::Profile;
+use super::recording::{Hear, Recording};
+use super::report::{self, Files, Report};
+use crate::error::{Error, IoContext};
+
+pub(super) fn write(
+    mut recording: Recording,
+    maps: &Maps,
+    hear: Hear,
+    output: PathBuf,
+) -> Result<Report, Error> {
+    let beside = |ending: &str| {
+        let is_json = output.extension().is_some_and(|extension| extension == "json");
+        let stem = if is_json { output.with_extension("") } else { output.clone() };
+        stem.with_added_extension(ending)
+    };
+    let (evidence, cpu_profile) = (beside("evidence.json"), beside("cpuprofile"));
+    let cpu_profile = recording.profile.is_some().then_some(cpu_profile);
+    let report = recording.report(maps, hear, Files { report: output, evidence, cpu_profile });
+
+    // First, so that a path that cannot be written leaves nothing beside it.
+    write_private(&report.files.report, &format_args!("{:#}", json!(report)))?;
+    let mut evidence = recording.raw;
+    evidence["format"] = json!(format!("{}-evidence", report::FORMAT));
+    evidence["version"] = json!(report::VERSION);
+    evidence["events"] = json!(recording.events);
+    write_private(&report.files.evidence, &evidence)?;
+    if let (Some(profile), Some(path)) = (recording.profile.take(), &report.files.cpu_profile) {
+        write_private(path, &json!(mapped(profile, maps)))?;
+    }
+    Ok(report)
+}
+
+/// With the original names and places, since no viewer can reach the app's maps.
+fn mapped(mut profile: Profile, maps: &Maps) -> impl Serialize {
+    for frame in profile.nodes.iter_mut().map(|node| &mut node.call_frame) {
+        if let Some(place) = maps.place(frame).filter(|place| place.generated.is_some()) {
+            frame.function_name = maps.name(frame);
+            frame.url = place.file;
+            frame.line_number = i64::from(place.line) - 1;
+            frame.column_number = i64::from(place.column) - 1;
+        }
+    }
+    profile
+}
+
+/// Protocol traffic holds headers, bodies and logs. A temporary file is made for its owner alone,
+/// and takes the place of an older file whole, whatever that one allowed.
+pub(crate) fn write_private(path: &Path, text: &dyn std::fmt::Display) -> Result<(), Error> {
+    let write = || {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder)?;
+        // Renaming would replace a device or a link, as `/dev/stdout`, and not write to it.
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(std::io::Error::other("it exists, and is not a plain file"));
+        }
+        let mut file = BufWriter::new(tempfile::NamedTempFile::new_in(folder)?);
+        writeln!(file, "{text}")?;
+        file.into_inner()?.persist(path)?;
+        Ok(())
+    };
+    write().could_not("write", path)
+}
