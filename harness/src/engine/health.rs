@@ -146,8 +146,6 @@ impl Health {
             // Only the status can tell whether this panic is the end that the test waits for.
             if self.told.lock().unwrap().status {
                 let _ = tokio::time::timeout(TIME_TO_ABORT, self.app.exited()).await;
-                // The call that waits has woken at this same moment.
-                tokio::time::sleep(TIME_TO_NOTICE).await;
                 tokio::time::sleep(TIME_TO_NOTICE).await;
             }
             if let Some(fault) = self.untold(|_| true) {
