@@ -63,6 +63,32 @@ async fn a_turn_is_proven_by_its_own_reply_alone(t: &Test) -> Result {
 }
 
 #[native_e2e]
+async fn the_manual_s_opencode_query_is_a_transcript(t: &Test) -> Result {
+    let manual = include_str!("../../../docs/providers.md");
+    let query = manual.split("const SAID: &str = \"").nth(1).unwrap().split('"').next().unwrap();
+    let turn = t.mock_provider("parrot").install()?.provider().turn()?;
+    let file = t.home().file("made-up.db");
+    let database = rusqlite::Connection::open(file.path())?;
+    database.execute_batch(
+        r#"CREATE TABLE session AS SELECT 's' AS id, '/w' AS directory;
+           CREATE TABLE message (id, session_id, time_created, data);
+           CREATE TABLE part (id, message_id, data);
+           INSERT INTO message VALUES
+               ('m2', 's', 2, '{"role":"assistant","modelID":"mock"}'), ('m1', 's', 1, '{"role":"user"}');"#,
+    )?;
+    let parts =
+        [("m1", "text", turn.prompt()), ("m2", "reasoning", "hm"), ("m2", "text", turn.marker())];
+    for (id, (message, kind, text)) in (0..).zip(parts) {
+        let data = json!({ "type": kind, "text": text }).to_string();
+        database.execute("INSERT INTO part VALUES (?, ?, ?)", (id, message, data))?;
+    }
+    let marker = turn.marker().to_owned();
+    let reply = turn.reply_from(move || file.sqlite(query, ())).await?;
+    assert_eq!((reply.text, reply.cwd), (marker, Some("/w".into())));
+    Ok(())
+}
+
+#[native_e2e]
 async fn no_stand_in_takes_a_real_provider_s_name(t: &Test) -> Result {
     // One from an attribute or a table, another spelling of it, and a provider's program.
     for name in ["claude", "Claude", "llama-cli"] {

@@ -101,8 +101,8 @@ fn a_matrix_is_accepted_whole_or_said_to_be_partial() {
 /// A test binary that has no provider, and takes the project for its own.
 fn second_binary(project: &Project) -> PathBuf {
     let built = cargo_test(project, &["--test=second", "--no-run", "--message-format=json"]).ran();
-    let messages = built.passes().stdout.lines().map(|line| line.parse::<Value>().unwrap());
-    let second = messages.filter(|it| it["target"]["name"] == "second").last().unwrap();
+    let mut messages = built.passes().stdout.lines().map(|line| line.parse::<Value>().unwrap());
+    let second = messages.rfind(|it| it["target"]["name"] == "second").unwrap();
     copy_program(second["executable"].as_str().unwrap().as_ref(), &project.root.join("second"));
     project.script("wrapper", r#"unset CARGO_PKG_NAME; exec "${0%/*}/second" "$@""#)
 }
