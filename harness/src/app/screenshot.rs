@@ -108,7 +108,7 @@ pub(super) async fn keep_evidence(stage: &Stage, session: &Arc<Session>) {
             let label = Some(page.label()).filter(|label| !label.is_empty()).unwrap_or("a window");
             let picture = match session.engine.has(Capability::Screenshots) {
                 true => capture(&page).await,
-                false => stage.sandbox.desktop().picture().await,
+                false => native::picture(stage).await,
             };
             if let Err(error) =
                 picture.and_then(|png| journal.attach(&format!("{label}.png"), &png))

@@ -75,7 +75,7 @@ fn accept(report: &Report, dir: &Path) -> Result<ExitCode> {
         Standing::Failed => Error::misuse("not accepted: a case has failed, or is uncertain", ""),
         Standing::Partial if !vars.allow_partial => Error::misuse(
             "not accepted: the matrix is incomplete",
-            format_args!("run the rest, or accept a part with {}=1", vars.name(ALLOW_PARTIAL)),
+            format_args!("mend that, or accept a part with {}=1", vars.name(ALLOW_PARTIAL)),
         ),
         standing => {
             eprintln!("accepted{}", if standing == Standing::Partial { " as partial" } else { "" });

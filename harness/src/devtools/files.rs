@@ -60,13 +60,18 @@ pub(crate) fn write_private(path: &Path, text: &dyn std::fmt::Display) -> Result
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder)?;
         // Renaming would replace a device or a link, as `/dev/stdout`, and not write to it.
-        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(std::io::Error::other("it exists, and is not a plain file"));
-        }
+        refuse_all_but_a_file(path)?;
         let mut file = BufWriter::new(tempfile::NamedTempFile::new_in(folder)?);
         writeln!(file, "{text}")?;
         file.into_inner()?.persist(path)?;
-        Ok(())
+        std::io::Result::Ok(())
     };
     write().could_not("write", path)
+}
+
+pub(crate) fn refuse_all_but_a_file(path: &Path) -> std::io::Result<()> {
+    match path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        true => Err(std::io::Error::other("it exists, and is not a plain file")),
+        false => Ok(()),
+    }
 }

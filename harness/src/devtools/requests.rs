@@ -12,6 +12,11 @@ use crate::error::excerpt;
 const SLOW_MS: f64 = 200.0;
 
 /// `start` is the recording's, in the engine's microseconds.
+/// It begins in the page's session and ends in the worker's. A worker's own have no loader either.
+fn is_for_a_workers_script(request: &serde_json::Value) -> bool {
+    request["loaderId"] == "" && request["type"] != "Fetch" && request["type"] != "XHR"
+}
+
 pub(super) fn read(events: &[DevToolsEvent], start: i64, maps: &Maps) -> Requests {
     let (mut all, mut by_id) = (Vec::<Request>::new(), HashMap::new());
     for event in events.iter().filter(|event| event.method.starts_with("Network.")) {
@@ -21,9 +26,9 @@ pub(super) fn read(events: &[DevToolsEvent], start: i64, maps: &Maps) -> Request
         let known = by_id.get(id).map(|&index: &usize| &mut all[index]);
         match (event.method.as_str(), known) {
             ("Network.requestWillBeSent", Some(known)) => known.redirects.push(excerpt(url)),
-            // Tauri's commands have a list of their own, and a worker's script ends in its session.
+            // Tauri's commands have a list of their own.
             ("Network.requestWillBeSent", None)
-                if !url.starts_with("ipc://") && params["loaderId"] != "" =>
+                if !url.starts_with("ipc://") && !is_for_a_workers_script(params) =>
             {
                 by_id.insert(id, all.len());
                 all.push(Request {

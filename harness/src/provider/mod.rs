@@ -121,8 +121,9 @@ impl Provider {
             }
             grant.afford(turns.len())?;
         }
-        let turn = Turn::begin(self, turns.len(), prompt)?;
+        let mut turn = Turn::begin(self, turns.len(), prompt)?;
         turns.push(State::Sent);
+        turn.is_counted = true;
         Ok(turn)
     }
 }

@@ -32,6 +32,10 @@ pub(crate) fn check_for_a_session(provider: &str, config: &Config) -> Result<(),
         ));
     }
     let refuse = |reason| Error::misuse(format!("a session with `{provider}` {reason}"), "");
+    if config.vars.preflight_only {
+        let variable = config.vars.name("NATIVE_E2E_PREFLIGHT_ONLY");
+        return Err(refuse(format!("could spend, and {variable} is set")));
+    }
     check(provider, &config.vars).map_err(refuse)
 }
 

@@ -6,6 +6,7 @@ use super::book::Turn;
 use super::transcript::{Role, Said};
 use super::turn::Reply;
 use crate::error::{excerpt, note};
+use crate::report::text::printable;
 
 pub(super) enum Finding {
     Proven,
@@ -27,9 +28,9 @@ pub(super) fn marker_in(prompt: &str) -> Option<&str> {
     places.find(|text| text.replace(|c: char| c.is_ascii_digit(), "0") == SHAPE)
 }
 
-/// Neither a wrapped line nor a model's own capitals and quotation marks make it another text.
+/// Neither a wrapped line, colours, nor a model's own capitals and quotation marks make it another text.
 fn plain(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    printable(text).chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// Also returns what there is of the reply, once the request has been found.
@@ -67,7 +68,9 @@ pub(super) fn judge(turn: &Turn, asked: Option<&str>, said: &[Said]) -> (Finding
                 reply.model = entry.model.clone().unwrap_or_default();
                 reply.cwd = entry.cwd.clone().or(reply.cwd);
                 // An echo, or a receipt that quotes the request, has the marker too.
-                if !plain(&reply.text).replace(&plain(&turn.request), " ").contains(&marker) {
+                // The provider may have got only a part of the prompt.
+                let own = plain(&reply.text).replace(&plain(&turn.request), " ");
+                if !own.replace(&plain(&request.text), " ").contains(&marker) {
                     continue;
                 }
                 return (
@@ -128,12 +131,14 @@ mod tests {
 
     #[test]
     fn only_a_marker_that_answers_the_request_is_proof() {
-        let cases: [(&[&str], &str); 12] = [
+        let cases: [(&[&str], &str); 14] = [
             (&["a>P", "a<M"], "proven"),
             (&["a>old", "a<old", "a>[context] P", "b>other", "a<one moment", "a<P: M."], "proven"),
             (&["a>P"], "not yet: the provider has the request"),
             (&["a>P", "a<> P"], "not yet: a reply with no marker of its own"),
             (&["a>P", "a<queued: P", "a<P"], "not yet: a reply with no marker of its own"),
+            (&["a>only M", "a<> only M"], "not yet: a reply with no marker of its own"),
+            (&["a>P", "a<Say \x1b[1m\"M\""], "not yet: a reply with no marker of its own"),
             (&["a<M"], "not yet: none of the transcript's 1 entries"),
             (&["a>old", "a<M", "a>P"], "not yet: the provider has the request"),
             (&["a>P", "b<M"], "not yet: the provider has the request"),

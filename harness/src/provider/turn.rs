@@ -37,6 +37,8 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 pub struct Turn {
     provider: Provider,
     record: book::Turn,
+    /// Whether its provider has it in its list yet.
+    pub(super) is_counted: bool,
 }
 
 /// What a provider wrote in answer to a [`Turn`]. It holds that turn's marker.
@@ -64,7 +66,7 @@ impl Turn {
             marker,
             ..Default::default()
         };
-        let turn = Self { provider: provider.clone(), record };
+        let turn = Self { provider: provider.clone(), record, is_counted: false };
         turn.write()?;
         let journal = &provider.0.stage.sandbox.journal;
         journal.note(format!("{turn} is about to be sent: {}", turn.prompt()));
@@ -178,6 +180,15 @@ impl Turn {
             clip(text);
         }
         book::append(journal.dir(), &Line::Turn(record.into()))
+    }
+}
+
+impl Drop for Turn {
+    /// Nothing can prove it now, and it may have been sent: another turn would be its replay.
+    fn drop(&mut self) {
+        if self.is_counted && self.record.state == State::Sent {
+            self.stands(State::Unanswered);
+        }
     }
 }
 

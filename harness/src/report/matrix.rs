@@ -151,14 +151,25 @@ impl Report {
         let real = || self.matrix.0.iter().filter(|cell| cell.real);
         let passed = real().filter(|cell| cell.status == Status::PassedForReal).count();
         let has_failures = self.matrix.0.iter().any(|cell| cell.status >= Status::Failed);
+        // Cargo then starts no later test binary, whose cells would be in no row.
+        let is_cut_short = self
+            .tests
+            .iter()
+            .any(|test| matches!(test.outcome, Outcome::Failed | Outcome::Unfinished));
+        let doubt = match () {
+            () if is_cut_short => {
+                ", and a test that did not pass may have kept others from running"
+            }
+            () if !self.stray_opt_ins().is_empty() => ", and an opt-in is for no test",
+            () => "",
+        };
         let (standing, word) = match real().count() {
             _ if has_failures => (Standing::Failed, "failed"),
-            all @ 1.. if all == passed && self.stray_opt_ins().is_empty() => {
-                (Standing::Complete, "complete")
-            }
+            all @ 1.. if all == passed && doubt.is_empty() => (Standing::Complete, "complete"),
             _ => (Standing::Partial, "partial"),
         };
-        (standing, format!("{word}: {passed} of {} passed for real", real().count()))
+        let doubt = if standing == Standing::Partial { doubt } else { "" };
+        (standing, format!("{word}: {passed} of {} passed for real{doubt}", real().count()))
     }
 
     /// Only the whole run knows that an opt-in is no binary's.

@@ -15,7 +15,7 @@ mod platform;
 pub(crate) mod public;
 pub(crate) mod stored;
 pub(crate) mod story;
-mod text;
+pub(crate) mod text;
 
 /// In a run's folder.
 const JSON: &str = "run.json";

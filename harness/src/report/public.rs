@@ -25,6 +25,15 @@ const LONGEST_NAME: usize = 200;
 
 /// Writes the copy into `out`, where it is a run like any other.
 pub(crate) fn publish(private: &Stored, out: &Path) -> Result<Stored, Error> {
+    publish_within(private, out, LARGEST_JSON, ALL_PICTURES)
+}
+
+fn publish_within(
+    private: &Stored,
+    out: &Path,
+    largest_json: usize,
+    all_pictures: u64,
+) -> Result<Stored, Error> {
     refuse_to_overwrite(out)?;
     let Report { tests, runs, matrix, .. } = &private.report;
     let mut report = Report {
@@ -35,13 +44,13 @@ pub(crate) fn publish(private: &Stored, out: &Path) -> Result<Stored, Error> {
         warnings: Vec::new(),
         matrix: Matrix(matrix.0.iter().map(cell).collect()),
     };
-    if serde_json::to_vec(&report).could_not("write in", out)?.len() > LARGEST_JSON {
-        let problem = format!("the public copy would be over {} MiB", LARGEST_JSON >> 20);
+    if serde_json::to_vec(&report).could_not("write in", out)?.len() > largest_json {
+        let problem = format!("the public copy would be over {} MiB", largest_json >> 20);
         return Err(Error::misuse(problem, "publish each shard by itself"));
     }
 
     std::fs::create_dir_all(out).could_not("create", out)?;
-    let (mut room, mut left_out) = (ALL_PICTURES, 0);
+    let (mut room, mut left_out) = (all_pictures, 0);
     for (index, (test, copy)) in tests.iter().zip(&mut report.tests).enumerate() {
         let Some(evidence) = test.evidence.as_ref().map(|it| private.dir.join(it)) else {
             continue;
@@ -66,7 +75,7 @@ pub(crate) fn publish(private: &Stored, out: &Path) -> Result<Stored, Error> {
         }
     }
     if left_out > 0 {
-        let why = format!("missing, changed, or past {} MiB in all", ALL_PICTURES >> 20);
+        let why = format!("missing, changed, or past {} MiB in all", all_pictures >> 20);
         report.warnings.push(format!("{left_out} of the screenshots were left out: {why}"));
     }
     write_json(&out.join(JSON), &report)?;
@@ -188,5 +197,32 @@ fn turn(turn: &Turn) -> Turn {
         model: turn.model.as_deref().map(model),
         reply: turn.reply.as_deref().map(hashed),
         cwd: turn.cwd.as_ref().map(folder),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_stays_within_its_bounds() {
+        let folder = tempfile::tempdir().unwrap();
+        let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../selftest/report-v1");
+        let mut private = Stored::read(&sample).unwrap();
+        private.dir = folder.path().to_owned();
+        private.report.tests[0].evidence = Some("pictures".into());
+        let evidence = private.dir.join("pictures");
+        std::fs::create_dir(&evidence).unwrap();
+        let journal = Journal::create(&evidence).unwrap();
+        for file in ["one.png", "two.png"] {
+            std::fs::write(evidence.join(file), file).unwrap();
+            let sha256 = format!("{:x}", Sha256::digest(file));
+            journal.record(Event::Masked { file: file.into(), sha256 });
+        }
+
+        let out = folder.path().join("out");
+        assert!(publish_within(&private, &out, 100, 10).is_err() && !out.exists());
+        let copy = publish_within(&private, &out, LARGEST_JSON, 10).unwrap();
+        assert!(copy.report.warnings[0].starts_with("1 of the screenshots"));
     }
 }

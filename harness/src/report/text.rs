@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 /// Without colours, and with a sign in place of any other control code. A terminal would obey
 /// those, and a browser would hide them.
-pub(super) fn printable(text: &str) -> Cow<'_, str> {
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     // By bytes, and with no closure: a flood passes through here in an unoptimised build.
     let (bytes, mut index) = (text.as_bytes(), 0);
     while index < bytes.len()

@@ -132,9 +132,7 @@ pub(super) fn wait_for_turn(entry: &Entry, grant: &mut Grant, run: &Run) -> Resu
 /// Takes the login out of a world whose processes have ended. Returns whether it may be removed.
 pub(super) fn release_login(world: &World) -> bool {
     let left = login::release(&world.root);
-    for path in &left {
-        eprintln!("warning: {} is not the login's link that was made, and stays", path.display());
-    }
+    login::warn_of(&left);
     !left.iter().any(|path| path.starts_with(&world.root))
 }
 
@@ -151,7 +149,9 @@ impl Verdict {
     /// A test cannot pass over a turn that has no proven reply, whatever it caught or expected.
     pub(super) fn given(self, book: &Book) -> Self {
         let open = book.turns.iter().find(|turn| turn.state != State::Proven);
-        let (Self::Passed, Some(turn)) = (&self, open) else { return self };
+        let (Self::Passed | Self::KnownFailure { .. }, Some(turn)) = (&self, open) else {
+            return self;
+        };
         Self::Failed(format!(
             "turn {} of {} has no proven reply{}",
             turn.number,

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::lock::Lock;
+use super::login;
 use super::platform::{self, ProcessId};
 use super::run::{Owner, create_for_evidence, write_json};
 use super::world::{self, MARKER};
@@ -91,7 +92,10 @@ impl SafeHome {
         for entry in fs::read_dir(&self.path).could_not("read", &self.path)? {
             let path = entry.could_not("read", &self.path)?.path();
             if !path.is_symlink() && path.join(MARKER).is_file() {
-                platform::remove_tree(&path).could_not("remove", &path)?;
+                match &login::release_below(&path, usize::MAX)[..] {
+                    [] => platform::remove_tree(&path).could_not("remove", &path)?,
+                    left => login::warn_of(left),
+                }
             }
         }
         Ok(())

@@ -18,6 +18,9 @@ use crate::error::{Error, IoContext};
 /// In a world's root.
 const RECEIPT: &str = ".login.json";
 
+/// Of a marker's name, before its nonce.
+const PREFIX: &str = ".native-e2e-login-";
+
 const VERSION: u32 = 1;
 
 #[derive(Deserialize, Serialize)]
@@ -37,7 +40,7 @@ struct Marker {
 
 /// A link has this name in the home until the marker knows it.
 fn draft(home: &Path, nonce: &str) -> PathBuf {
-    home.join(format!(".native-e2e-login-{nonce}"))
+    home.join(format!("{PREFIX}{nonce}"))
 }
 
 fn marker_path(home: &Path, nonce: &str) -> PathBuf {
@@ -89,26 +92,50 @@ fn is_behind_a_link(home: &Path, place: &Path) -> bool {
 pub(crate) fn release(root: &Path) -> Vec<PathBuf> {
     let receipt = read::<Receipt>(&root.join(RECEIPT)).filter(|it| it.version == VERSION);
     let Some(Receipt { nonce, home, .. }) = receipt else { return Vec::new() };
-    let _ = fs::remove_file(draft(&home, &nonce));
-    let marker = marker_path(&home, &nonce);
-    let left = match read::<Marker>(&marker).filter(|it| it.version == VERSION && it.nonce == nonce)
-    {
-        Some(Marker { links, .. }) => {
-            let stays = |(place, made): &(PathBuf, FileIdentity)| {
-                let path = home.join(place);
-                FileIdentity::of(&path).is_ok_and(|found| {
-                    let is_ours = found == *made && !is_behind_a_link(&home, place);
-                    !(is_ours && path.is_symlink() && fs::remove_file(&path).is_ok())
-                })
-            };
-            let left = links.into_iter().filter(stays).map(|(place, _)| home.join(place)).collect();
-            let _ = fs::remove_file(marker);
-            left
-        }
-        None => Vec::from_iter(marker.exists().then_some(marker)),
-    };
-    let _ = fs::remove_file(root.join(RECEIPT));
+    let left = release_in(&home, &nonce);
+    if left.is_empty() {
+        let _ = fs::remove_file(root.join(RECEIPT));
+    }
     left
+}
+
+/// The same for the homes down to `depth` below a `folder` that nobody is using. It needs no
+/// receipt, which a restart of the machine takes away with the temporary folder.
+pub(crate) fn release_below(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let release = |entry: walkdir::DirEntry| {
+        let nonce = entry.file_name().to_str()?.strip_prefix(PREFIX)?.strip_suffix(".json")?;
+        Some(release_in(entry.path().parent()?, nonce))
+    };
+    let entries = walkdir::WalkDir::new(folder).max_depth(depth.saturating_add(1));
+    entries.into_iter().flatten().filter_map(release).flatten().collect()
+}
+
+/// The marker stays for as long as anything else does, and so goes on protecting that.
+fn release_in(home: &Path, nonce: &str) -> Vec<PathBuf> {
+    let _ = fs::remove_file(draft(home, nonce));
+    let marker = marker_path(home, nonce);
+    let ours = read::<Marker>(&marker).filter(|it| it.version == VERSION && it.nonce == nonce);
+    let Some(Marker { links, .. }) = ours else {
+        return Vec::from_iter(marker.exists().then_some(marker));
+    };
+    let stays = |(place, made): &(PathBuf, FileIdentity)| {
+        let path = home.join(place);
+        FileIdentity::of(&path).is_ok_and(|found| {
+            let is_ours = found == *made && !is_behind_a_link(home, place);
+            !(is_ours && path.is_symlink() && fs::remove_file(&path).is_ok())
+        })
+    };
+    let left: Vec<_> = links.into_iter().filter(stays).map(|(place, _)| home.join(place)).collect();
+    if left.is_empty() {
+        let _ = fs::remove_file(marker);
+    }
+    left
+}
+
+pub(crate) fn warn_of(left: &[PathBuf]) {
+    for path in left {
+        eprintln!("warning: {} is not the login's link that was made, and stays", path.display());
+    }
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
@@ -144,8 +171,19 @@ mod tests {
 
         assert_eq!(release(&world.root), [file.clone(), twin.clone()]);
         assert!(!ours.is_symlink() && twin.is_symlink());
+        super::super::world::remove(&world.root).unwrap();
+        assert_eq!(release_below(folder.path(), usize::MAX), [file.clone(), twin]);
         assert_eq!(fs::read_to_string(file).unwrap(), "renewed");
         assert!(PLACES.iter().all(|place| folder.path().join("own").join(place).is_file()));
+    }
+
+    #[test]
+    fn links_are_removed_after_their_receipt_is_lost() {
+        let folder = tempfile::tempdir().unwrap();
+        let world = linked(folder.path());
+        fs::remove_file(world.root.join(RECEIPT)).unwrap();
+        assert!(release_below(&world.home, 0).is_empty());
+        assert!(PLACES.iter().all(|place| !world.home.join(place).is_symlink()));
     }
 
     #[test]

@@ -3,8 +3,8 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use super::platform;
 use super::world::MARKER;
+use super::{login, platform};
 use crate::error::{Error, IoContext};
 
 /// No other session can take it until this is dropped, or its process dies.
@@ -34,7 +34,11 @@ impl ReusedHome {
         // On the folder itself, which leaves no file in it and knows it under any name.
         let folder = File::open(&path).could_not("open", &path)?;
         match folder.try_lock() {
-            Ok(()) => Ok(Self { path, _locked: folder }),
+            Ok(()) => {
+                // What a crash left must not reach a session that was not opted in.
+                login::release_below(&path, 0);
+                Ok(Self { path, _locked: folder })
+            }
             Err(TryLockError::WouldBlock) => {
                 refuse("is in use by another session", "stop that one; `verify list` shows it")
             }

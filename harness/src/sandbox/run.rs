@@ -135,7 +135,7 @@ impl Run {
         });
         // A run that was killed together with its supervisor had nobody to do this.
         let worlds = finished.iter().flat_map(|(dir, owner)| world::kept(dir, owner));
-        worlds.for_each(|root| drop(login::release(&root)));
+        worlds.for_each(|root| login::warn_of(&login::release(&root)));
         for (dir, owner) in finished.iter().rev().skip(KEPT_RUNS) {
             world::kept(dir, owner).for_each(|root| drop(world::remove(&root)));
             let _ = platform::remove_tree(dir);

@@ -1,6 +1,6 @@
 //! The operations `devtools`, `performance-start` and `performance-stop`.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -84,12 +84,10 @@ pub(super) async fn ask(
 
 pub(super) async fn stop(
     tools: DevTools,
-    output: Option<&Path>,
+    output: PathBuf,
     journal: &Journal,
     deadline: Deadline,
 ) -> Result<Value> {
-    let with_the_logs = || journal.dir().join(format!("{}-performance.json", journal.next_id()));
-    let output = output.map_or_else(with_the_logs, Path::to_owned);
     let report = tools.performance_stop(output).timeout(deadline.remaining()).await?;
     let mut summary = report.to_string();
     journal.conceal_in(&mut summary);

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -19,6 +20,9 @@ const KEYWORDS: &str = "_ abstract as async await become box break const continu
     enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
     pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
     where while yield";
+
+/// The start of a step's own time-out.
+const TIMEOUT: &str = ".timeout(std::time::Duration::from_millis(";
 
 pub(super) struct Steps {
     path: PathBuf,
@@ -49,8 +53,9 @@ impl Steps {
         self.file.write_all(line.as_bytes()).could_not("write", &self.path)
     }
 
-    pub(super) fn add(&mut self, call: &str) -> Result<(), Error> {
-        self.line(&format!("{call}.await?;"))
+    pub(super) fn add(&mut self, call: &str, timeout: Option<Duration>) -> Result<(), Error> {
+        let timeout = timeout.map(|time| format!("{TIMEOUT}{}))", time.as_millis()));
+        self.line(&format!("{call}{}.await?;", timeout.unwrap_or_default()))
     }
 
     /// An expression that gives the password without holding it.
@@ -75,10 +80,12 @@ pub(crate) fn test(session: &Path, name: &str) -> Result<String, Error> {
         let problem = format!("{name:?} cannot be the name of a test");
         return Err(Error::misuse(problem, "write it like spawn_shows_a_card"));
     }
-    let variant = Session::read(session)?.variant;
-    let options = variant.map(|name| format!("(variant = {name:?})")).unwrap_or_default();
+    let variant = Session::read(session)?.variant.map(|name| format!("variant = {name:?}"));
     let path = beside(session);
     let steps = fs::read_to_string(&path).could_not("read", &path)?;
+    let options: Vec<_> = variant.into_iter().chain(test_timeout(&steps)).collect();
+    let options =
+        if options.is_empty() { String::new() } else { format!("({})", options.join(", ")) };
     let secret = "let secret = |name: &str| std::env::var(name).unwrap_or_else(|_| \
                   panic!(\"set {name}, and list it under `[env] pass` in native-e2e.toml\"));";
     let lines = steps.contains("secret(\"").then_some(secret).into_iter().chain(steps.lines());
@@ -86,6 +93,13 @@ pub(crate) fn test(session: &Path, name: &str) -> Result<String, Error> {
     Ok(format!(
         "use native_e2e::prelude::*;\n\n#[native_e2e{options}]\nasync fn {name}(t: &Test) -> Result {{\n{body}    Ok(())\n}}\n"
     ))
+}
+
+/// A minute more than the steps with time-outs of their own may take.
+fn test_timeout(steps: &str) -> Option<String> {
+    let own = |line: &str| line.rsplit_once(TIMEOUT)?.1.strip_suffix(")).await?;")?.parse().ok();
+    let millis = steps.lines().filter_map(own).reduce(u64::saturating_add)?;
+    Some(format!("timeout = \"{}s\"", millis / 1000 + 60))
 }
 
 pub(super) fn launch(started: &Started) -> Vec<String> {
@@ -102,7 +116,10 @@ pub(super) fn launch(started: &Started) -> Vec<String> {
     let start = if options.is_empty() { options } else { format!(".app(){options}") };
     let home = "// The session had a home of its own: put what it held into `t.home()` first.";
     let home = started.home.iter().map(|_| home.to_owned());
-    home.chain([format!("let app = t{start}.launch().await?;")]).collect()
+    let app =
+        "// The session had `--app` or `--engine`: set NATIVE_E2E_APP or `[app] engine` to match.";
+    let app = started.overrides_the_project.then(|| app.to_owned());
+    home.chain(app).chain([format!("let app = t{start}.launch().await?;")]).collect()
 }
 
 pub(super) fn window(label: Option<&str>) -> String {

@@ -1,6 +1,7 @@
 //! What each operation does, through the same calls as a test's.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -17,7 +18,8 @@ use crate::app::devtools::DevTools;
 use crate::app::locator::Locator;
 use crate::app::locator::query::Query;
 use crate::app::window::Window;
-use crate::error::{Error, IoContext, Result, excerpt};
+use crate::devtools::files::refuse_all_but_a_file;
+use crate::error::{Error, ErrorKind, IoContext, Result, excerpt};
 use crate::journal::Journal;
 use crate::wait::Deadline;
 
@@ -27,15 +29,17 @@ const REFS_AT_ONCE: u32 = 2000;
 impl Controller {
     pub(super) async fn answer(&self, request: Request) -> Value {
         let limits = &self.test.stage.settings.limits;
-        let allowed = request.timeout.unwrap_or(match request.operation {
+        let usual = match request.operation {
             Operation::Reload
             | Operation::Cli(_)
             | Operation::PerformanceStart(_)
             | Operation::PerformanceStop(_) => limits.launch_timeout.0,
             _ => limits.action_timeout.0,
-        });
+        };
+        let allowed = request.timeout.unwrap_or(usual);
         let (label, deadline) = (request.window.as_deref(), Deadline::after(allowed));
-        let command = Command { controller: self, label, deadline };
+        let longer = Some(allowed).filter(|allowed| *allowed > usual);
+        let command = Command { controller: self, label, deadline, longer };
         match command.perform(&request.operation).await {
             Ok(answer) => failure::answer(Ok(answer)),
             Err(error) => {
@@ -54,6 +58,8 @@ struct Command<'a> {
     controller: &'a Controller,
     label: Option<&'a str>,
     deadline: Deadline,
+    /// Its time-out, if an exported step would not get that much by itself.
+    longer: Option<Duration>,
 }
 
 impl Command<'_> {
@@ -94,7 +100,10 @@ impl Command<'_> {
                 });
                 let picture = picture.await?;
                 if let Some(path) = &it.output {
-                    std::fs::write(path, picture.png()).could_not("write", path)?;
+                    // A pipe would stall the session, and `/dev/stdout` is not the caller's.
+                    refuse_all_but_a_file(path)
+                        .and_then(|()| std::fs::write(path, picture.png()))
+                        .could_not("write", path)?;
                 }
                 Ok(json!({ "screenshot": it.output.as_deref().unwrap_or(picture.path()) }))
             }
@@ -114,7 +123,10 @@ impl Command<'_> {
             }
             Operation::PerformanceStop(it) => {
                 let tools = self.tools(&it.recorded.target)?;
-                devtools::stop(tools, it.output.as_deref(), self.journal(), self.deadline).await
+                // Not with the logs, which people upload: nothing in these files is concealed.
+                let name = format!("{}-performance.json", self.journal().next_id());
+                let output = it.output.clone().unwrap_or(self.controller.path.with_file_name(name));
+                devtools::stop(tools, output, self.journal(), self.deadline).await
             }
             Operation::Status => self.status().await,
             Operation::Stop => {
@@ -160,7 +172,7 @@ impl Command<'_> {
     /// `call` goes on from the window.
     fn record(&self, call: &str) -> Result<(), Error> {
         let call = format!("{}{call}", export::window(self.label));
-        self.controller.steps.lock().unwrap().add(&call)
+        self.controller.steps.lock().unwrap().add(&call, self.longer)
     }
 
     /// A busy page keeps what it is sent, and runs it after we have given up. So it must first
@@ -287,7 +299,7 @@ impl Command<'_> {
         let mut answer = json!({});
         if output.status.success() {
             let call = format!("t.cli({}).success()", export::texts(args));
-            self.controller.steps.lock().unwrap().add(&call)?;
+            self.controller.steps.lock().unwrap().add(&call, self.longer)?;
         } else {
             answer = failure("exit", format_args!("the CLI exited ({})", output.status));
         }
@@ -299,7 +311,12 @@ impl Command<'_> {
     async fn status(&self) -> Result<Value> {
         let (app, path) = (self.app()?, &self.controller.path);
         let mut windows = Vec::new();
-        for window in self.run(app.windows()).await? {
+        let is_unsupported = |error: &Error| matches!(error.kind(), ErrorKind::Unsupported { .. });
+        let open = match self.run(app.windows()).await {
+            Err(error) if error.downcast_ref().is_some_and(is_unsupported) => vec![(*app).clone()],
+            open => open?,
+        };
+        for window in open {
             windows.push(self.run(window.whereabouts()).await?);
         }
         let mut answer = Session::read(path)?.summary(path);

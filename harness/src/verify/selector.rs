@@ -67,7 +67,8 @@ fn step(text: &str) -> Result<(Query, &str), String> {
         let (name, rest) = if has_name { value(rest.trim_start())? } else { (String::new(), rest) };
         return Ok((Query::Role { role: role.into(), name }, rest));
     }
-    let (text, rest) = value(rest)?;
+    let is_css = kind == "css" && !rest.starts_with('"');
+    let (text, rest) = if is_css { css(rest) } else { value(rest)? };
     let step = match kind {
         "css" => Query::Css { selector: text },
         "ref" => Query::Ref { id: ref_number(&text).ok_or("a ref is written like e12")? },
@@ -94,13 +95,14 @@ fn unnamed(text: &str) -> Result<(Query, &str), String> {
         (kind, rest) if rest.starts_with('=') => {
             Err(format!("there is no kind `{kind}`; there are {}", KINDS.join(", ")))
         }
-        _ => Ok(bare(text)).map(|(selector, rest)| (Query::Css { selector }, rest)),
+        _ => Ok(css(text)).map(|(selector, rest)| (Query::Css { selector }, rest)),
     }
 }
 
 fn value(text: &str) -> Result<(String, &str), String> {
     if !text.starts_with('"') {
-        return Ok(bare(text));
+        let (value, rest) = text.split_at(text.find(BETWEEN).unwrap_or(text.len()));
+        return Ok((value.to_owned(), rest));
     }
     let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
     match strings.next() {
@@ -109,8 +111,8 @@ fn value(text: &str) -> Result<(String, &str), String> {
     }
 }
 
-/// Up to the next step that names its kind. Any other ` > ` is CSS's own, or a part of a text.
-fn bare(text: &str) -> (String, &str) {
+/// Up to the next step that names its kind. Any other ` > ` is CSS's own.
+fn css(text: &str) -> (String, &str) {
     let mut brackets = 0_usize;
     let end = text.char_indices().find(|&(at, c)| {
         brackets = match c {
@@ -140,6 +142,8 @@ mod tests {
     fn css_keeps_its_own_signs_and_a_wrong_kind_is_named() {
         assert_eq!(read("ul > li > nth=last"), "css=ul > li | last");
         assert_eq!(read("[title=' > text=x']"), "css=[title=' > text=x']");
+        assert_eq!(read("test_id=card > ul > li"), "test_id=card | css=ul > li");
+        assert_eq!(read("text=Ada > e4"), r#"text="Ada" | ref=e4"#);
         assert_eq!(read("e7 > input"), "ref=e7 | css=input");
         assert_eq!(read("role=row > text=Don't"), r#"role=row | text="Don't""#);
         assert_eq!(read("role=button Save all"), r#"role=button "Save all""#);

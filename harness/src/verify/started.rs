@@ -17,6 +17,8 @@ pub(crate) struct Started {
     pub home: Option<PathBuf>,
     pub variant: Option<String>,
     pub provider: Option<String>,
+    /// With an app or an engine that a test would not get by itself.
+    pub overrides_the_project: bool,
     pub env: Vec<(String, String)>,
     pub args: Vec<String>,
     pub ready: Option<String>,

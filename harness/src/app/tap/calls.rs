@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::app::ipc::IpcCall;
-use crate::error::{Error, excerpt};
+use crate::error::Error;
 use crate::protocol::json;
 
 /// How many bytes of calls are kept.
@@ -30,9 +30,13 @@ pub(in crate::app) struct Calls {
 }
 
 impl Calls {
-    pub(super) fn begin(&mut self, id: u64, call: Call) {
-        let (command, args) = (call.command.clone(), excerpt(&call.args));
-        let short = Call { command, args, answer: None, mocked: call.mocked };
+    pub(super) fn begin(&mut self, id: u64, call: Call, short_args: String) {
+        let short = Call {
+            command: call.command.clone(),
+            args: short_args,
+            answer: None,
+            mocked: call.mocked,
+        };
         self.unanswered.insert(id, (self.all.len(), short));
         if self.has_room_for(OVERHEAD + call.command.len() + call.args.len()) {
             self.all.push(call);
@@ -98,9 +102,9 @@ mod tests {
     fn past_the_limit_no_call_is_listed_and_the_journal_still_gets_each() {
         let mut calls = Calls::default();
         let call = |args| Call { command: "save".into(), args, answer: None, mocked: false };
-        calls.begin(1, call("1".into()));
+        calls.begin(1, call("1".into()), String::new());
         assert_eq!(calls.list().unwrap()[0].args, 1);
-        calls.begin(2, call("2".repeat(KEPT)));
+        calls.begin(2, call("2".repeat(KEPT)), String::new());
         assert!(calls.list().unwrap_err().to_string().contains("64 MiB"));
         assert!(calls.all.is_empty());
         assert_eq!(calls.end(1, Ok("null".into())).unwrap().args, "1");

@@ -118,7 +118,8 @@ impl Record {
         match report {
             Report::Document => self.give_up_on_answers(),
             Report::Window { label, is_whole } => {
-                (self.label, self.is_late) = (Some(label), !is_whole);
+                // Where a label comes from the address, a window keeps its first.
+                (self.label, self.is_late) = (self.label.take().or(Some(label)), !is_whole);
                 self.journal_messages();
                 if let Err(error) = self.check_start_up_mocks() {
                     self.stage.fail(error);
@@ -126,11 +127,12 @@ impl Record {
             }
             Report::Call { id, command, json, mock } => {
                 mock.and_then(|mock| self.mocks.ever.get(mock)).inspect(|mock| mock.mark_used());
-                self.calls
-                    .begin(id, Call { command, args: json, answer: None, mocked: mock.is_some() });
+                let short = self.short(&json);
+                let call = Call { command, args: json, answer: None, mocked: mock.is_some() };
+                self.calls.begin(id, call, short);
             }
             Report::Answer { id, ok, json } => {
-                let answer = excerpt(&json);
+                let answer = self.short(&json);
                 if let Some(call) = self.calls.end(id, if ok { Ok(json) } else { Err(json) }) {
                     self.journal_call(call, answer, ok);
                 }
@@ -138,6 +140,13 @@ impl Record {
             Report::Event { name, json } => self.listeners.deliver(&name, &json),
             Report::Rejection(rejection) => self.rejection = Some(rejection),
         }
+    }
+
+    /// For the journal, which would not know a password that has been cut in two.
+    fn short(&self, json: &str) -> String {
+        let mut json = json.to_owned();
+        self.stage.sandbox.journal.conceal_in(&mut json);
+        excerpt(json)
     }
 
     /// A call that hangs is often the cause of a failure, so the journal must show it too.

@@ -78,6 +78,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
     let config = &mut project.config;
     // A session is a run of its own, even if a test starts it.
     config.vars.ambient.remove(std::ffi::OsStr::new("NEXTEST_RUN_ID"));
+    let overrides_the_project = args.app.is_some() || args.engine.is_some();
     if let Some(app) = args.app {
         let value = std::path::absolute(app)?;
         config.vars.app = Some(Setting { variable: "--app".into(), value });
@@ -87,7 +88,6 @@ fn keep(caller: &Arc<Caller>) -> Result {
     }
     if let Some(name) = &args.provider {
         opt_in::check_for_a_session(name, config)?;
-        config.vars.preflight_only = false;
     }
     if args.variant.is_none() && !project.has_app()? {
         let problem = format!("found no app from {}", project.config.dir.display());
@@ -99,6 +99,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
         home: home.as_ref().map(|home| home.path.clone()),
         variant: args.variant,
         provider: args.provider,
+        overrides_the_project,
         env: args.env,
         args: args.args,
         ready: args.ready,

@@ -90,7 +90,10 @@ impl Link {
         self.tell("Timeline.enable", json!({}));
         self.inspector.send("Timeline.start", json!({ "maxCallStackDepth": 1 }), deadline).await?;
         let with_samples = json!({ "includeSamples": true });
-        self.inspector.send("ScriptProfiler.startTracking", with_samples, deadline).await.map(drop)
+        self.inspector.send("ScriptProfiler.startTracking", with_samples, deadline).await?;
+        // Of a message that repeats the last one, WebKit sends only a count. This is the last one now.
+        let unique = json!({ "expression": "console.dirxml('native-e2e', `${Math.random()}`)" });
+        self.inspector.send("Runtime.evaluate", unique, deadline).await.map(drop)
     }
 
     pub(in crate::devtools) async fn stop(&self, deadline: Deadline) -> Result<Recording, Error> {

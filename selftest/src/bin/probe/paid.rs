@@ -40,6 +40,13 @@ async fn tries_again(t: &Test, acme: Provider) -> Result {
 
 #[native_e2e]
 #[real_provider("acme")]
+fn drops_its_turn(acme: Provider) -> Result {
+    drop(acme.turn()?);
+    acme.turn().map(drop)
+}
+
+#[native_e2e]
+#[real_provider("acme")]
 #[should_panic]
 async fn excused_by_a_panic(t: &Test, acme: Provider) {
     ask(t, acme.turn().unwrap(), "error").await.unwrap();

@@ -30,6 +30,7 @@ fn only_a_proven_reply_passes_for_real() {
         ("unproven::acme_twice", "failed", "got it 2 times"),
         ("unproven::acme_other_model", "failed", "\"acme-large-1\" replied"),
         ("tries_again", "uncertain", "turn 1 of acme has no proven reply"),
+        ("drops_its_turn", "uncertain", "is not replayed"),
         ("excused_by_a_panic", "failed", "turn 1 of acme has no proven reply"),
         ("excused_as_known", "failed", "over quota"),
         ("asks_nothing", "fixture_only", "without a proven reply"),
@@ -87,6 +88,11 @@ fn a_matrix_is_accepted_whole_or_said_to_be_partial() {
     accept(&["one"], "1").passes().says("partial: 1 of 2 passed for real").says("as partial");
     let both = accept(&["one", "two", "--out", "both"], "0");
     both.passes().says("complete: 2 of 2 passed for real").omits("partial");
+
+    shard("cut", "artifacts::keeps_its_home");
+    accept(&["both", "cut", "--out", "short"], "0")
+        .fails()
+        .says("2 of 2 passed for real, and a test");
 
     // A pass in one run does not undo a failure in another.
     project.script("bin/acme-cli", "exit 1");

@@ -67,6 +67,14 @@ fn a_login_is_taken_out_of_a_kept_home_and_what_replaced_it_stays() {
     let warning = ran.passes().stderr.lines().find(|line| line.contains("and stays")).unwrap();
     let (renewed, _) = warning["warning: ".len()..].split_once(" is not").unwrap();
     assert_eq!(fs::read_to_string(renewed).unwrap(), "renewed");
+
+    // A run removes the homes that earlier ones kept there, but not this one.
+    let kept = |test| project.paid(&[test]).env("NATIVE_E2E_HOME", ".tmp/native-e2e").ran();
+    kept("renews_its_login").passes();
+    kept("outcomes::passes").passes().says("paid.renews_its_login/home/.acme/auth.json is not");
+    assert!(
+        project.root.join(".tmp/native-e2e/paid.renews_its_login/home/.acme/auth.json").exists()
+    );
     assert_the_login_is_whole(&project);
 }
 

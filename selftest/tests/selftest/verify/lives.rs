@@ -119,3 +119,16 @@ fn a_session_runs_on_the_engine_that_it_is_given_or_on_its_variant_s() {
     }
     project.assert_nothing_is_left();
 }
+
+#[test]
+fn a_session_runs_on_the_channel_and_its_export_keeps_a_long_time_out() {
+    let project = Project::with_desk();
+    let session = Session::start(&project, &["--engine", "channel"]);
+    assert_eq!(session.ok(&["status"])["windows"].as_array().unwrap().len(), 1);
+    session.ok(&["wait-for", "--selector", "test_id=empty", "--timeout", "2m"]);
+    let test = session.ok(&["export"])["test"].as_str().unwrap().to_owned();
+    for part in [r#"(timeout = "180s")"#, "from_millis(120000)).await?;", "`[app] engine`"] {
+        assert!(test.contains(part), "{test}");
+    }
+    session.ok(&["stop"]);
+}
