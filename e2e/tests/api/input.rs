@@ -1,7 +1,5 @@
 //! The mouse: what an action waits for, where it scrolls, and what the page gets.
 
-use std::time::Duration;
-
 use native_e2e::ErrorKind::Timeout;
 use native_e2e::prelude::*;
 
@@ -112,7 +110,7 @@ async fn the_other_gestures_are_real_and_leave_no_button_held(t: &Test) -> Resul
 
     t.step("a drag that fails, or is given up, ends where it began");
     let nowhere = app.css("#nowhere");
-    let failed = knob.drag_to(&nowhere).timeout(Duration::from_secs(2)).await;
+    let failed = knob.drag_to(&nowhere).await;
     assert_fails(failed, |cause| matches!(cause, Timeout { .. }), &["where to drop: no match"]);
     app.css("body").expect_attr("data-knob", "knob").await?;
     app.eval::<bool>("delete document.body.dataset.knob").await?;
@@ -181,7 +179,7 @@ async fn the_mouse_copes_with_what_leaves_the_page(t: &Test) -> Result {
 
     t.step("a drag that carries no data cannot be dropped, by a person either");
     app.eval::<bool>("wall.draggable = true").await?;
-    let empty = app.css("#wall").drag_to(&app.css("#zone")).timeout(Duration::from_secs(2)).await;
+    let empty = app.css("#wall").drag_to(&app.css("#zone")).await;
     assert_fails(empty, |cause| matches!(cause, Timeout { .. }), &["setData"]);
 
     t.step("a click that replaces the page");

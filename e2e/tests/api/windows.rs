@@ -87,7 +87,7 @@ async fn windows_are_used_side_by_side(t: &Test) -> Result {
     change(&again, "ask_before_closing").await?;
     again.request_close().await?;
     app.native_dialog().await?.click("No").await?;
-    let refused = again.close().timeout(Duration::from_secs(2)).await;
+    let refused = again.close().await;
     assert_fails(refused, |cause| matches!(cause, Timeout { .. }), &["request_close"]);
     app.native_dialog().await?.click("Yes").await?;
     again.wait_closed().await?;

@@ -102,12 +102,12 @@ mod tests {
     fn past_the_limit_no_call_is_listed_and_the_journal_still_gets_each() {
         let mut calls = Calls::default();
         let call = |args| Call { command: "save".into(), args, answer: None, mocked: false };
-        calls.begin(1, call("1".into()), String::new());
+        calls.begin(1, call("1".into()), "1".into());
         assert_eq!(calls.list().unwrap()[0].args, 1);
-        calls.begin(2, call("2".repeat(KEPT)), String::new());
+        calls.begin(2, call("2".repeat(KEPT)), "2…".into());
         assert!(calls.list().unwrap_err().to_string().contains("64 MiB"));
         assert!(calls.all.is_empty());
         assert_eq!(calls.end(1, Ok("null".into())).unwrap().args, "1");
-        assert!(calls.abandon()[0].args.len() < 1000);
+        assert_eq!(calls.abandon()[0].args, "2…");
     }
 }
