@@ -54,9 +54,15 @@ fn listed_dir(state: PathBuf, ProcessId { pid, start }: ProcessId) -> PathBuf {
 }
 
 /// nextest starts a binary whose tests are all ignored only to list them, so that is the one
-/// chance to tell the matrix of them.
+/// chance to tell the matrix of them. A listing that is no part of a run leaves nothing.
 pub(super) fn after_listing(suite: &Suite) {
-    Owner::nextest(&suite.config.vars).into_iter().for_each(|nextest| leave_cells(suite, nextest));
+    let runs = |nextest: &ProcessId| {
+        let words = platform::command_line(nextest.pid);
+        words.split(' ').find(|word| ["list", "run", "r"].contains(word)) != Some("list")
+    };
+    if let Some(nextest) = Owner::nextest(&suite.config.vars).filter(runs) {
+        leave_cells(suite, nextest);
+    }
 }
 
 /// The matrix needs this binary's cells even so. But a run begins only with a test, so that a

@@ -47,6 +47,16 @@ pub fn nextest(project: &Project, args: &[&str]) -> Command {
 }
 
 #[test]
+fn listing_leaves_nothing() {
+    let project = Project::new();
+    let mut list = project.command(nextest(&project, &[]).get_program());
+    list.args(["nextest", "list", "--binaries-metadata=binaries.json"]);
+    list.current_dir(project.root.join("e2e")).env_remove("CARGO_TARGET_DIR");
+    list.ran().passes().says("apps::launches");
+    assert!(!project.root.join("target").exists());
+}
+
+#[test]
 fn one_build_serves_every_process_of_a_run() {
     let project = Project::new();
     // What stands in for the app exits at once, which shows that each test reached it.
