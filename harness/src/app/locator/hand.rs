@@ -43,6 +43,18 @@ impl Hand {
         Ok(Seen::Ready(Self { stage, page, turn, screen: None, at, pressed_at: None, held: None }))
     }
 
+    /// After a drag that was not dropped, GTK slides its icon back to where it began. That is a
+    /// window, and would get a press of the display's mouse in the page's place.
+    pub(super) async fn await_drag_icon(&self, deadline: Deadline) -> Result<(), Error> {
+        let look = || async {
+            Ok(match self.stage.sandbox.desktop().shows_a_drag_icon()? {
+                true => Seen::Waiting("the icon of an earlier drag is still on the display".into()),
+                false => Seen::Ready(()),
+            })
+        };
+        deadline.poll(look).await
+    }
+
     pub(super) fn would_double_click(&self, at: Point) -> bool {
         let time = self.page.session.engine.spec().double_click_time;
         let presses = *self.page.session.devices.last_presses.lock().unwrap();

@@ -261,6 +261,7 @@ async fn take_display_mouse(
     Target { at, page }: &Target,
     deadline: Deadline,
 ) -> Result<(), Error> {
+    hand.await_drag_icon(deadline).await?;
     hand.send(&approach(*at), deadline).await?;
     let Sighting { screen, scale } =
         script::until(page, "pointerSeen", json!(null), deadline).await?;

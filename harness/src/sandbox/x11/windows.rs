@@ -52,7 +52,9 @@ impl Desktop {
     pub(crate) fn surfaces(&self) -> Result<Vec<Surface>, Error> {
         ask(|| {
             let mut windows = self.numbers(self.root, self.atoms._NET_CLIENT_LIST_STACKING)?;
-            windows.extend(self.menus()?);
+            for popup in self.popups()? {
+                windows.extend((self.kind(popup)? == Kind::Menu).then_some(popup));
+            }
             windows.into_iter().map(|window| self.describe(window)).collect()
         })
     }
@@ -66,20 +68,27 @@ impl Desktop {
         Ok(self.surfaces()?.into_iter().find(|surface| surface.id == id))
     }
 
+    /// Whether the picture of something that was dragged is on the display.
+    pub(crate) fn shows_a_drag_icon(&self) -> Result<bool, Error> {
+        ask(|| {
+            let kinds = |popup| self.numbers(popup, self.atoms._NET_WM_WINDOW_TYPE);
+            let kinds = self.popups()?.into_iter().map(kinds).collect::<Result<Vec<_>, _>>()?;
+            Ok(kinds.concat().contains(&self.atoms._NET_WM_WINDOW_TYPE_DND))
+        })
+    }
+
     /// They bypass the window manager, so it does not list them.
-    fn menus(&self) -> Result<Vec<Window>, Refusal> {
+    fn popups(&self) -> Result<Vec<Window>, Refusal> {
         let all = self.connection.query_tree(self.root)?.reply()?.children;
         let asked = all.iter().map(|&window| self.connection.get_window_attributes(window));
-        let mut menus = Vec::new();
+        let mut popups = Vec::new();
         for (&window, answer) in all.iter().zip(asked.collect::<Result<Vec<_>, _>>()?) {
             let is_popup = answer
                 .reply()
                 .is_ok_and(|it| it.override_redirect && it.map_state == MapState::VIEWABLE);
-            if is_popup && self.kind(window)? == Kind::Menu {
-                menus.push(window);
-            }
+            popups.extend(is_popup.then_some(window));
         }
-        Ok(menus)
+        Ok(popups)
     }
 
     fn kind(&self, window: Window) -> Result<Kind, Refusal> {
