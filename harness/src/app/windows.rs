@@ -20,6 +20,7 @@ pub(super) struct PageState {
     tap: Option<usize>,
     pub href: String,
     hidden: bool,
+    loading: bool,
     /// Why the page is not ready, if it is not.
     pub waiting: Option<String>,
     /// What WebKit shows in place of a page that it could not load.
@@ -181,9 +182,11 @@ pub(super) async fn main_window(
     let chosen = match label.map_or_else(|| named("main"), named) {
         None if undecided => return Ok(Seen::Waiting(CHANGING.into())),
         None if label.is_none() => {
-            let is_ready =
-                |(_, state): &&(_, PageState)| ready.is_some() && state.waiting.is_none();
-            others().find(is_ready).or_else(|| others().next())
+            // An older window must not lose its place only because a later one has loaded sooner.
+            let may_be_it = |(_, state): &&(_, PageState)| {
+                ready.is_some() && (state.loading || state.waiting.is_none())
+            };
+            others().find(may_be_it).or_else(|| others().next())
         }
         named => named,
     };

@@ -8,14 +8,15 @@ function state({ ready }) {
   const failed = blank || document.contentType === "text/plain" || location.protocol === "chrome-error:";
   const errorPage = (failed && (document.body?.innerText || document.body?.textContent)?.trim().slice(0, 600)) || null;
   let waiting = null;
-  if (blank || document.readyState !== "complete") {
+  const loading = blank || document.readyState !== "complete";
+  if (loading) {
     waiting = `the page is still loading ${location.href}`;
   } else if (ready && !findAll([{ by: "css", selector: ready }]).some(isVisible)) {
     waiting = `${location.href} has loaded, but nothing visible matches ${quote(ready, 200)}`;
   }
   const label = windowLabel();
   const tap = installedTap()?.settings.id;
-  return { label, tap, href: location.href, hidden: document.hidden, waiting, error_page: errorPage };
+  return { label, tap, href: location.href, hidden: document.hidden, loading, waiting, error_page: errorPage };
 }
 
 /**
