@@ -69,7 +69,7 @@ fn parameters(item: &ItemFn) -> Result<Vec<Type>> {
         let message = "a test cannot be generic; for several cases, use `each(…)`";
         return Err(Error::new_spanned(&signature.generics, message));
     }
-    if let Some(keyword) = &signature.unsafety {
+    if let syn::Safety::Unsafe(keyword) = &signature.safety {
         return Err(Error::new_spanned(keyword, "a test cannot be `unsafe`"));
     }
     let supplied_type = |input: &FnArg| match input {

@@ -62,8 +62,10 @@
 //!
 //! | Feature | Gives |
 //! |---|---|
+//! | `devtools` | [`App::devtools`], and [`performance`] reports |
 //! | `http` | [`Test::http`] and [`Test::fault_proxy`] |
-//! | `source-maps` | original files and lines in [`performance`] reports |
+//! | `pause` | [`Test::pause`] |
+//! | `raw` | [`Window::raw`], a fantoccini client |
 //! | `sqlite` | [`File::sqlite`] |
 //! | `terminal` | [`Test::pty`], the module `terminal`, and `native-e2e terminal` |
 //! | `cli` | the `native-e2e` program |
@@ -76,6 +78,7 @@ mod artifact;
 #[cfg(feature = "cli")]
 mod commands;
 mod config;
+#[cfg(feature = "devtools")]
 mod devtools;
 mod engine;
 mod error;
@@ -90,17 +93,20 @@ mod secrets;
 #[cfg(feature = "terminal")]
 pub mod terminal;
 mod test;
+#[cfg(feature = "pause")]
 mod verify;
 mod wait;
 
 #[cfg(feature = "http")]
 pub use axum;
+#[cfg(feature = "raw")]
 pub use fantoccini;
 pub use native_e2e_macros::{native_e2e, native_e2e as test, real_provider};
 
 pub use crate::app::App;
 pub use crate::app::action::Action;
 pub use crate::app::console::{ConsoleLevel, ConsoleMessage};
+#[cfg(feature = "devtools")]
 pub use crate::app::devtools::DevTools;
 pub use crate::app::events::Events;
 pub use crate::app::frame::WindowRect;
@@ -114,9 +120,11 @@ pub use crate::app::native::menu::{MenuItem, NativeMenu};
 pub use crate::app::picture::ExpectScreenshot;
 pub use crate::app::screenshot::Screenshot;
 pub use crate::app::window::Window;
+#[cfg(feature = "devtools")]
 pub use crate::devtools::DevToolsTarget;
+#[cfg(feature = "devtools")]
 pub use crate::devtools::log::{DevToolsEvent, DevToolsEvents};
-pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::error::{DriverError, Error, ErrorKind, Result};
 pub use crate::fixture::fake_bin::{FakeBin, FakeBinBuilder, FakeCall};
 #[cfg(feature = "http")]
 pub use crate::fixture::http::{
@@ -138,6 +146,7 @@ pub use crate::test::process::Process;
 pub use crate::test::waiting::Wait;
 
 /// What [`DevTools::performance_stop`] gives.
+#[cfg(feature = "devtools")]
 pub mod performance {
     pub use crate::devtools::report::{
         Call, Cpu, Files, Function, LongTask, Message, Metrics, Place, Report, Request, Requests,

@@ -1,30 +1,48 @@
 //! What the harness adds to a project's first build.
 
+use std::path::Path;
+
 use native_e2e::prelude::*;
 
-use crate::measure::{at_most, contender, medians_after};
-use crate::suites::{plain, repository, run};
+use crate::measure::{Limit, contender, judge, medians_after};
+use crate::suites::{plain, program, repository, run};
+
+/// As for a crate from a registry or a git URL.
+const NOT_BY_PATH: &str = "--config=profile.dev.package.native-e2e.incremental=false";
+
+/// Cargo's default, which the fixtures' profiles and `init`'s turn down.
+const DEBUG: [&str; 2] =
+    ["--config=profile.dev.debug=true", r#"--config=profile.dev.package."*".debug=true"#];
 
 #[native_e2e(timeout = "2h")]
 async fn a_cold_build_against_a_stock_apps(t: &Test) -> Result {
-    let cold = |folder: &str, args: &[&str]| {
+    let (stock, project) = (repository().join("fixtures/stock"), t.home().path().join("project"));
+    std::fs::create_dir(&project)?;
+    t.command("cp").args(["-r".as_ref(), &*stock.join("src-tauri"), &project]).success().await?;
+    let mut init = plain(program()?);
+    run(init.args(["init", "--path"]).arg(repository()).current_dir(&project), "Created")?;
+    let tests = project.join("e2e");
+    // The versions that have been downloaded.
+    std::fs::copy(repository().join("Cargo.lock"), tests.join("Cargo.lock"))?;
+
+    let cold = |folder: &Path, args: &[&[&str]]| {
         let target = t.home().path().join("target");
         let mut cargo = plain("cargo");
-        cargo.args(args).arg("--frozen").current_dir(repository().join(folder));
-        // Cargo's default, which this repository's profiles turn down.
-        cargo.env("CARGO_PROFILE_DEV_DEBUG", "true").env("CARGO_TARGET_DIR", &target);
-        run(&mut cargo, "Finished")?;
+        cargo.args(args.concat()).arg("--offline").current_dir(folder);
+        run(cargo.env("CARGO_TARGET_DIR", &target), "Finished")?;
         Ok(std::fs::remove_dir_all(target)?)
     };
+    let test = ["test", "--no-run", NOT_BY_PATH];
+    let build = ["build", "--locked", "--features=tauri/custom-protocol"];
     let all = [
-        contender("a test crate", async || {
-            cold("fixtures/bench", &["test", "--no-run", "--bench", "launches"])
-        }),
-        contender("the stock app", async || {
-            cold("fixtures/stock/src-tauri", &["build", "--features", "tauri/custom-protocol"])
-        }),
+        contender("the crate that `init` writes", async || cold(&tests, &[&test])),
+        contender("the stock app", async || cold(&stock.join("src-tauri"), &[&build, &DEBUG])),
+        contender("that crate, without its profile", async || cold(&tests, &[&test, &DEBUG])),
     ];
-    let [tests, app] = medians_after(0, 1, all).await?;
-    at_most(0.4, &[("a test crate / the stock app", tests / app)]);
+    let [tests, app, in_a_workspace] = medians_after(0, 1, all).await?;
+    judge(&[
+        ("`init`'s crate / the stock app", tests / app, Limit::AtMost(0.4)),
+        ("without its profile / the stock app", in_a_workspace / app, Limit::None),
+    ]);
     Ok(())
 }

@@ -5,11 +5,11 @@ use std::process::Command;
 use native_e2e::prelude::*;
 
 use crate::measure::{at_most, contender, medians};
+use crate::suites::program;
 
 #[native_e2e(timeout = "10m")]
 async fn a_command_on_a_running_session(t: &Test, app: App) -> Result {
-    // `./dev bench` builds it there, above the folder of this executable.
-    let program = std::env::current_exe()?.ancestors().nth(2).unwrap().join("native-e2e");
+    let program = program()?;
     let desk = std::fs::read_link(format!("/proc/{}/exe", app.pid()))?;
     // The session gets a Desk of its own, laid out as Cargo leaves one.
     let built = t.home().path().join("target/debug");

@@ -1,5 +1,6 @@
 //! Runs the suites of `fixtures/bench` as a person would, from outside any sandbox's settings.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -15,8 +16,13 @@ pub fn stock_app() -> PathBuf {
     target.map_or(repository().join("fixtures/target"), PathBuf::from).join("debug/stock-app")
 }
 
+/// `./dev bench` builds it there, above the folder of this executable.
+pub fn program() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.ancestors().nth(2).unwrap().join("native-e2e"))
+}
+
 /// With the benchmark's home, and nothing of the harness's tuning.
-pub fn plain(program: &str) -> Command {
+pub fn plain(program: impl AsRef<OsStr>) -> Command {
     let kept = ["PATH", "HOME", "LANG", "CARGO_HOME", "CARGO_TARGET_DIR", "RUSTUP_HOME"];
     let kept = |name: &str| kept.contains(&name) || name == "RUSTUP_TOOLCHAIN";
     let mut command = Command::new(program);

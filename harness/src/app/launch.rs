@@ -6,23 +6,18 @@ use std::process::Command;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use url::Url;
-
 use super::action::Action;
 use super::browser::Visit;
 use super::mock::Mock;
 use super::stage::Stage;
 use super::tap::Taps;
-use super::windows::{PageState, main_window};
+use super::windows::main_window;
 use super::{App, native, screenshot, script, tap};
 use crate::config::file::{self, Engine};
 use crate::engine::browser::Browser;
-use crate::engine::capability::Capability;
-use crate::engine::session::Page;
 use crate::engine::{Prepared, Start};
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 use crate::journal::Event;
-use crate::sandbox::port;
 use crate::sandbox::process::Child;
 use crate::wait::Deadline;
 
@@ -312,43 +307,13 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
         }
     };
     if_abandoned.into_iter().for_each(|guard| guard.disarm());
-    let app = App { main, options: options.clone(), taps, devtools: Arc::default() };
+    let app = App {
+        main,
+        options: options.clone(),
+        taps,
+        #[cfg(feature = "devtools")]
+        devtools: Arc::default(),
+    };
     stage.remember(&app);
     Ok(app)
-}
-
-/// A dev server that happens to run would serve a frontend that nobody froze; one that does not
-/// leaves an error page, on which a careless test passes.
-pub(super) async fn refuse_wrong_page(
-    stage: &Stage,
-    page: &Page,
-    state: &PageState,
-) -> Result<(), Error> {
-    let url = match &state.error_page {
-        Some(_) => page.url().await?,
-        None => state.href.clone(),
-    };
-    let is_tauri = page.session.engine.has(Capability::TauriIpc);
-    let pair = if is_tauri { Some(stage.pair().await) } else { None };
-    let from_dev_server = pair.zip(Url::parse(&url).ok()).is_some_and(|(pair, url)| {
-        let is_suspect = match pair.dev_url().and_then(|url| Url::parse(url).ok()) {
-            Some(dev_url) => url.origin() == dev_url.origin(),
-            // With no configuration at hand, any server on this machine may be the one.
-            None => pair.identifier().is_none() && is_local_server(&url),
-        };
-        // Some apps serve their own files over HTTP, as with `tauri-plugin-localhost`.
-        let is_own = |number| port::is_served_by(number, &page.session.app);
-        is_suspect && !url.port_or_known_default().is_some_and(is_own)
-    });
-    match &state.error_page {
-        _ if from_dev_server => Err(ErrorKind::DevServerBuild { url }.into()),
-        Some(shown) => Err(ErrorKind::PageFailed { url, shown: shown.clone() }.into()),
-        None => Ok(()),
-    }
-}
-
-fn is_local_server(url: &Url) -> bool {
-    // An app's own files are at `tauri://localhost`.
-    matches!(url.scheme(), "http" | "https")
-        && matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "0.0.0.0" | "[::1]"))
 }

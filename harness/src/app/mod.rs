@@ -4,6 +4,7 @@ pub(crate) mod action;
 mod browser;
 mod closing;
 pub(crate) mod console;
+#[cfg(feature = "devtools")]
 pub(crate) mod devtools;
 pub(crate) mod events;
 mod focus;
@@ -25,6 +26,7 @@ pub(crate) mod stage;
 pub(crate) mod tap;
 pub(crate) mod window;
 mod windows;
+mod wrong_page;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -45,6 +47,7 @@ pub struct App {
     main: Window,
     options: Arc<Options>,
     taps: Arc<tap::Taps>,
+    #[cfg(feature = "devtools")]
     devtools: Arc<devtools::targets::InUse>,
 }
 

@@ -61,7 +61,8 @@ impl Window {
         self.page.label()
     }
 
-    /// The [`fantoccini`] client behind this app, switched to this window, for whatever we lack.
+    /// A [`fantoccini`] client for this app's session, switched to this window, for whatever we
+    /// lack. Needs the feature `raw`.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -69,6 +70,7 @@ impl Window {
     /// let source = app.raw().await?.source().await?;
     /// # Ok(()) }
     /// ```
+    #[cfg(feature = "raw")]
     #[track_caller]
     pub fn raw(&self) -> Action<fantoccini::Client> {
         let page = self.page.clone();

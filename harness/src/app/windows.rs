@@ -196,7 +196,7 @@ pub(super) async fn main_window(
         let labels = pages.iter().map(|(page, _)| page.label());
         return Ok(Seen::Waiting(missing(label.unwrap_or("main"), labels)));
     };
-    super::launch::refuse_wrong_page(stage, page, state).await?;
+    super::wrong_page::refuse(stage, page, state).await?;
     if let Some((other, _)) = pages.iter().find(|(other, state)| other != page && state.is_splash())
     {
         splash.get_or_init(|| other.label().to_owned());

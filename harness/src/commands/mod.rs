@@ -65,7 +65,7 @@ enum Command {
 /// The program's `main`.
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    let inner = supervisor::run_if_asked(&words)
+    let inner = supervisor::run_if_asked(&words, runner::work_if_asked)
         .or_else(stand_in::run_if_asked)
         .or_else(|| runner::work_if_asked(&words))
         .or_else(|| verify::keeper::run_if_asked(&words));

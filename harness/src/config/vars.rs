@@ -119,9 +119,16 @@ impl Vars {
 
     /// Any variable of the person's environment.
     pub(crate) fn ambient(&self, name: &str) -> Option<&OsStr> {
-        // Windows itself writes `Path`.
-        let is_it = |other: &OsStr| System::HOST.variable(other) == System::HOST.variable(name);
-        self.ambient.iter().find(|(other, _)| is_it(other)).map(|(_, value)| value.as_os_str())
+        let value = match System::HOST {
+            // It writes `Path` itself.
+            System::Windows => self
+                .ambient
+                .iter()
+                .find(|(it, _)| it.eq_ignore_ascii_case(name))
+                .map(|(_, value)| value),
+            System::Linux | System::MacOs => self.ambient.get(OsStr::new(name)),
+        };
+        value.map(OsString::as_os_str)
     }
 
     /// What this project calls one of our variables.

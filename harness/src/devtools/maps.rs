@@ -172,7 +172,7 @@ fn file(script: &Script, source: &str) -> String {
     }
 }
 
-#[cfg(all(test, feature = "source-maps"))]
+#[cfg(test)]
 mod tests {
     use serde_json::json;
 

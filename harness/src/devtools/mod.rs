@@ -1,7 +1,6 @@
 //! The engine's developer tools: raw commands, their events, and performance recordings.
 
 mod chromium;
-#[cfg_attr(not(feature = "source-maps"), path = "undecoded.rs")]
 mod decoded;
 pub(crate) mod files;
 mod load;

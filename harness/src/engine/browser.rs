@@ -3,8 +3,6 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use url::Url;
-
 use crate::config::file::Engine;
 use crate::config::spelling::choose;
 use crate::config::system::System;
@@ -29,10 +27,11 @@ pub(crate) struct Browser {
 
 impl Browser {
     pub(crate) fn find(name: &str, url: &str, path: Option<&OsStr>) -> Result<Self, Error> {
-        // What parses has a scheme at its start, and so cannot pass for a switch.
-        let url = Url::parse(url).map_err(|error| {
-            Error::misuse(format_args!("{url:?} is not an address: {error}"), "")
-        })?;
+        // With a scheme at its start, it cannot pass for a switch.
+        if !has_a_scheme(url) {
+            let fix = "begin it with its scheme, such as `http://` or `file://`";
+            return Err(Error::misuse(format_args!("{url:?} is not an address"), fix));
+        }
         let (engine, program, driver, args) = match choose("browser", name, &NAMES)? {
             "chromium" => {
                 let args = [
@@ -53,7 +52,7 @@ impl Browser {
             "firefox" => {
                 let fix = "install it: `cargo install --locked geckodriver`, or from conda-forge";
                 let driver = find_program("geckodriver".as_ref(), path, Path::new("/"), fix)?;
-                (Engine::Firefox, Tool::FIREFOX.find(path)?, driver, vec![url.as_str().into()])
+                (Engine::Firefox, Tool::FIREFOX.find(path)?, driver, vec![url.into()])
             }
             _ if !Engine::WebKit.runs_on(System::HOST) => {
                 let problem = "the browser `webkit` is WebKitGTK's, and runs only on Linux";
@@ -65,9 +64,15 @@ impl Browser {
                 let wider = std::env::join_paths(wider).unwrap_or_default();
                 let (program, driver) =
                     (Tool::WEBKIT_BROWSER.find(Some(&wider))?, Tool::WEBKIT_DRIVER.find(path)?);
-                (Engine::WebKit, program, driver, vec![url.as_str().into()])
+                (Engine::WebKit, program, driver, vec![url.into()])
             }
         };
         Ok(Self { engine, program, driver, args })
     }
+}
+
+fn has_a_scheme(url: &str) -> bool {
+    let is_in_one = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
+    url.starts_with(|first: char| first.is_ascii_alphabetic())
+        && url.trim_start_matches(is_in_one).starts_with(':')
 }

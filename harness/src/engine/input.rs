@@ -4,12 +4,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use fantoccini::actions::{
-    Actions, InputSource, KeyAction, KeyActions, MOUSE_BUTTON_LEFT, MOUSE_BUTTON_RIGHT,
-    MouseActions, PointerAction, WheelAction, WheelActions,
-};
-use fantoccini::key::Key as DriverKey;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::keys::{Chord, Key};
 
@@ -54,8 +50,8 @@ pub(crate) struct Devices {
 }
 
 impl Devices {
-    /// The requests that carry out `steps`. Call [`Self::finished`] once all have succeeded.
-    pub(super) fn requests(&self, steps: &[Step]) -> Vec<Actions> {
+    /// For each request that carries out `steps`, its device's actions. Call [`Self::finished`] once all have succeeded.
+    pub(super) fn requests(&self, steps: &[Step]) -> Vec<Value> {
         let mut owed = self.owed.lock().unwrap();
         let all = [&owed, steps].concat();
         for step in steps {
@@ -77,7 +73,7 @@ impl Devices {
 }
 
 /// One request for each run of steps on one device: the devices of a request act side by side.
-fn to_requests(steps: &[Step]) -> Vec<Actions> {
+fn to_requests(steps: &[Step]) -> Vec<Value> {
     let mut requests = Vec::new();
     let mut rest = steps;
     while let Some(first) = rest.first() {
@@ -85,74 +81,73 @@ fn to_requests(steps: &[Step]) -> Vec<Actions> {
         let keys: Vec<_> = rest.iter().map_while(key_action).collect();
         rest = &rest[(mouse.len() + keys.len()).max(1)..];
         requests.push(match *first {
-            Step::Wheel { at, right, down } => wheel(at, right, down).into(),
-            _ if keys.is_empty() => {
-                mouse.into_iter().fold(MouseActions::new("mouse".into()), InputSource::then).into()
-            }
-            _ => keys.into_iter().fold(KeyActions::new("keys".into()), InputSource::then).into(),
+            Step::Wheel { at, right, down } => wheel(at, right, down),
+            _ if keys.is_empty() => json!({
+                "type": "pointer", "id": "mouse", "parameters": { "pointerType": "mouse" },
+                "actions": mouse,
+            }),
+            _ => json!({ "type": "key", "id": "keys", "actions": keys }),
         });
     }
     requests
 }
 
-fn pointer_action(step: &Step) -> Option<PointerAction> {
-    let number = |button| match button {
-        Button::Left => MOUSE_BUTTON_LEFT,
-        Button::Right => MOUSE_BUTTON_RIGHT,
-    };
-    match *step {
+fn pointer_action(step: &Step) -> Option<Value> {
+    let (kind, button) = match *step {
         Step::Move(Point { x, y }) => {
-            Some(PointerAction::MoveTo { duration: None, x: x.into(), y: y.into() })
+            return Some(json!({ "type": "pointerMove", "origin": "viewport", "x": x, "y": y }));
         }
-        Step::Down(button) => Some(PointerAction::Down { button: number(button) }),
-        Step::Up(button) => Some(PointerAction::Up { button: number(button) }),
-        _ => None,
-    }
+        Step::Down(button) => ("pointerDown", button),
+        Step::Up(button) => ("pointerUp", button),
+        _ => return None,
+    };
+    Some(json!({ "type": kind, "button": if button == Button::Left { 0 } else { 2 } }))
 }
 
-fn key_action(step: &Step) -> Option<KeyAction> {
-    match *step {
-        Step::KeyDown(key) => Some(KeyAction::Down { value: code(key) }),
-        Step::KeyUp(key) => Some(KeyAction::Up { value: code(key) }),
-        _ => None,
-    }
+fn key_action(step: &Step) -> Option<Value> {
+    let (kind, key) = match *step {
+        Step::KeyDown(key) => ("keyDown", key),
+        Step::KeyUp(key) => ("keyUp", key),
+        _ => return None,
+    };
+    Some(json!({ "type": kind, "value": code(key) }))
 }
 
-fn wheel(at: Point, right: i32, down: i32) -> WheelActions {
+fn wheel(Point { x, y }: Point, right: i32, down: i32) -> Value {
     // WebKit turns a wheel by the difference from that wheel's last turn, so each turn gets a new one.
     static TURNS: AtomicU64 = AtomicU64::new(0);
     let name = format!("wheel {}", TURNS.fetch_add(1, Ordering::Relaxed));
-    let [x, y, delta_x, delta_y] = [at.x, at.y, right, down].map(i64::from);
-    WheelActions::new(name).then(WheelAction::Scroll { duration: None, x, y, delta_x, delta_y })
+    let turn = json!({
+        "type": "scroll", "origin": "viewport", "x": x, "y": y, "deltaX": right, "deltaY": down,
+    });
+    json!({ "type": "wheel", "id": name, "actions": [turn] })
 }
 
+/// WebDriver gives the keys that type nothing characters of private use.
 fn code(key: Key) -> char {
-    use DriverKey::*;
-    let special = match key {
+    let offset = match key {
         Key::Char(character) => return character,
-        Key::Function(number) => {
-            [F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12][usize::from(number) - 1]
-        }
-        Key::Alt => Alt,
-        Key::Control => Control,
-        Key::Meta => Meta,
-        Key::Shift => Shift,
-        Key::ArrowDown => Down,
-        Key::ArrowLeft => Left,
-        Key::ArrowRight => Right,
-        Key::ArrowUp => Up,
-        Key::Backspace => Backspace,
-        Key::Delete => Delete,
-        Key::End => End,
-        // WebDriver's Enter is the one on the keypad.
-        Key::Enter => Return,
-        Key::Escape => Escape,
-        Key::Home => Home,
-        Key::Insert => Insert,
-        Key::PageDown => PageDown,
-        Key::PageUp => PageUp,
-        Key::Pause => Pause,
-        Key::Tab => Tab,
+        Key::Backspace => 0x03,
+        Key::Tab => 0x04,
+        // Its Return: its Enter is the one on the keypad.
+        Key::Enter => 0x06,
+        Key::Shift => 0x08,
+        Key::Control => 0x09,
+        Key::Alt => 0x0a,
+        Key::Pause => 0x0b,
+        Key::Escape => 0x0c,
+        Key::PageUp => 0x0e,
+        Key::PageDown => 0x0f,
+        Key::End => 0x10,
+        Key::Home => 0x11,
+        Key::ArrowLeft => 0x12,
+        Key::ArrowUp => 0x13,
+        Key::ArrowRight => 0x14,
+        Key::ArrowDown => 0x15,
+        Key::Insert => 0x16,
+        Key::Delete => 0x17,
+        Key::Function(number) => 0x30 + u32::from(number),
+        Key::Meta => 0x3d,
     };
-    special.into()
+    char::from_u32(0xe000 + offset).expect("the whole block is of characters")
 }

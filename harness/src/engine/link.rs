@@ -57,7 +57,7 @@ pub(super) trait Link: Send + Sync {
 
     /// The address that the window was asked to load, even if it shows an error page instead.
     fn url<'a>(&'a self, page: &'a Page) -> Pending<'a, String> {
-        Box::pin(async { Ok(page.send(|client| client.current_url()).await?.into()) })
+        Box::pin(page.send(|client| client.url()))
     }
 
     fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Frame> {

@@ -3,18 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
-use fantoccini::error::{CmdError, ErrorStatus};
-use fantoccini::wd::{Capabilities, WindowHandle};
-use fantoccini::{Client, ClientBuilder};
-use hyper_util::client::legacy::connect::HttpConnector;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::health::Health;
 use super::input::Step;
 use super::session::Page;
 use crate::config::file::Engine;
-use crate::error::{Error, ErrorKind};
+use crate::error::{DriverError, Error, ErrorKind};
+use crate::protocol::webdriver::{Capabilities, Client};
 use crate::sandbox::Sandbox;
 use crate::sandbox::port::{OwnedPort, Port};
 use crate::sandbox::process::Child;
@@ -27,6 +24,7 @@ pub(crate) struct WebDriver {
     pub process: Child,
     pub port: u16,
     pub(super) client: Client,
+    capabilities: Value,
     /// A session has one current window, so switching and acting must be one step.
     current: Mutex<Option<String>>,
 }
@@ -76,37 +74,35 @@ impl WebDriver {
         mut capabilities: Capabilities,
         deadline: Deadline,
     ) -> Result<Self, Error> {
-        let mut connector = HttpConnector::new();
-        connector.set_nodelay(true);
         // By default every command first waits for the page to load, with no regard for our deadlines.
         capabilities.insert("pageLoadStrategy".into(), "none".into());
-        let mut builder = ClientBuilder::new(connector);
         let connect = async {
-            let connected = builder
-                .capabilities(capabilities.clone())
-                .connect(&format!("http://{}", port.address))
-                .await;
+            let connected = Client::open(port, &capabilities).await;
             process.still_runs()?;
             connected.map_err(|source| {
                 ErrorKind::SessionRefused { capabilities: capabilities.into(), source }.into()
             })
         };
-        let client = deadline.limit("the driver listens, but opens no session", connect).await?;
-        // Ending the session is pointless, and a dropped client would try to after its port is free.
-        client.persist().await?;
-        Ok(Self { process, port: port.address.port(), client, current: Mutex::default() })
+        let (client, capabilities) =
+            deadline.limit("the driver listens, but opens no session", connect).await?;
+        Ok(Self {
+            process,
+            port: port.address.port(),
+            client,
+            capabilities,
+            current: Mutex::default(),
+        })
     }
 
     /// Its name and its version, as far as the driver says.
     pub(super) fn browser(&self) -> impl Iterator<Item = String> {
-        let said = |key| Some(self.client.capabilities()?.get(key)?.as_str()?.to_owned());
+        let said = |key| Some(self.capabilities[key].as_str()?.to_owned());
         ["browserName", "browserVersion"].into_iter().filter_map(said)
     }
 
     /// Their handles, in the driver's order.
     pub(super) async fn windows(&self, health: &Health) -> Result<Vec<String>, Error> {
-        let list = async { Ok(self.client.windows().await?.into_iter().map(Into::into).collect()) };
-        self.guarded(health, list).await
+        self.guarded(health, async { Ok(self.client.windows().await?) }).await
     }
 
     pub(super) async fn guarded<T>(
@@ -134,21 +130,18 @@ impl Page {
         command: impl FnOnce(&'a Client) -> F,
     ) -> Result<T, Error>
     where
-        F: Future<Output = Result<T, CmdError>>,
+        F: Future<Output = Result<T, DriverError>>,
     {
         let driver = self.session.driver()?;
         let in_this_window = async {
             let mut current = driver.current.lock().await;
-            // Unknown while the switch is under way, in case this future is dropped in it.
+            // Unknown until the command has ended, in case this future is dropped in between.
             if current.take().as_ref() != Some(&self.handle) {
-                let handle = WindowHandle::try_from(self.handle.clone()).map_err(CmdError::from)?;
-                driver.client.switch_to_window(handle).await?;
+                driver.client.switch_to(&self.handle).await?;
             }
             for &frame in &self.frames {
-                driver.client.enter_frame(frame).await?;
+                driver.client.post("frame", json!({ "id": frame })).await?;
             }
-            // Also unknown after a command that was given up on. The next one then waits at its
-            // switch, where it can still be cancelled, and not in the driver's queue.
             let answer = command(&driver.client).await;
             // Switching to a window is also the way out of a frame.
             *current = self.frames.is_empty().then(|| self.handle.clone());
@@ -167,7 +160,7 @@ impl Page {
 
     async fn has_closed(&self, error: &Error) -> bool {
         match status(error) {
-            Some(ErrorStatus::NoSuchWindow) => true,
+            Some("no such window") => true,
             // What a script gets whose window closes while it runs.
             _ if says_nothing(error) => {
                 let open = self.session.link.windows(&self.session).await;
@@ -183,70 +176,78 @@ impl Page {
         script: &str,
         arguments: Vec<Value>,
     ) -> Result<Value, Error> {
-        self.send(|client| client.execute_async(script, arguments)).await
+        self.post("execute/async", json!({ "script": script, "args": arguments })).await
+    }
+
+    pub(super) async fn post(&self, path: &str, body: Value) -> Result<Value, Error> {
+        self.send(|client| client.post(path, body)).await
     }
 
     pub(super) async fn perform(&self, steps: &[Step]) -> Result<(), Error> {
         for request in self.session.devices.requests(steps) {
-            self.send(|client| client.perform_actions(request)).await.map_err(input_refused)?;
+            self.post("actions", json!({ "actions": [request] })).await.map_err(input_refused)?;
         }
         self.session.devices.finished();
         Ok(())
     }
 
-    /// The session's client, switched to this window.
-    pub(crate) async fn client(&self) -> Result<Client, Error> {
-        let client = self.send(|client| async { Ok(client.clone()) }).await?;
+    /// Another client of the session, which is switched to this window.
+    #[cfg(feature = "raw")]
+    pub(crate) async fn client(&self) -> Result<fantoccini::Client, Error> {
+        let id = self.send(|client| async { Ok(client.id.clone()) }).await?;
+        let driver = self.session.driver()?;
         // Its user may switch to another window without our knowing.
-        *self.session.driver()?.current.lock().await = None;
+        *driver.current.lock().await = None;
+
+        let mut connector = hyper_util::client::legacy::connect::HttpConnector::new();
+        connector.set_nodelay(true);
+        let url = format!("http://127.0.0.1:{}", driver.port);
+        let joined = fantoccini::Client::with_existing_session(&url, &id, connector).await;
+        let client = joined.map_err(DriverError::broken)?;
+        // Or it would end the session when it is dropped.
+        client.persist().await.map_err(DriverError::broken)?;
         Ok(client)
     }
 }
 
-/// The errors that a command gets when the app or its web process goes in the middle of it.
+/// The errors that a command gets when the app or its web process goes in the middle of it. The
+/// last two are chromedriver's own.
 fn says_nothing(error: &Error) -> bool {
-    matches!(status(error), Some(ErrorStatus::UnknownError | ErrorStatus::InvalidSessionId))
-        || matches!(own_status(error), Some("tab crashed" | "disconnected"))
+    matches!(
+        status(error),
+        Some("unknown error" | "invalid session id" | "tab crashed" | "disconnected")
+    )
 }
 
 /// A script was cut short because its page is being replaced.
 pub(super) fn cut_short(error: &Error) -> bool {
-    const CHROMIUMS: [&str; 3] =
-        ["aborted by navigation", "no such execution context", "target frame detached"];
     match status(error) {
-        Some(ErrorStatus::JavascriptError) => error.to_string().contains("unload"),
-        // chromedriver mostly calls it a time-out.
-        Some(status) => matches!(status, ErrorStatus::NoSuchFrame | ErrorStatus::ScriptTimeout),
-        None => own_status(error).is_some_and(|status| CHROMIUMS.contains(&status)),
+        Some("javascript error") => error.to_string().contains("unload"),
+        // chromedriver mostly calls it a time-out, and has errors that the standard lacks.
+        Some("no such frame" | "script timeout") => true,
+        Some("aborted by navigation" | "no such execution context" | "target frame detached") => {
+            true
+        }
+        _ => false,
     }
 }
 
-/// chromedriver has errors that the standard lacks.
-fn own_status(error: &Error) -> Option<&str> {
+/// WebDriver's name for the error, if it is the driver's refusal.
+pub(super) fn status(error: &Error) -> Option<&str> {
     match error.kind() {
-        ErrorKind::Driver(CmdError::NotW3C(status)) => status.as_str(),
-        _ => None,
-    }
-}
-
-pub(super) fn status(error: &Error) -> Option<&ErrorStatus> {
-    match error.kind() {
-        ErrorKind::Driver(CmdError::Standard(answer)) => Some(&answer.error),
+        ErrorKind::Driver(answer) => answer.code.as_deref(),
         _ => None,
     }
 }
 
 fn input_refused(error: Error) -> Error {
-    use ErrorStatus::{UnknownCommand, UnknownError, UnknownMethod, UnsupportedOperation};
+    const REFUSALS: [&str; 4] =
+        ["unknown command", "unknown error", "unknown method", "unsupported operation"];
     match error.kind() {
-        ErrorKind::Driver(CmdError::Standard(answer))
-            if matches!(
-                answer.error,
-                UnknownCommand | UnknownError | UnknownMethod | UnsupportedOperation
-            ) =>
+        ErrorKind::Driver(DriverError { code: Some(code), message })
+            if REFUSALS.contains(&&**code) =>
         {
-            ErrorKind::InputRefused { answer: format!("{} {:?}", answer.error(), answer.message) }
-                .into()
+            ErrorKind::InputRefused { answer: format!("{code} {message:?}") }.into()
         }
         _ => error,
     }

@@ -7,8 +7,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fantoccini::Client;
-use fantoccini::error::ErrorStatus;
+use serde_json::json;
 use tokio::net::TcpListener;
 
 use super::capability::Capability::*;
@@ -22,6 +21,7 @@ use crate::config::file::Engine;
 use crate::error::{Error, IoContext};
 use crate::protocol::pages::Pages;
 use crate::protocol::relay;
+use crate::protocol::webdriver::Client;
 use crate::sandbox::platform::{self, ProcessId};
 use crate::sandbox::port::{self, OwnedPort, Port};
 use crate::sandbox::process::Child;
@@ -192,9 +192,10 @@ async fn visit(client: &Client, url: &str) -> Result<(), Error> {
     let first = client.windows().await?.into_iter().find(|window| *window != second);
     if let Some(first) = first {
         client.close_window().await?;
-        client.switch_to_window(first).await?;
+        client.switch_to(&first).await?;
     }
-    Ok(client.goto(url).await?)
+    client.post("url", json!({ "url": url })).await?;
+    Ok(())
 }
 
 struct WebKit(WebDriver);
@@ -238,8 +239,7 @@ async fn heartbeat(client: Client, driver: Child, health: Arc<Health>) {
 
 /// The driver drops the session when a web process dies.
 async fn is_lost(client: &Client) -> bool {
-    let answer = client.windows().await.map_err(Error::from);
-    answer.is_err_and(|error| matches!(status(&error), Some(ErrorStatus::InvalidSessionId)))
+    client.windows().await.is_err_and(|error| status(&error.into()) == Some("invalid session id"))
 }
 
 /// WebKit opens a second listener for automation, on a port of its own choosing, and connects to it.
@@ -249,23 +249,24 @@ async fn automation_port(inspector: OwnedPort, pages: &Pages) -> Result<Seen<Soc
         return Ok(Seen::Waiting("the app runs, but has opened no page".into()));
     }
     let open: Vec<_> = platform::open_sockets(inspector.holder.pid).collect();
-    let held = |socket: platform::Socket| {
-        Some((open.iter().find(|open| open.key == socket.key)?.descriptor, socket))
+    let descriptor = |socket: &platform::Socket| {
+        open.iter().find(|open| open.key == socket.key).map(|open| open.descriptor)
     };
-    let own: Vec<_> = port::tcp_sockets()?.into_iter().filter_map(held).collect();
-
-    let listeners = own.iter().filter(|(_, socket)| socket.listening);
-    let (http, others): (Vec<_>, Vec<_>) =
-        listeners.partition(|(_, socket)| SocketAddr::V4(socket.local) == inspector.address);
-    let http = http.first().map_or(0, |(descriptor, _)| *descriptor);
+    let (http, mut others): (Vec<_>, Vec<_>) = port::listeners(|it| descriptor(it).is_some())?
+        .into_iter()
+        .partition(|socket| SocketAddr::V4(socket.local) == inspector.address);
+    // The list came by way of the one that we want, so it is among them.
+    if others.len() > 1 {
+        let own = port::tcp_sockets()?.into_iter().filter(|it| descriptor(it).is_some());
+        let reached: Vec<_> = own.map(|client| client.remote).collect();
+        others.retain(|listener| reached.contains(&listener.local));
+    }
     // An app may also talk to a server of its own. WebKit opens its two listeners one after the
     // other, so the nearest descriptor is the one.
-    let automation = others
-        .into_iter()
-        .filter(|(_, listener)| own.iter().any(|(_, client)| client.remote == listener.local))
-        .min_by_key(|(descriptor, _)| descriptor.abs_diff(http));
+    let http = http.first().and_then(descriptor).unwrap_or(0);
+    let automation = others.iter().min_by_key(|it| descriptor(it).map(|it| it.abs_diff(http)));
     Ok(match automation {
-        Some((_, listener)) => Seen::Ready(listener.local.into()),
+        Some(listener) => Seen::Ready(listener.local.into()),
         None => Seen::Waiting("the app has a page, but no automation port".into()),
     })
 }

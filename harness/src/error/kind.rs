@@ -147,7 +147,7 @@ pub enum ErrorKind {
 
     /// The driver would not open a session.
     #[error("the driver refused the session: {source}{}", note("asked for", capabilities))]
-    SessionRefused { capabilities: Value, source: fantoccini::error::NewSessionError },
+    SessionRefused { capabilities: Value, source: super::DriverError },
 
     /// chromedriver is for another major version of Chromium than the app has.
     #[error(
@@ -200,7 +200,7 @@ pub enum ErrorKind {
 
     /// The driver refused a command, or could not be reached.
     #[error("the driver answered: {0}")]
-    Driver(#[from] fantoccini::error::CmdError),
+    Driver(#[from] super::DriverError),
 
     /// The driver cannot or will not use the mouse or the keyboard.
     #[error(

@@ -1,5 +1,6 @@
 //! The errors that a test can meet.
 
+mod driver;
 mod kind;
 mod text;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+pub use self::driver::DriverError;
 pub(crate) use self::kind::EMBEDDED_IS_LATE;
 pub use self::kind::ErrorKind;
 pub(crate) use self::text::{excerpt, hint, last_lines, note, printable};

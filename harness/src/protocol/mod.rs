@@ -1,6 +1,7 @@
-//! Clients for the protocols that a webview's developer tools speak, and our own server.
+//! Clients for the protocols that drivers and a webview's developer tools speak, and our own server.
 
 pub(crate) mod cdp;
+pub(crate) mod http;
 pub(crate) mod inspector;
 pub(crate) mod json;
 mod message;
@@ -9,3 +10,4 @@ pub(crate) mod relay;
 mod router;
 pub(crate) mod server;
 mod socket;
+pub(crate) mod webdriver;

@@ -7,6 +7,7 @@ pub(crate) mod failure;
 mod html;
 pub(crate) mod ledger;
 pub(crate) mod matrix;
+#[cfg(feature = "cli")]
 pub(crate) mod merge;
 pub(crate) mod model;
 pub(crate) mod origin;
@@ -15,7 +16,9 @@ pub(crate) mod origin;
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 pub(crate) mod processes;
+#[cfg(feature = "cli")]
 pub(crate) mod public;
+#[cfg(feature = "cli")]
 pub(crate) mod stored;
 pub(crate) mod story;
 mod text;

@@ -18,6 +18,8 @@ pub(crate) fn keep(journal: &Journal, supervised: bool) {
         let (pid, depth) = (process.id.pid, depths.get(&process.parent).map_or(0, |up| up + 1));
         depths.insert(pid, depth);
         let Activity { state, mebibytes, command } = platform::activity(pid);
+        // On Linux it has its supervisor's words.
+        let command = if pid == me.id.pid { "(this test)".into() } else { command };
         let (indent, command) = ("  ".repeat(depth), excerpt(command.trim_end()));
         text += &format!("{pid:>7}  {state:<9}{mebibytes:>5} MiB  {indent}{command}\n");
     }

@@ -19,6 +19,7 @@ use crate::engine;
 use crate::error::{Result, note};
 use crate::sandbox::claim::SafeHome;
 use crate::test::Test;
+#[cfg(feature = "cli")]
 use crate::verify::started::Started;
 use crate::wait::Deadline;
 
@@ -30,6 +31,7 @@ pub(crate) enum Check {
     /// A launch, up to the moment before the app starts.
     DryRun,
     Launch,
+    #[cfg(feature = "cli")]
     Session(Started),
     #[cfg(feature = "terminal")]
     Terminal(crate::terminal::job::Order),
@@ -66,21 +68,29 @@ fn body(context: &Context) -> Result {
 impl Entry {
     /// The real provider that it is for.
     pub(super) fn provider(&self) -> Option<&str> {
-        self.case.provider.or_else(|| self.session()?.provider.as_deref())
+        match &self.check {
+            #[cfg(feature = "cli")]
+            Some(Check::Session(started)) => started.provider.as_deref(),
+            _ => self.case.provider,
+        }
     }
 
     /// The home that the person named for it.
     pub(super) fn given_home(&self) -> Option<PathBuf> {
-        self.session()?.home.clone()
+        match &self.check {
+            #[cfg(feature = "cli")]
+            Some(Check::Session(started)) => started.home.clone(),
+            _ => None,
+        }
     }
 
     /// A session may stay for hours, so no test waits for it, and it has no budget.
     pub(super) fn takes_turns(&self) -> bool {
-        self.session().is_none()
+        !self.is_a_session()
     }
 
     pub(super) fn is_reported(&self) -> bool {
-        self.may_leave_a_world() && self.session().is_none()
+        self.may_leave_a_world() && !self.is_a_session()
     }
 
     pub(super) fn may_leave_a_world(&self) -> bool {
@@ -89,13 +99,14 @@ impl Entry {
 
     /// Whether its evidence stays even when all goes well.
     pub(super) fn leaves_logs(&self) -> bool {
-        self.session().is_some()
+        self.is_a_session()
     }
 
-    fn session(&self) -> Option<&Started> {
+    fn is_a_session(&self) -> bool {
         match &self.check {
-            Some(Check::Session(started)) => Some(started),
-            _ => None,
+            #[cfg(feature = "cli")]
+            Some(Check::Session(_)) => true,
+            _ => false,
         }
     }
 }
@@ -103,6 +114,7 @@ impl Entry {
 impl Check {
     pub(super) fn entry(self) -> Entry {
         let definition = match &self {
+            #[cfg(feature = "cli")]
             // A process runs one session, and keeps its definition to the end.
             Self::Session(Started { variant, .. }) => {
                 let variant = variant.clone().map(|name| &*name.leak());
@@ -129,7 +141,9 @@ impl Check {
         match self {
             #[cfg(feature = "terminal")]
             Self::Terminal(order) => order.job.opens_a_browser(),
-            other => matches!(other, Self::Launch | Self::Session(_)),
+            #[cfg(feature = "cli")]
+            Self::Session(_) => true,
+            other => matches!(other, Self::Launch),
         }
     }
 
@@ -146,6 +160,7 @@ impl Check {
         let stage = test.stage.clone();
         let (sandbox, deadline) = (&stage.sandbox, Deadline::after(stage.launch_timeout()));
         let done = match self {
+            #[cfg(feature = "cli")]
             Self::Session(started) => return started.run(test).await,
             #[cfg(feature = "terminal")]
             Self::Terminal(order) => return order.job.perform(test).await,
@@ -193,6 +208,7 @@ impl Checker {
     }
 
     /// Runs a session to its end. Returns the folder of its logs, and how it went.
+    #[cfg(feature = "cli")]
     pub(crate) fn run_session(
         mut self,
         started: Started,

@@ -15,6 +15,7 @@ use crate::config::vars::Watch;
 use crate::fixture::script::RealNames;
 use crate::provider::grant::Grant;
 use crate::sandbox::display::HostDisplay;
+use crate::sandbox::env::Environment;
 use crate::sandbox::platform::Link;
 use crate::sandbox::world::World;
 use crate::secrets::Secrets;
@@ -29,7 +30,7 @@ pub(super) struct Plan {
     /// Not so under a debugger.
     pub supervised: bool,
     /// For the programs that the test starts.
-    pub env: Vec<(OsString, OsString)>,
+    pub env: Vec<[Text; 2]>,
     pub settings: Settings,
     pub grant: Option<Grant>,
     pub real_names: RealNames,
@@ -38,9 +39,34 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    pub(super) fn environment(&self) -> Environment {
+        self.env.iter().map(|[name, value]| (name.into(), value.into())).collect()
+    }
+
     pub(super) fn secrets(&self) -> Secrets {
-        let secrets = |grant: &Grant| grant.secrets(&self.env.iter().cloned().collect());
-        self.grant.as_ref().map(secrets).unwrap_or_default()
+        self.grant.as_ref().map(|grant| grant.secrets(&self.environment())).unwrap_or_default()
+    }
+}
+
+/// serde writes an `OsString` as a number for each byte, which takes many times as long as text.
+#[derive(Deserialize, Serialize)]
+pub(super) enum Text {
+    Unicode(String),
+    Other(OsString),
+}
+
+impl From<OsString> for Text {
+    fn from(text: OsString) -> Self {
+        text.into_string().map_or_else(Self::Other, Self::Unicode)
+    }
+}
+
+impl From<&Text> for OsString {
+    fn from(text: &Text) -> Self {
+        match text {
+            Text::Unicode(text) => text.into(),
+            Text::Other(text) => text.clone(),
+        }
     }
 }
 

@@ -46,7 +46,7 @@ use crate::sandbox::{platform, supervisor};
 /// What `main!()` calls.
 pub fn main(package: &'static str, manifest_dir: &str) -> ExitCode {
     let words = crate::fixture::platform::arguments();
-    supervisor::run_if_asked(&words)
+    supervisor::run_if_asked(&words, work_if_asked)
         .or_else(|| debugger::run_if_asked(&words))
         .or_else(|| fake_bin::run_if_asked(&words))
         .or_else(|| mock::program::run_if_asked(&words))
@@ -127,7 +127,7 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
     // We choose and print; libtest-mimic schedules and counts.
     let trials = entries.into_iter().map(|entry| runner.clone().trial(entry)).collect();
     let mimic = Arguments {
-        test_threads: if one_at_a_time { Some(1) } else { given.test_threads },
+        test_threads: if one_at_a_time || count == 1 { Some(1) } else { given.test_threads },
         logfile: given.logfile.clone().or_else(|| Some(platform::NOWHERE.into())),
         ..Arguments::default()
     };

@@ -14,9 +14,9 @@ use crate::journal::file_name;
 use crate::provider::grant::Grant;
 use crate::provider::names;
 use crate::sandbox::env::{self, Environment};
+use crate::sandbox::run::sessions_dir;
 use crate::sandbox::user_dirs;
 use crate::sandbox::world::World;
-use crate::verify::session;
 
 /// Also returns the environment of the test's own process.
 pub(super) fn make(
@@ -47,14 +47,14 @@ pub(super) fn make(
         world,
         evidence,
         supervised: !suite.debugged,
-        env: programs.into_iter().collect(),
+        env: programs.into_iter().map(|(name, value)| [name.into(), value.into()]).collect(),
         settings: Settings {
             app: config.app(definition.variant),
             limits: config.file.run.clone(),
             references: References::of(config, definition.variant, entry.target(), &entry.name),
             crate_dir: config.dir.clone(),
             private: private_texts(config),
-            sessions: session::folder(&run.state),
+            sessions: sessions_dir(&run.state),
         },
         grant,
         real_names: names::of(&paid::known(config), config),

@@ -44,7 +44,7 @@ fn in_own_process(
     env: &Environment,
     timeout: Duration,
 ) -> Result<Ran> {
-    let orders = Orders { share_link: true, scratch: Some(plan.world.root.clone()) };
+    let orders = Orders { is_worker: true, scratch: Some(plan.world.root.clone()) };
     let mut command = supervisor::command(platform::own_program(), &orders);
     // The name is for a person who looks at the process list.
     command.args([worker::FLAG, &plan.name]).env_clear().envs(env);

@@ -29,6 +29,7 @@ pub(super) struct Suite {
     pub given_target_dir: Option<PathBuf>,
     /// Told of a session file, in place of the person.
     pub on_session: Option<OnSession>,
+    run: OnceLock<Result<Run, String>>,
     joined: OnceLock<Result<Joined, String>>,
     ledger: OnceLock<Option<Ledger>>,
 }
@@ -47,7 +48,7 @@ impl Suite {
         capture: bool,
         debugged: bool,
     ) -> Self {
-        let (joined, ledger) = Default::default();
+        let (run, joined, ledger) = Default::default();
         Self {
             config,
             package,
@@ -55,6 +56,7 @@ impl Suite {
             debugged,
             given_target_dir: None,
             on_session: None,
+            run,
             joined,
             ledger,
         }
@@ -85,15 +87,19 @@ impl Suite {
         if config.vars.app.is_none() && config.vars.skip_build.is_none() {
             return Ok(());
         }
-        artifact::prepare(config, &self.join_without_a_claim()?, variant)?;
+        artifact::prepare(config, self.without_a_claim()?, variant)?;
         Ok(())
     }
 
-    fn join_without_a_claim(&self) -> Result<Run> {
+    fn without_a_claim(&self) -> Result<&Run> {
         let config = &self.config;
-        artifact::check_overrides(config)?;
-        config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
-        Ok(Run::join(Owner::of_test_binary(&config.vars), &self.target_dir())?)
+        let join = || -> Result<_> {
+            artifact::check_overrides(config)?;
+            config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
+            Ok(Run::join(Owner::of_test_binary(&config.vars), &self.target_dir())?)
+        };
+        let run = self.run.get_or_init(|| join().map_err(|error| error.to_string()));
+        run.as_ref().map_err(|error| anyhow::anyhow!("{error}"))
     }
 
     /// Where results go. A run whose settings are refused changes nothing on disk, and has none.
@@ -102,8 +108,8 @@ impl Suite {
             if self.joined.get().is_some_and(Result::is_err) {
                 return None;
             }
-            let run = self.join_without_a_claim().ok()?;
-            let ledger = Ledger::join(&run, &self.config, cells::of_the_run(self.package, &run));
+            let run = self.without_a_claim().ok()?;
+            let ledger = Ledger::join(run, &self.config, cells::of_the_run(self.package, run));
             ledger.inspect_err(|error| eprintln!("warning: this run has no report: {error}")).ok()
         };
         self.ledger.get_or_init(join).as_ref()

@@ -110,8 +110,8 @@ pub(super) fn run(link: Link) -> Result {
 
     let io = runtime()?;
     let journal = Journal::create(&plan.evidence)?.hiding(plan.secrets());
-    let sandbox =
-        Sandbox::new(plan.world, plan.env.into_iter().collect(), plan.host_display, journal);
+    let env = plan.environment();
+    let sandbox = Sandbox::new(plan.world, env, plan.host_display, journal);
     let stage = Stage::new(sandbox, plan.settings, io.handle().clone(), runner.clone());
     let on_step = {
         let runner = runner.clone();

@@ -99,14 +99,16 @@ pub(crate) fn is_secret(system: System, config: &Config, name: &OsStr) -> bool {
 
 /// The person's variables that `list` names.
 fn ambient(system: System, vars: &Vars, list: &[&str]) -> Environment {
-    let matches = |name: &OsStr, entry: &str| match entry.strip_suffix('*') {
-        Some(start) => {
-            name.as_encoded_bytes().starts_with(system.variable(start).as_encoded_bytes())
-        }
-        None => name == system.variable(entry),
+    let list: Vec<_> = list.iter().map(|entry| system.variable(entry)).collect();
+    let is_listed = |name: &[u8]| {
+        list.iter().any(|entry| match entry.as_encoded_bytes() {
+            [start @ .., b'*'] => name.starts_with(start),
+            entry => name == entry,
+        })
     };
-    let all = vars.ambient.iter().map(|(name, value)| (system.variable(name), value.clone()));
-    all.filter(|(name, _)| list.iter().any(|entry| matches(name, entry))).collect()
+    let all = vars.ambient.iter().map(|(name, value)| (system.variable(name), value));
+    let listed = all.filter(|(name, _)| is_listed(name.as_encoded_bytes()));
+    listed.map(|(name, value)| (name, value.clone())).collect()
 }
 
 fn allowed(system: System, config: &Config, list: &[&str]) -> Environment {

@@ -27,6 +27,7 @@ pub(crate) mod process;
 #[cfg_attr(target_os = "macos", path = "quit/macos.rs")]
 #[cfg_attr(windows, path = "quit/windows.rs")]
 pub(crate) mod quit;
+#[cfg(feature = "cli")]
 pub(crate) mod reused_home;
 pub(crate) mod run;
 pub(crate) mod supervisor;

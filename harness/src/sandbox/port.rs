@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use super::platform::{self, ProcessId, Socket};
 use super::process::Child;
+use crate::config::system::System;
 use crate::error::{Error, ErrorKind, IoContext};
 use crate::wait::{Deadline, Seen};
 
@@ -80,14 +81,10 @@ impl Port {
         if !platform::may_have_a_listener(self.number) {
             return Ok(Vec::new());
         }
-        let mut sockets = tcp_sockets()?;
-        sockets.retain(|socket| {
+        listeners(|socket| {
             let ip = *socket.local.ip();
-            socket.listening
-                && socket.local.port() == self.number
-                && (ip == Ipv4Addr::LOCALHOST || ip.is_unspecified())
-        });
-        Ok(sockets)
+            socket.local.port() == self.number && (ip == Ipv4Addr::LOCALHOST || ip.is_unspecified())
+        })
     }
 }
 
@@ -98,6 +95,19 @@ pub(crate) fn is_served_by(port: u16, child: &Child) -> bool {
     pids.flat_map(platform::open_sockets).any(|open| listeners.contains(&open.key))
 }
 
-pub(crate) fn tcp_sockets() -> Result<Vec<Socket>, Error> {
+pub(crate) fn listeners(is_wanted: impl Fn(&Socket) -> bool) -> Result<Vec<Socket>, Error> {
+    let mut found = Vec::new();
+    for socket in tcp_sockets()? {
+        if socket.listening {
+            found.extend(Some(socket).filter(&is_wanted));
+        } else if System::HOST == System::Linux && !found.is_empty() {
+            // It lists them first, and the rest is slow to read.
+            break;
+        }
+    }
+    Ok(found)
+}
+
+pub(crate) fn tcp_sockets() -> Result<impl IntoIterator<Item = Socket>, Error> {
     platform::tcp_sockets().could_not("list", "this machine's sockets")
 }

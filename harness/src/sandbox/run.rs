@@ -146,6 +146,11 @@ pub(crate) fn state_dir(target_dir: &Path) -> PathBuf {
     target_dir.join("native-e2e")
 }
 
+/// Where session files go.
+pub(crate) fn sessions_dir(state: &Path) -> PathBuf {
+    state.join("sessions")
+}
+
 pub(crate) fn has_begun(state: &Path, owner: &Owner) -> bool {
     state.join("runs").join(&owner.run).join(OWNER_FILE).exists()
 }

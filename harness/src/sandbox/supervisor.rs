@@ -27,8 +27,9 @@ static SUPERVISORS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
 #[derive(Debug, Default, Deserialize, Serialize)]
 pub(crate) struct Orders {
-    /// The program gets the link as its standard input, instead of nothing.
-    pub share_link: bool,
+    /// The program is this one, as a test's process. It gets the link as its standard input,
+    /// instead of nothing.
+    pub is_worker: bool,
     /// A world's root. Removed if we vanish, since nobody else is left to do it.
     pub scratch: Option<PathBuf>,
 }
@@ -112,19 +113,25 @@ pub(crate) fn end_unsupervised() {
 }
 
 /// Does the supervisor's job, if that is what this process was started for. Every `main` that
-/// can reach [`command`] calls this first.
-pub(crate) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
-    let [_, flag, orders, program, args @ ..] = args else { return None };
-    if flag != FLAG {
-        return None;
-    }
+/// can reach [`command`] calls this first. `work` is what that `main` does with a worker's words.
+pub(crate) fn run_if_asked(
+    words: &[OsString],
+    work: fn(&[OsString]) -> Option<ExitCode>,
+) -> Option<ExitCode> {
+    let [_, flag, orders, its_words @ ..] = words else { return None };
+    let (program, args) = its_words.split_first().filter(|_| flag == FLAG)?;
     let orders: Orders = serde_json::from_slice(orders.as_encoded_bytes()).ok()?;
     let mut command = Command::new(program);
     command.args(args);
-    if !orders.share_link {
+    let outcome = if orders.is_worker {
+        let Some(outcome) = platform::supervise_own(command).transpose() else {
+            return work(its_words);
+        };
+        outcome
+    } else {
         command.stdin(Stdio::null());
-    }
-    let outcome = platform::supervise(command);
+        platform::supervise(command)
+    };
     if let Some(scratch) = orders.scratch.filter(|_| platform::link_is_closed()) {
         let _ = super::world::remove(&scratch);
     }

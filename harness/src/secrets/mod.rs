@@ -144,7 +144,7 @@ pub(crate) fn spellings(value: &str) -> BTreeSet<String> {
     let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
     let json = |text: &str| unquoted(Value::from(text).to_string());
     let debug = |text: &str| unquoted(format!("{text:?}"));
-    let form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    let form: String = form_urlencoded::byte_serialize(value.as_bytes()).collect();
     // Base 64 goes by threes, and the value may begin at any place in one.
     let aligned = (0..3).filter_map(|skipped| {
         let rest = value.as_bytes().get(skipped..)?;

@@ -1,6 +1,69 @@
 //! Stand-ins for the methods whose feature is off. Without them the compiler would say only that
 //! there is no such method. Nothing implements these traits, so no call compiles.
 
+#[cfg(not(feature = "devtools"))]
+#[diagnostic::on_unimplemented(
+    message = "`devtools` needs native-e2e's feature `devtools`",
+    label = "this feature is off",
+    note = "add `features = [\"devtools\"]` to native-e2e in this crate's Cargo.toml"
+)]
+pub trait DevToolsFeature<'a> {
+    type Result;
+}
+
+#[cfg(not(feature = "devtools"))]
+impl crate::App {
+    /// Needs the feature `devtools`.
+    pub fn devtools<'a>(&'a self) -> <Self as DevToolsFeature<'a>>::Result
+    where
+        Self: DevToolsFeature<'a>,
+    {
+        unreachable!()
+    }
+}
+
+#[cfg(not(feature = "pause"))]
+#[diagnostic::on_unimplemented(
+    message = "`pause` needs native-e2e's feature `pause`",
+    label = "this feature is off",
+    note = "add `features = [\"pause\"]` to native-e2e in this crate's Cargo.toml"
+)]
+pub trait PauseFeature<'a> {
+    type Result;
+}
+
+#[cfg(not(feature = "pause"))]
+impl crate::Test {
+    /// Needs the feature `pause`.
+    pub fn pause<'a>(&'a self) -> <Self as PauseFeature<'a>>::Result
+    where
+        Self: PauseFeature<'a>,
+    {
+        unreachable!()
+    }
+}
+
+#[cfg(not(feature = "raw"))]
+#[diagnostic::on_unimplemented(
+    message = "`raw` needs native-e2e's feature `raw`",
+    label = "this feature is off",
+    note = "add `features = [\"raw\"]` to native-e2e in this crate's Cargo.toml"
+)]
+pub trait RawFeature<'a> {
+    type Result;
+}
+
+#[cfg(not(feature = "raw"))]
+impl crate::Window {
+    /// Needs the feature `raw`.
+    pub fn raw<'a>(&'a self) -> <Self as RawFeature<'a>>::Result
+    where
+        Self: RawFeature<'a>,
+    {
+        unreachable!()
+    }
+}
+
 #[cfg(not(feature = "http"))]
 #[diagnostic::on_unimplemented(
     message = "`http` and `fault_proxy` need native-e2e's feature `http`",

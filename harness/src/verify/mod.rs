@@ -12,4 +12,5 @@ mod pause;
 mod perform;
 mod selector;
 pub(crate) mod session;
+#[cfg(feature = "cli")]
 pub(crate) mod started;

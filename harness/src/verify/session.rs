@@ -54,11 +54,6 @@ pub(crate) struct Session {
     pub started: String,
 }
 
-/// The folder of a target directory's sessions.
-pub(crate) fn folder(state: &Path) -> PathBuf {
-    state.join("sessions")
-}
-
 impl Session {
     /// Returns the new file's path.
     pub(super) fn create(&self, folder: &Path) -> Result<PathBuf, Error> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 pub const FLAG: &str = "--role";
 
 /// The arguments that make this binary the supervisor of the program that follows them.
-pub const SUPERVISOR: [&str; 2] = ["--native-e2e-supervisor", r#"{"share_link":false}"#];
+pub const SUPERVISOR: [&str; 2] = ["--native-e2e-supervisor", r#"{"is_worker":false}"#];
 
 pub fn program() -> PathBuf {
     std::env::current_exe().unwrap()

@@ -109,7 +109,7 @@ fn arguments_reach_a_child_exactly() {
 
     for list in &lists {
         let mut supervisor =
-            project.probe(&["--native-e2e-supervisor", r#"{"share_link":false}"#, "sh"]);
+            project.probe(&["--native-e2e-supervisor", r#"{"is_worker":false}"#, "sh"]);
         let mut supervisor = supervisor
             .arg(&echo)
             .args(list)

@@ -123,6 +123,7 @@ pub(crate) fn obstacles(stage: &Stage) -> String {
     let mut lines: Vec<_> = native.map(|surface| surface.to_string()).collect();
     // A submenu is a window of its own.
     lines.dedup();
+    #[cfg(feature = "devtools")]
     lines.extend(super::devtools::targets::pause(stage));
     lines.join("\n")
 }

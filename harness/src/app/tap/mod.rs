@@ -7,6 +7,7 @@
 mod calls;
 mod messages;
 mod record;
+#[cfg(feature = "devtools")]
 pub(super) mod replay;
 mod wording;
 

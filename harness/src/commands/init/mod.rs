@@ -104,7 +104,7 @@ fn manifest(source: &str, is_member: bool) -> String {
     format!(
         "[package]\nname = \"{NAME}\"\nedition = \"2024\"\npublish = false\n\n\
          [dev-dependencies]\n\
-         # To add when a test needs them: \"http\", \"source-maps\", \"sqlite\" and \"terminal\".\n\
+         # To add when a test needs them: devtools, http, pause, raw, sqlite and terminal.\n\
          native-e2e = {{ {source}, default-features = false, features = [] }}\n\n\
          [[test]]\nname = \"app\"\nharness = false\n{}",
         if is_member { "" } else { workspace }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::project::Project;
 use crate::error::{IoContext, Result};
-use crate::sandbox::run::state_dir;
+use crate::sandbox::run::{sessions_dir, state_dir};
 use crate::verify::failure::{answer, failure};
 use crate::verify::operation::{Operation, Request};
 use crate::verify::session::Session;
@@ -152,7 +152,7 @@ impl Export {
 }
 
 fn list(dir: &Path, all: bool) -> Result<Value> {
-    let folder = session::folder(&state_dir(&keeper::target_dir(&Project::find(dir)?)?));
+    let folder = sessions_dir(&state_dir(&keeper::target_dir(&Project::find(dir)?)?));
     let sessions = Session::all(&folder).into_iter();
     let sessions = sessions.filter(|(_, it)| all || it.state == session::State::Running);
     Ok(json!({ "sessions": sessions.map(|(path, it)| it.summary(&path)).collect::<Vec<_>>() }))

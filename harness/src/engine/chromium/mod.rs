@@ -9,11 +9,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fantoccini::wd::Capabilities;
-use http_body_util::{BodyExt, Empty};
-use hyper::body::Bytes;
-use hyper_util::client::legacy::Client;
-use hyper_util::rt::TokioExecutor;
+use http::Method;
 use serde_json::{Value, json};
 
 pub(crate) use self::running::CdpPage;
@@ -27,6 +23,8 @@ use super::{Input, OnPage, Pending, Prepared, Spec, Start, home_of};
 use crate::config::file::Engine;
 use crate::error::{Error, ErrorKind, IoContext, decode};
 use crate::protocol::cdp::Cdp;
+use crate::protocol::http::Connection;
+use crate::protocol::webdriver::Capabilities;
 use crate::sandbox::platform;
 use crate::sandbox::port::{OwnedPort, Port};
 use crate::sandbox::tools::Tool;
@@ -164,13 +162,11 @@ fn text(value: &Value) -> String {
 
 pub(super) async fn get(port: OwnedPort, path: &str, deadline: Deadline) -> Result<Value, Error> {
     let url = format!("http://{}{path}", port.address);
-    let fetch = async {
-        let client = Client::builder(TokioExecutor::new()).build_http::<Empty<Bytes>>();
-        let body = client.get(url.parse()?).await?.into_body().collect().await?;
-        Ok::<_, Box<dyn std::error::Error + Send + Sync>>(body.to_bytes())
+    let read = async {
+        Connection::to(port).exchange(Method::GET, path, None).await.could_not("get", &url)
     };
-    let read = async { fetch.await.map_err(std::io::Error::other).could_not("get", &url) };
-    decode(&String::from_utf8_lossy(&deadline.limit(&format!("{url} is silent"), read).await?))
+    let (_, body) = deadline.limit(&format!("{url} is silent"), read).await?;
+    decode(&String::from_utf8_lossy(&body))
 }
 
 /// chromedriver is made for one major version. With another it fails later, and not always clearly.

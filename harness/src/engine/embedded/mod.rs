@@ -10,7 +10,6 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use fantoccini::Client;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
@@ -25,6 +24,7 @@ use super::webdriver::{WebDriver, unless_exited};
 use super::{Input, OnPage, Pending, Prepared, Spec, Start, channel};
 use crate::config::file::Engine;
 use crate::error::{Error, ErrorKind};
+use crate::protocol::webdriver::Client;
 use crate::sandbox::port::{OwnedPort, Port};
 use crate::sandbox::process::Child;
 use crate::wait::{Deadline, Seen};
@@ -165,7 +165,7 @@ impl Plugin {
     async fn labels(&self) -> Result<Vec<String>, Error> {
         self.still_runs()?;
         match self.lister.get().expect("a launch opens it").windows().await {
-            Ok(handles) => Ok(handles.into_iter().map(Into::into).collect()),
+            Ok(handles) => Ok(handles),
             Err(error) => Err(self.or_its_exit(error.into()).await),
         }
     }

@@ -7,9 +7,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use fantoccini::Client;
-use fantoccini::error::{CmdError, ErrorStatus};
-use fantoccini::wd::WindowHandle;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -18,6 +15,7 @@ use crate::engine::link::Call;
 use crate::engine::webdriver::status;
 use crate::error::{Error, ErrorKind};
 use crate::protocol;
+use crate::protocol::webdriver::Client;
 use crate::wait::{Deadline, Seen};
 
 const HANDLE: &str = "window[Symbol.for('native-e2e.embedded')]";
@@ -165,8 +163,8 @@ impl Line {
         request: String,
     ) -> Result<Value, Error> {
         plugin.still_runs()?;
-        let arguments = vec![Value::String(request)];
-        if json!({ "script": script, "args": arguments }).to_string().len() > LARGEST_REQUEST {
+        let body = json!({ "script": script, "args": [request] });
+        if body.to_string().len() > LARGEST_REQUEST {
             let problem = "the app's WebDriver plugin takes at most 2 MiB in one request";
             return Err(Error::misuse(problem, "send less at once, or use smaller mocks"));
         }
@@ -174,12 +172,11 @@ impl Line {
             Some(client) => client.clone(),
             None => {
                 let client = plugin.open_session(Deadline::after(Duration::MAX)).await?.client;
-                let handle = WindowHandle::try_from(label.to_owned()).map_err(CmdError::from)?;
-                client.switch_to_window(handle).await?;
+                client.switch_to(label).await?;
                 self.client.insert(client).clone()
             }
         };
-        Ok(client.execute(script, arguments).await?)
+        Ok(client.post("execute/sync", body).await?)
     }
 }
 
@@ -191,8 +188,8 @@ async fn explain(error: Error, plugin: &Plugin, label: &str) -> Error {
     let message = error.to_string();
     let at = message.find("SyntaxError").or_else(|| message.find("A JavaScript exception"));
     match (status(&error), at) {
-        (Some(ErrorStatus::NoSuchWindow), _) => closed(),
-        (Some(ErrorStatus::JavascriptError), Some(at)) => {
+        (Some("no such window"), _) => closed(),
+        (Some("javascript error"), Some(at)) => {
             ErrorKind::Script { message: message[at..].into() }.into()
         }
         (Some(_), _) => match plugin.labels().await {

@@ -15,7 +15,6 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fantoccini::wd::Capabilities;
 use serde_json::json;
 use tokio::net::TcpListener;
 
@@ -34,6 +33,7 @@ use crate::config::file::Engine;
 use crate::config::system::System;
 use crate::error::{Error, IoContext};
 use crate::protocol::relay;
+use crate::protocol::webdriver::Capabilities;
 use crate::sandbox::port::Port;
 use crate::sandbox::tools::Tool;
 

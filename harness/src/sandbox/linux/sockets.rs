@@ -1,5 +1,6 @@
 //! Ports and who holds them. A socket's key is its inode.
 
+use std::io::{BufRead, BufReader};
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::UnixDatagram;
@@ -37,26 +38,25 @@ pub(crate) fn may_have_a_listener(port: u16) -> bool {
     TcpSocket::new_v4().and_then(bind_again).is_err()
 }
 
-/// The IPv4 sockets that listen or are connected. We connect to 127.0.0.1 only, where an IPv4
-/// listener always wins over a dual-stack one.
-pub(crate) fn tcp_sockets() -> io::Result<Vec<Socket>> {
+/// The IPv4 sockets, listeners first. We connect to 127.0.0.1 only, where an IPv4 listener always
+/// wins over a dual-stack one.
+pub(crate) fn tcp_sockets() -> io::Result<impl Iterator<Item = Socket>> {
+    /// The kernel takes milliseconds to search its whole table, and goes only as far as it is read.
+    const LINE: usize = 150;
     fn address(text: &str) -> Option<SocketAddrV4> {
         let (ip, port) = text.split_once(':')?;
         let ip = Ipv4Addr::from(u32::from_str_radix(ip, 16).ok()?.to_ne_bytes());
         Some(SocketAddrV4::new(ip, u16::from_str_radix(port, 16).ok()?))
     }
-    let parse = |line: &str| {
+    let parse = |line: String| {
         let mut fields = line.split_ascii_whitespace().skip(1);
         let (local, remote) = (fields.next()?, fields.next()?);
-        let listening = match fields.next()? {
-            "0A" => true,
-            "01" => false,
-            _ => return None,
-        };
+        let listening = fields.next()? == "0A";
         let key = fields.nth(5)?.parse().ok()?;
         Some(Socket { local: address(local)?, remote: address(remote)?, listening, key })
     };
-    Ok(fs::read_to_string("/proc/net/tcp")?.lines().filter_map(parse).collect())
+    let table = BufReader::with_capacity(LINE, fs::File::open("/proc/net/tcp")?);
+    Ok(table.lines().map_while(Result::ok).filter_map(parse))
 }
 
 /// The keys of the sockets that listen on `port`, at any IPv4 or IPv6 address.

@@ -2,13 +2,13 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeSet;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{self as sys, Signal, WaitOptions};
+use rustix::process::{self as sys, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
 use super::{
@@ -42,19 +42,61 @@ pub(crate) fn end_with_this_thread(command: &mut Command) {
 /// Runs `command` until it exits, the other end of our standard input closes, or we are told to
 /// end; then ends everything below. A command that was cut short counts as terminated.
 pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {
-    // A signal to the runner's whole group must leave someone to clean up.
-    leave_session()?;
-    adopt_orphans()?;
-    let (stop, stop_writer) = Link::pair()?;
-    for signal in [SIGTERM, SIGINT, SIGHUP] {
-        signal_hook::low_level::pipe::register(signal, stop_writer.try_clone()?)?;
-    }
-    let (mut exits, exits_writer) = Link::pair()?;
-    signal_hook::low_level::pipe::register(SIGCHLD, exits_writer)?;
-
+    take_charge()?;
+    let signals = Signals::hear()?;
     end_with_this_thread(&mut command);
     start_a_group(&mut command);
-    let child = as_pid(command.spawn()?.id());
+    Ok(watch(as_pid(command.spawn()?.id()), signals))
+}
+
+/// The same for a command of this very program, whose start is a sixth of what a test that launches
+/// nothing costs. So a copy of this process stands in for it, and in that this gives `None`. Only
+/// for the first lines of a `main`.
+pub(crate) fn supervise_own(_: Command) -> io::Result<Option<ExitStatus>> {
+    take_charge()?;
+    let supervisor = sys::getpid();
+    // SAFETY: this process has no other thread yet, so the copy lacks none, and finds no lock held.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        0 => {
+            sys::setpgid(None, None)?;
+            sys::set_parent_process_death_signal(Some(Signal::TERM))?;
+            // That signal is not sent for a parent that has gone already.
+            let is_supervised = sys::getppid() == Some(supervisor);
+            if is_supervised { Ok(None) } else { Err(io::Error::other("its supervisor has gone")) }
+        }
+        // Only now, or the copy would have our handlers.
+        copy => Ok(Some(watch(Pid::from_raw(copy), Signals::hear()?))),
+    }
+}
+
+fn take_charge() -> io::Result<()> {
+    // A signal to the runner's whole group must leave someone to clean up.
+    leave_session()?;
+    adopt_orphans()
+}
+
+/// Each can be read from once its signal has come.
+struct Signals {
+    stop: Link,
+    exits: Link,
+}
+
+impl Signals {
+    fn hear() -> io::Result<Self> {
+        let (stop, stop_writer) = Link::pair()?;
+        for signal in [SIGTERM, SIGINT, SIGHUP] {
+            signal_hook::low_level::pipe::register(signal, stop_writer.try_clone()?)?;
+        }
+        let (exits, mut exits_writer) = Link::pair()?;
+        // A child may have exited already.
+        exits_writer.write_all(&[0])?;
+        signal_hook::low_level::pipe::register(SIGCHLD, exits_writer)?;
+        Ok(Self { stop, exits })
+    }
+}
+
+fn watch(child: Option<Pid>, Signals { stop, mut exits }: Signals) -> ExitStatus {
     let stdin = io::stdin();
     let mut status = None;
     while status.is_none() {
@@ -88,7 +130,7 @@ pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {
     while some_are_left() {
         end_descendants(&BTreeSet::new());
     }
-    Ok(status.unwrap_or(ExitStatus::from_raw(SIGTERM)))
+    status.unwrap_or(ExitStatus::from_raw(SIGTERM))
 }
 
 /// Usually all that is below `root`, at a cost that the machine's other processes do not raise.

@@ -58,7 +58,9 @@ fn stays_alone(t: &Test) -> Result {
 
 /// Its display server cannot tidy up after itself.
 #[native_e2e]
-async fn loses_its_display(t: &Test, _app: App) -> Result {
+async fn loses_its_display(t: &Test, app: App) -> Result {
+    // Or it would exit with the display, and sometimes soon enough to fail the test.
+    app.kill().await?;
     let number = t.command("printenv").args(["DISPLAY"]).success().await?.stdout;
     std::fs::write(mailbox().join("display"), number.trim())?;
     for thread in std::fs::read_dir("/proc/self/task")? {
