@@ -177,6 +177,9 @@ pub(super) async fn inspect(
         }
     });
     let automation = deadline.poll(|| automation_port(inspector, &pages)).await?;
+    // All that the driver and the inspectors hear passes through WebKit's connection to itself. A
+    // message waits there until the last is acknowledged, which Linux puts off for 40 ms.
+    platform::send_at_once(inspector.holder, &[automation, inspector.address]);
     Ok((inspector.holder, automation, pages))
 }
 

@@ -1,6 +1,7 @@
 //! Processes, from `/proc`.
 
 use std::fs;
+use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use rustix::process::{self as sys, PidfdFlags, Signal};
@@ -51,10 +52,14 @@ pub(crate) fn children_of_main_thread(ProcessId { pid, .. }: ProcessId) -> Vec<P
     list.split_whitespace().filter_map(|child| process(child.parse().ok()?)).collect()
 }
 
-/// Through a pidfd, which cannot come to mean another process between the check and the signal.
+/// A pidfd, which cannot come to mean another process between the check and its use.
+pub(super) fn handle(id: ProcessId) -> Option<OwnedFd> {
+    let handle = sys::pidfd_open(as_pid(id.pid)?, PidfdFlags::empty()).ok()?;
+    process(id.pid).is_some_and(|now| now.id == id).then_some(handle)
+}
+
 pub(in crate::sandbox) fn signal(id: ProcessId, signal: Signal) {
-    let handle = as_pid(id.pid).and_then(|pid| sys::pidfd_open(pid, PidfdFlags::empty()).ok());
-    if let Some(handle) = handle.filter(|_| process(id.pid).is_some_and(|now| now.id == id)) {
+    if let Some(handle) = handle(id) {
         let _ = sys::pidfd_send_signal(handle, signal);
     }
 }

@@ -1,13 +1,15 @@
 //! Ports and who holds them. A socket's key is its inode.
 
 use std::io::{BufRead, BufReader};
-use std::net::{Ipv4Addr, SocketAddrV4};
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4, TcpStream};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::UnixDatagram;
 use std::{fs, io};
 
+use rustix::process::{self as sys, PidfdGetfdFlags};
 use tokio::net::TcpSocket;
 
+use super::process::handle;
 use super::{OpenSocket, ProcessId, Socket};
 
 /// Takes `name` for as long as the result lives, or fails with `AddrInUse`. Such a name is shared
@@ -80,6 +82,20 @@ pub(crate) fn open_sockets(pid: u32) -> impl Iterator<Item = OpenSocket> {
         let key = target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()?;
         Some(OpenSocket { descriptor: entry.file_name().to_str()?.parse().ok()?, key })
     })
+}
+
+/// Has a process of ours send without delay on its sockets from or to these addresses, and on those
+/// that it accepts there later. Docker's default profile forbids it, which costs only time.
+pub(crate) fn send_at_once(id: ProcessId, addresses: &[SocketAddr]) {
+    let Some(process) = handle(id) else { return };
+    for OpenSocket { descriptor, .. } in open_sockets(id.pid) {
+        let copy = sys::pidfd_getfd(&process, descriptor as i32, PidfdGetfdFlags::empty());
+        let Ok(socket) = copy.map(TcpStream::from) else { continue };
+        let ends = [socket.local_addr(), socket.peer_addr()];
+        if ends.iter().flatten().any(|end| addresses.contains(end)) {
+            let _ = socket.set_nodelay(true);
+        }
+    }
 }
 
 /// Whether a process is so far into its exit that it lists no open files.

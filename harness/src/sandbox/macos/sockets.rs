@@ -73,3 +73,6 @@ pub(crate) fn open_sockets(pid: u32) -> impl Iterator<Item = OpenSocket> {
 pub(crate) fn open_files_are_gone(id: ProcessId) -> bool {
     !id.is_alive() || kernel::open_files(id.pid).is_empty()
 }
+
+/// Only WebKitGTK needs it.
+pub(crate) fn send_at_once(_: ProcessId, _: &[std::net::SocketAddr]) {}

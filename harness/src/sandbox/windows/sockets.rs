@@ -43,6 +43,9 @@ pub(crate) fn is_name_held(name: &str) -> bool {
     opened.err().is_none_or(|error| is_code(&error, base::ERROR_ACCESS_DENIED))
 }
 
+/// Only WebKitGTK needs it.
+pub(crate) fn send_at_once(_: ProcessId, _: &[std::net::SocketAddr]) {}
+
 #[cfg(test)]
 pub(crate) fn hold_name(name: &str) -> io::Result<std::os::windows::io::OwnedHandle> {
     let name = wide(name);
