@@ -19,8 +19,12 @@ fn folder() -> PathBuf {
 }
 
 /// On one display for the whole suite, as Tauri's guide to CI has it.
-fn peer(program: impl AsRef<Path>) -> Command {
+fn peer(program: impl AsRef<Path>, workers: usize) -> Command {
     let mut command = plain("xvfb-run");
+    if workers > 1 {
+        // The server resets when one worker's app leaves, and drops the other's if that is connecting.
+        command.arg("--server-args=-screen 0 1280x1024x24 -noreset");
+    }
     command.arg("-a").arg(program.as_ref()).current_dir(folder()).env("APP", stock_app());
     // On a shared bus the app's second instance would exit. With none, GTK does not wait for one.
     command.env("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent").env("NO_AT_BRIDGE", "1");
@@ -39,17 +43,17 @@ fn spec_files(t: &Test, module: &str, files: usize) -> Result<PathBuf> {
 
 fn floor(workers: usize, env: &[(&str, &str)]) -> Result {
     let counts = [workers, LAUNCHES].map(|count| count.to_string());
-    run(peer("node").arg("floor.js").args(counts).envs(env.iter().copied()), "20 passing")
+    run(peer("node", workers).arg("floor.js").args(counts).envs(env.iter().copied()), "20 passing")
 }
 
 fn selenium(t: &Test, workers: usize) -> Result {
-    let mut mocha = peer("node_modules/.bin/mocha");
+    let mut mocha = peer("node_modules/.bin/mocha", workers);
     mocha.args(["--parallel", "--jobs=2"].iter().filter(|_| workers > 1));
     run(mocha.arg(spec_files(t, "selenium.js", workers)?), "20 passing")
 }
 
 fn webdriverio(t: &Test, workers: usize) -> Result {
-    let mut wdio = peer("node_modules/.bin/wdio");
+    let mut wdio = peer("node_modules/.bin/wdio", workers);
     wdio.args(["run", "wdio.conf.js"]).env("WORKERS", workers.to_string());
     run(wdio.env("SPECS", spec_files(t, "wdio.js", LAUNCHES)?), "20 passed")
 }

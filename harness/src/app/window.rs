@@ -64,6 +64,9 @@ impl Window {
     /// A [`fantoccini`] client for this app's session, switched to this window, for whatever we
     /// lack. Needs the feature `raw`.
     ///
+    /// It joins the session on a connection of its own. So its `capabilities` are unknown, and a
+    /// command of its that you give up on may still be running during your next call.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {

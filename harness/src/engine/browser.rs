@@ -7,6 +7,7 @@ use crate::config::file::Engine;
 use crate::config::spelling::choose;
 use crate::config::system::System;
 use crate::error::Error;
+use crate::protocol::origin::Origin;
 use crate::sandbox::tools::{Tool, find_program};
 
 pub(crate) const NAMES: [&str; 3] = ["chromium", "firefox", "webkit"];
@@ -28,8 +29,8 @@ pub(crate) struct Browser {
 impl Browser {
     pub(crate) fn find(name: &str, url: &str, path: Option<&OsStr>) -> Result<Self, Error> {
         // With a scheme at its start, it cannot pass for a switch.
-        if !has_a_scheme(url) {
-            let fix = "begin it with its scheme, such as `http://` or `file://`";
+        if !is_an_address(url) {
+            let fix = "write it like `http://127.0.0.1:8080/page` or `file:///page.html`";
             return Err(Error::misuse(format_args!("{url:?} is not an address"), fix));
         }
         let (engine, program, driver, args) = match choose("browser", name, &NAMES)? {
@@ -71,8 +72,29 @@ impl Browser {
     }
 }
 
-fn has_a_scheme(url: &str) -> bool {
-    let is_in_one = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
-    url.starts_with(|first: char| first.is_ascii_alphabetic())
-        && url.trim_start_matches(is_in_one).starts_with(':')
+fn is_an_address(url: &str) -> bool {
+    let is_in_a_scheme = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
+    match url.split_once(':') {
+        Some(("http" | "https", _)) => Origin::of(url).is_some(),
+        Some((scheme, _)) => {
+            scheme.starts_with(|first: char| first.is_ascii_alphabetic())
+                && scheme.chars().all(is_in_a_scheme)
+        }
+        None => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_a_switch_nor_a_broken_address_reaches_a_browser() {
+        for url in ["http://127.0.0.1:8080/a b", "file:///é.html", "about:blank"] {
+            assert!(is_an_address(url), "{url}");
+        }
+        for url in ["", "page.html", "--app=http://localhost", "-a:b", "http://localhost:{port}"] {
+            assert!(!is_an_address(url), "{url}");
+        }
+    }
 }

@@ -5,6 +5,7 @@ pub(crate) mod http;
 pub(crate) mod inspector;
 pub(crate) mod json;
 mod message;
+pub(crate) mod origin;
 pub(crate) mod pages;
 pub(crate) mod relay;
 mod router;

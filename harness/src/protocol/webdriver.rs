@@ -110,7 +110,7 @@ fn text(value: &Value) -> Answer<String> {
 }
 
 fn odd(value: &Value) -> DriverError {
-    let said = crate::error::excerpt(&value.to_string());
+    let said = crate::error::excerpt(value);
     DriverError::broken(format_args!("what is not WebDriver: {said}"))
 }
 

@@ -189,3 +189,17 @@ impl Artifact {
 pub(crate) fn now() -> String {
     humantime::format_rfc3339_millis(SystemTime::now()).to_string()
 }
+
+#[cfg(test)]
+impl Report {
+    /// Of one run with one test.
+    pub(super) fn with_evidence(name: &str) -> Self {
+        let host = r#"{"name":"","system":"","kernel":"","arch":"","cores":1,"ci":false}"#;
+        let run = format!(
+            r#"{{"id":"","started":"","host":{host},"versions":{{}},"engines":[],"artifacts":[]}}"#
+        );
+        let mut report = Self::new(vec![serde_json::from_str(&run).unwrap()]);
+        report.tests.push(Test { evidence: Some(name.into()), ..Test::default() });
+        report
+    }
+}

@@ -206,10 +206,8 @@ mod tests {
     #[test]
     fn a_copy_stays_within_its_bounds() {
         let folder = tempfile::tempdir().unwrap();
-        let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../selftest/report-v1");
-        let mut private = Stored::read(&sample).unwrap();
-        private.dir = folder.path().to_owned();
-        private.report.tests[0].evidence = Some("pictures".into());
+        let private =
+            Stored { dir: folder.path().to_owned(), report: Report::with_evidence("pictures") };
         let evidence = private.dir.join("pictures");
         std::fs::create_dir(&evidence).unwrap();
         let journal = Journal::create(&evidence).unwrap();

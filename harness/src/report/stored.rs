@@ -122,7 +122,6 @@ fn parse(text: &str) -> Result<Report, (String, &'static str)> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::model::Test;
     use super::*;
 
     proptest! {
@@ -130,12 +129,7 @@ mod tests {
 
         #[test]
         fn evidence_is_accepted_only_directly_beside_the_file(name in "[./a]{0,6}") {
-            let host = r#"{"name":"","system":"","kernel":"","arch":"","cores":1,"ci":false}"#;
-            let run = format!(
-                r#"{{"id":"","started":"","host":{host},"versions":{{}},"engines":[],"artifacts":[]}}"#
-            );
-            let mut report = Report::new(vec![serde_json::from_str(&run).unwrap()]);
-            report.tests.push(Test { evidence: Some(name.clone()), ..Test::default() });
+            let report = Report::with_evidence(&name);
             let is_plain = !name.contains('/') && !["", ".", ".."].contains(&name.as_str());
             prop_assert_eq!(parse(&serde_json::to_string(&report).unwrap()).is_ok(), is_plain);
         }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::session::Session;
+#[cfg(feature = "cli")]
 use super::started::Started;
 use crate::app::locator::query::Query;
 use crate::error::{Error, IoContext};
@@ -102,6 +103,7 @@ fn test_timeout(steps: &str) -> Option<String> {
     Some(format!("timeout = \"{}s\"", millis / 1000 + 60))
 }
 
+#[cfg(feature = "cli")]
 pub(super) fn launch(started: &Started) -> Vec<String> {
     let mut options = String::new();
     for (name, value) in &started.env {

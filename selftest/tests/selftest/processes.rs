@@ -10,7 +10,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use crate::background::{Background, signal, wait_for};
-use crate::support::{Project, Ran};
+use crate::support::{Project, Ran, RunToEnd};
 
 /// What the docs promise.
 const ALL_GONE_WITHIN: Duration = Duration::from_secs(2);
@@ -90,6 +90,16 @@ fn the_socket_of_a_killed_display_is_removed() {
     project.run(&["loses_its_display"]).passes();
     let display = fs::read_to_string(project.mailbox().join("display")).unwrap();
     assert!(!Path::new(&display.replace(':', "/tmp/.X11-unix/X")).exists());
+}
+
+#[test]
+fn a_signal_that_the_runner_ignores_still_reaches_a_tests_programs() {
+    let project = Project::new();
+    let probe = project.probe(&[]);
+    let mut shell = project.command("sh");
+    shell.args(["-c", r#"trap "" HUP INT TERM; exec "$0" signals_end_a_program"#]);
+    shell.arg(probe.get_program()).env("CARGO_MANIFEST_DIR", probe.get_current_dir().unwrap());
+    shell.ran().passes().says("1 passed");
 }
 
 #[test]

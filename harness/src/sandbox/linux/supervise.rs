@@ -59,6 +59,11 @@ pub(crate) fn supervise_own(_: Command) -> io::Result<Option<ExitStatus>> {
     match unsafe { libc::fork() } {
         -1 => Err(io::Error::last_os_error()),
         0 => {
+            // What `nohup` or a shell's `&` has us ignore must still reach the test's programs.
+            for signal in [SIGTERM, SIGINT, SIGHUP, SIGCHLD] {
+                // SAFETY: the default action runs no code of ours.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
             sys::setpgid(None, None)?;
             sys::set_parent_process_death_signal(Some(Signal::TERM))?;
             // That signal is not sent for a parent that has gone already.

@@ -75,6 +75,15 @@ async fn loses_its_display(t: &Test, app: App) -> Result {
 }
 
 #[native_e2e]
+async fn signals_end_a_program(t: &Test) -> Result {
+    for name in ["HUP", "INT", "TERM"] {
+        let ended = t.command("sh").args(["-c", "kill -$0 $$; echo alive", name]).output().await?;
+        assert_eq!(ended.stdout, "", "after {name}");
+    }
+    Ok(())
+}
+
+#[native_e2e]
 async fn echoes_arguments(t: &Test) -> Result {
     let lists: Vec<Vec<String>> =
         serde_json::from_slice(&std::fs::read(mailbox().join("arguments.json"))?)?;
