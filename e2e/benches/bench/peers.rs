@@ -78,7 +78,7 @@ async fn twenty_fresh_launches(t: &Test) -> Result {
         contender("WebdriverIO, two workers", async || webdriverio(t, 2)),
     ];
     let names = all.each_ref().map(|contender| contender.name);
-    let medians = medians_after(0, 3, all).await?;
+    let medians = medians_after(0, 5, all).await?;
     let rows = Vec::from_iter(names.into_iter().zip(medians));
     let chart = bars("Twenty tests, each with a fresh app", &rows, 2);
     std::fs::write(repository().join("docs/launches.svg"), chart)?;
