@@ -62,7 +62,7 @@
 //!
 //! | Feature | Gives |
 //! |---|---|
-//! | `devtools` | [`App::devtools`], and [`performance`] reports |
+//! | `devtools` | [`Window::devtools`], and [`performance`] reports |
 //! | `http` | [`Test::http`] and [`Test::fault_proxy`] |
 //! | `pause` | [`Test::pause`] |
 //! | `raw` | [`Window::raw`], a fantoccini client |
