@@ -64,12 +64,12 @@
 //! |---|---|
 //! | `devtools` | [`Window::devtools`], and [`performance`] reports |
 //! | `http` | [`Test::http`] and [`Test::fault_proxy`] |
-//! | `pause` | [`Test::pause`] |
+//! | `pause` | [`Test::pause`]; turns `devtools` on |
 //! | `raw` | [`Window::raw`], a fantoccini client |
 //! | `sqlite` | [`File::sqlite`] |
 //! | `terminal` | [`Test::pty`], the module `terminal`, and `native-e2e terminal` |
-//! | `cli` | the `native-e2e` program |
-//! | `mcp` | `native-e2e mcp` |
+//! | `cli` | the `native-e2e` program; turns `pause` on |
+//! | `mcp` | `native-e2e mcp`; turns `cli` on |
 #![warn(missing_docs)]
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "used by `commands`"))]
 

@@ -79,7 +79,7 @@ async fn remove_takes_the_card_away(WithAda(app): WithAda) -> Result {
     app.role("button", "Remove ada").click().await?;
     app.test_id("empty").expect_text("No agents yet").await?;
 
-    // `eval` and `raw` reach whatever the rest does not.
+    // `eval`, and `raw` with its feature, reach whatever the rest does not.
     assert_eq!(app.eval::<u32>("document.querySelectorAll('.card').length").await?, 0);
     assert_eq!(app.raw().await?.title().await?, "Desk");
     Ok(())

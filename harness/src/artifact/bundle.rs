@@ -29,25 +29,24 @@ pub(super) fn executable(path: &Path) -> Result<PathBuf> {
     if !is_bundle(path) {
         return Ok(path.to_owned());
     }
-    let bad = |problem| ArtifactError::BadBundle { path: path.to_owned(), problem };
-    let name = program_name(&path.join(INFO)).map_err(bad)?;
+    Ok(path.join(layout::BUNDLE_PROGRAMS).join(program_name(path)?))
+}
+
+#[cfg(any(test, target_os = "macos"))]
+fn program_name(bundle: &Path) -> Result<String> {
+    let bad = |problem| ArtifactError::BadBundle { path: bundle.to_owned(), problem };
+    let info = plist::Value::from_file(bundle.join(INFO))
+        .map_err(|error| bad(format!("its {INFO} cannot be read: {error}")))?;
+    let name = info.as_dictionary().and_then(|keys| keys.get("CFBundleExecutable")?.as_string());
     match name.filter(|name| Path::new(name).file_name() == Some(name.as_ref())) {
-        Some(name) => Ok(path.join(layout::BUNDLE_PROGRAMS).join(name)),
+        Some(name) => Ok(name.to_owned()),
         None => Err(bad(format!("its {INFO} has no file's name as `CFBundleExecutable`"))),
     }
 }
 
-#[cfg(any(test, target_os = "macos"))]
-fn program_name(info: &Path) -> Result<Option<String>, String> {
-    let info = plist::Value::from_file(info)
-        .map_err(|error| format!("its {INFO} cannot be read: {error}"))?;
-    let name = info.as_dictionary().and_then(|keys| keys.get("CFBundleExecutable")?.as_string());
-    Ok(name.map(str::to_owned))
-}
-
 #[cfg(not(any(test, target_os = "macos")))]
-fn program_name(_: &Path) -> Result<Option<String>, String> {
-    Err("it runs only on macOS".into())
+fn program_name(bundle: &Path) -> Result<String> {
+    Err(ArtifactError::ForeignBundle { path: bundle.to_owned() })
 }
 
 /// All of `bundle`, with `app` in it as the program to run. Neither path has a link.

@@ -33,6 +33,14 @@ pub(crate) enum ArtifactError {
     #[error("{} cannot be frozen: {problem}{}", path.display(), hint("bundle the app again"))]
     BadBundle { path: PathBuf, problem: String },
 
+    #[cfg(not(any(test, target_os = "macos")))]
+    #[error(
+        "{} is a bundle for macOS{}",
+        path.display(),
+        hint("name a build of the app for this system")
+    )]
+    ForeignBundle { path: PathBuf },
+
     #[error("{origin} is not a valid Tauri configuration: {problem}")]
     TauriConfig { origin: String, problem: String },
 

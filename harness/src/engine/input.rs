@@ -50,7 +50,8 @@ pub(crate) struct Devices {
 }
 
 impl Devices {
-    /// For each request that carries out `steps`, its device's actions. Call [`Self::finished`] once all have succeeded.
+    /// For each request that carries out `steps`, its device's actions. Call [`Self::finished`]
+    /// once all have succeeded.
     pub(super) fn requests(&self, steps: &[Step]) -> Vec<Value> {
         let mut owed = self.owed.lock().unwrap();
         let all = [&owed, steps].concat();

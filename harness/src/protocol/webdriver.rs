@@ -1,5 +1,5 @@
-//! The dozen WebDriver commands that we send. fantoccini has them all, but with what it brings it
-//! is a quarter of a test crate's first build, so only `Window::raw` uses it.
+//! A WebDriver session, and the commands that several engines share. fantoccini has them all, but
+//! with what it brings it is a quarter of a test crate's first build, so only `Window::raw` uses it.
 
 use std::sync::Arc;
 

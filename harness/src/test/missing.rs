@@ -1,5 +1,7 @@
 //! Stand-ins for the methods whose feature is off. Without them the compiler would say only that
 //! there is no such method. Nothing implements these traits, so no call compiles.
+//!
+//! A method with no argument returns any type: with an associated one, rustc leaves out our message.
 
 #[cfg(not(feature = "devtools"))]
 #[diagnostic::on_unimplemented(
@@ -7,14 +9,12 @@
     label = "this feature is off",
     note = "add `features = [\"devtools\"]` to native-e2e in this crate's Cargo.toml"
 )]
-pub trait DevToolsFeature<'a> {
-    type Result;
-}
+pub trait DevToolsFeature<'a> {}
 
 #[cfg(not(feature = "devtools"))]
-impl crate::App {
+impl crate::Window {
     /// Needs the feature `devtools`.
-    pub fn devtools<'a>(&'a self) -> <Self as DevToolsFeature<'a>>::Result
+    pub fn devtools<'a, R>(&'a self) -> R
     where
         Self: DevToolsFeature<'a>,
     {
@@ -28,14 +28,12 @@ impl crate::App {
     label = "this feature is off",
     note = "add `features = [\"pause\"]` to native-e2e in this crate's Cargo.toml"
 )]
-pub trait PauseFeature<'a> {
-    type Result;
-}
+pub trait PauseFeature<'a> {}
 
 #[cfg(not(feature = "pause"))]
 impl crate::Test {
     /// Needs the feature `pause`.
-    pub fn pause<'a>(&'a self) -> <Self as PauseFeature<'a>>::Result
+    pub fn pause<'a, R>(&'a self) -> R
     where
         Self: PauseFeature<'a>,
     {
@@ -49,14 +47,12 @@ impl crate::Test {
     label = "this feature is off",
     note = "add `features = [\"raw\"]` to native-e2e in this crate's Cargo.toml"
 )]
-pub trait RawFeature<'a> {
-    type Result;
-}
+pub trait RawFeature<'a> {}
 
 #[cfg(not(feature = "raw"))]
 impl crate::Window {
     /// Needs the feature `raw`.
-    pub fn raw<'a>(&'a self) -> <Self as RawFeature<'a>>::Result
+    pub fn raw<'a, R>(&'a self) -> R
     where
         Self: RawFeature<'a>,
     {
@@ -105,7 +101,7 @@ impl super::file::File {
 
 #[cfg(not(feature = "terminal"))]
 #[diagnostic::on_unimplemented(
-    message = "`pty`, `replay` and `terminal_page` need native-e2e's feature `terminal`",
+    message = "terminals need native-e2e's feature `terminal`",
     label = "this feature is off",
     note = "add `features = [\"terminal\"]` to native-e2e in this crate's Cargo.toml"
 )]
@@ -127,6 +123,19 @@ impl super::Test {
 
     /// Needs the feature `terminal`.
     pub fn terminal_page<C: TerminalFeature>(&self, _core: C, _browser: &str) -> C::Terminal {
+        unreachable!()
+    }
+}
+
+#[cfg(not(feature = "terminal"))]
+impl crate::Window {
+    /// Needs the feature `terminal`.
+    pub fn terminal<H: TerminalFeature>(&self, _hook: H) -> H::Terminal {
+        unreachable!()
+    }
+
+    /// Needs the feature `terminal`.
+    pub fn terminal_with<H: TerminalFeature>(&self, _hook: H, _adapter: &str) -> H::Terminal {
         unreachable!()
     }
 }

@@ -13,7 +13,7 @@ const IDLE: Duration = Duration::from_secs(10 * 60);
 impl Test {
     /// Prints a session file, and waits while `native-e2e verify` commands inspect and drive the
     /// app that this test launched last. `verify stop` lets the test go on. Its clock stands still
-    /// meanwhile.
+    /// meanwhile. Needs the feature `pause`.
     ///
     /// It fails after ten minutes with no command, or after its [`timeout`](Action::timeout), so a
     /// pause that was left in by mistake cannot hang a run or pass.

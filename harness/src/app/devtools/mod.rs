@@ -44,6 +44,7 @@ pub struct DevTools {
 
 impl Window {
     /// The developer tools of this window's page. Nothing happens until one of their calls is awaited.
+    /// Needs the feature `devtools`.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

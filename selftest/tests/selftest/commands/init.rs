@@ -59,14 +59,20 @@ fn the_new_crate_passes_cargo_test() {
     let ran = project.command("cargo").arg("test").current_dir(project.root.join("e2e")).ran();
     ran.passes().says("test launches ... ok").omits("warning");
 
-    let calls = "fn calls(t: &native_e2e::Test) {
+    let calls = "fn calls(t: &native_e2e::Test, window: &native_e2e::Window) {
+        window.devtools();
+        window.raw();
+        window.terminal(\"\");
+        t.pause();
         t.fault_proxy(\"\");
         t.home().file(\"\").sqlite::<u8>(\"\", ());
     }";
     project.write("e2e/tests/lean.rs", calls);
     let mut cargo = project.command("cargo");
     let ran = cargo.args(["test", "--test", "lean"]).current_dir(project.root.join("e2e")).ran();
-    ran.fails().says(r#"add `features = ["http"]`"#).says(r#"add `features = ["sqlite"]`"#);
+    for feature in ["devtools", "http", "pause", "raw", "sqlite", "terminal"] {
+        ran.fails().says(&format!("add `features = [{feature:?}]`"));
+    }
 }
 
 #[test]
