@@ -97,6 +97,13 @@ fn the_table_has_exactly_the_suites_rows_and_engines() {
     assert_eq!((table::rows(), table::engines()), (ROWS.to_vec(), ENGINES.to_vec()));
 }
 
+/// Follows the link to the side page. A frame shows that too, so finding its parts proves nothing.
+async fn leave(app: &App) -> Result {
+    let link = app.role("link", "Leave");
+    link.click().await?;
+    link.expect_count(0).await
+}
+
 /// Waits until the page has told of `news`.
 #[track_caller]
 fn told(app: &App, news: &str) -> native_e2e::Action<()> {

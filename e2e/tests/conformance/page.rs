@@ -5,7 +5,7 @@ use native_e2e::axum::routing::get;
 use native_e2e::prelude::*;
 
 use crate::table::Cell;
-use crate::told;
+use crate::{leave, told};
 
 pub async fn locators(_: &Test, app: &mut App, cell: Cell) -> Result {
     cell.always();
@@ -115,7 +115,7 @@ pub async fn reloading(_: &Test, app: &mut App, cell: Cell) -> Result {
     app.label("Name").fill("unsaved").await?;
     app.reload().await?;
     assert_eq!(app.label("Name").value().await?, "");
-    app.role("link", "Leave").click().await?;
+    leave(app).await?;
     app.role("link", "Back").click().await?;
     app.css("#saved").expect_text("Zoë & -A").await?;
     assert_eq!(starts().await?, before.map(|count| count + 2));

@@ -7,7 +7,7 @@ use native_e2e::axum::routing::get;
 use native_e2e::prelude::*;
 use native_e2e::{Error, ErrorKind};
 
-use crate::told;
+use crate::{leave, told};
 
 const BRIEF: Duration = Duration::from_millis(100);
 
@@ -48,7 +48,7 @@ async fn the_channel_evaluates_where_allowed_and_never_runs_what_timed_out(t: &T
     assert_eq!(app.eval::<u16>(&bare).await?, 401);
 
     t.step("a page that comes back from the history");
-    app.role("link", "Leave").click().await?;
+    leave(&app).await?;
     app.role("link", "Back").expect_visible().await?;
     app.eval::<()>("void setTimeout(() => history.back(), 100)").await?;
     app.role("button", "Target").click().await?;
