@@ -92,7 +92,7 @@ async fn a_thousand_tests_that_launch_nothing() -> Result {
         contender("libtest under nextest", async || under_nextest("idle_libtest")),
         contender("native-e2e under nextest", async || under_nextest("idle")),
     ];
-    let [libtest, ours] = medians_after(0, 3, all).await?;
+    let [libtest, ours] = medians_after(0, 9, all).await?;
     at_most(3.0, &[("native-e2e / libtest", ours / libtest)]);
     Ok(())
 }
