@@ -33,6 +33,11 @@ async fn a_click_waits_until_it_can_land_and_happens_once(t: &Test) -> Result {
     app.css("#shy").click().await?;
     assert_eq!(recorded(&app).await?, ["click shy"]);
 
+    t.step("nor has one whose frame goes as the mouse comes");
+    app.eval::<()>("showFleetingFrame()").await?;
+    app.role("button", "Fleeting").click().await?;
+    assert_eq!(recorded(&app).await?, ["click fleeting"]);
+
     t.step("clicks in a row are no double click, even side by side");
     let plain = app.css("#plain");
     plain.click().await?;

@@ -85,6 +85,7 @@ function watchPointer(element, guarded) {
     watch.dragOvers = stayed ? watch.dragOvers + 1 : 1;
     watch.screen = screen;
   });
+  return watch;
 }
 
 /**
@@ -114,7 +115,8 @@ function reachableViews(view) {
  * @returns {Check<T | null>}
  */
 function whenWatched(check) {
-  const gone = !pointerWatch?.element.ownerDocument.defaultView;
+  // A frame may go before the press, which then meets what lay beneath.
+  const gone = !pointerWatch?.element.ownerDocument.defaultView && !pointerWatch?.press?.missed;
   return !pointerWatch || gone || pointerWatch.blind ? { ready: null } : check(pointerWatch);
 }
 
@@ -127,9 +129,17 @@ function hoverMissed() {
 
 /** Gives what the press landed on, unless that is the element. */
 function pressMissed() {
+  if (!pointerWatch) guardStrayPress();
   return whenWatched(({ press }) =>
     press ? { ready: press.missed } : { waiting: "the button was pressed, but the page did not see it" },
   );
+}
+
+/** If this page came between the aim and the press, the button is down on it, and must click nothing. */
+function guardStrayPress() {
+  // With no doctype, a bare `:active` finds only links.
+  const held = [...document.querySelectorAll(":is(:active)")].at(-1);
+  if (held) watchPointer(held, true).press = { missed: `${describe(held)} on the next page` };
 }
 
 /** @param {number} count */
