@@ -1,20 +1,42 @@
 //! One suite for every engine. The table in `docs/engines.md` is its oracle: each row is checked on
 //! each engine, for the behaviour where the cell says yes and for the refusal where it says no.
 
+mod acting;
+mod dialogs;
 mod embedding;
+mod hostile;
 mod input;
+mod names;
 mod page;
+mod pages;
 mod particulars;
+mod seeing;
+#[path = "../api/support.rs"]
+#[allow(dead_code, reason = "the `api` target uses the rest")]
+mod support;
 mod table;
+mod uncaught;
 mod windows;
 
 use native_e2e::Launch;
 use native_e2e::axum::{Router, extract::Path, routing::get};
 use native_e2e::prelude::*;
 
+use self::pages::Pages;
 use self::table::Cell;
 
 native_e2e::main!();
+
+/// One test for each module of cases, which bring their own pages.
+macro_rules! topics {
+    ($options:tt $engine:literal: $($topic:ident)*) => { $(topics!($topic $options $engine);)* };
+    ($topic:ident [$($option:tt)*] $engine:literal) => {
+        #[native_e2e($($option)* timeout = "3m")]
+        async fn $topic(t: &Test) -> Result {
+            super::$topic::cases(t, &super::Pages::open(t, $engine).await?).await
+        }
+    };
+}
 
 macro_rules! engines {
     ($($name:ident = $engine:literal $(in $variant:literal)?,)*) => {
@@ -26,6 +48,8 @@ macro_rules! engines {
             async fn does_what_the_table_says(t: &Test) -> Result {
                 super::conform(t, $engine).await
             }
+
+            topics!([$(variant = $variant,)?] $engine: acting dialogs hostile names seeing uncaught);
         })*
     };
 }
@@ -42,6 +66,7 @@ engines! {
 
 /// A browser is served the pages that `fixtures/shell` has as files.
 async fn launcher(t: &Test, engine: &str) -> Result<Launch> {
+    t.allow_error("agent is undefined");
     if !["firefox", "webkit"].contains(&engine) {
         return Ok(t.app());
     }

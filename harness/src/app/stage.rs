@@ -74,6 +74,7 @@ pub(crate) struct Shared {
     apps: Mutex<Vec<App>>,
     fault: Mutex<Option<Error>>,
     faulted: Notify,
+    allowed_errors: Mutex<Vec<String>>,
 }
 
 #[derive(Clone)]
@@ -88,6 +89,7 @@ impl Stage {
     ) -> Self {
         let (pair, permit, apps, fault, faulted) = Default::default();
         Self(Arc::new(Shared {
+            allowed_errors: Mutex::new(settings.limits.allow_errors.clone()),
             sandbox,
             settings,
             io,
@@ -150,6 +152,15 @@ impl Stage {
     pub(super) fn app_of(&self, window: &super::Window) -> App {
         let is_its = |app: &App| Arc::ptr_eq(&app.page.session, &window.page.session);
         self.apps().into_iter().find(is_its).expect("a test gets a window only from a launched app")
+    }
+
+    pub(crate) fn allow_error(&self, text: String) {
+        self.allowed_errors.lock().unwrap().push(text);
+    }
+
+    /// Whether the test or the configuration has allowed an error with this message.
+    pub(crate) fn allows(&self, message: &str) -> bool {
+        self.allowed_errors.lock().unwrap().iter().any(|text| message.contains(text))
     }
 
     /// Fails the test from outside its body, whatever that is doing.

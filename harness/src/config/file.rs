@@ -164,6 +164,7 @@ pub(crate) struct Limits {
     pub launch_timeout: Period,
     pub test_timeout: Period,
     pub max_apps: Option<NonZeroUsize>,
+    pub allow_errors: Vec<String>,
 }
 
 impl Default for Limits {
@@ -173,6 +174,7 @@ impl Default for Limits {
             launch_timeout: Period(Duration::from_secs(30)),
             test_timeout: Period(Duration::from_secs(60)),
             max_apps: None,
+            allow_errors: Vec::new(),
         }
     }
 }

@@ -37,6 +37,22 @@ pub enum ErrorKind {
     #[error("the page threw {message}")]
     Script { message: String },
 
+    /// A page threw errors that nothing caught, and that the test neither read nor allowed.
+    #[error("the page threw, and nothing caught it{}{}", note("uncaught", errors.join("\n")), hint(fix))]
+    Uncaught { errors: Vec<String>, fix: String },
+
+    /// A dialog is in the way of a call, or was still open at the test's end.
+    #[error("{dialog} is open{}", hint(fix))]
+    DialogOpen { dialog: String, fix: String },
+
+    /// A page no longer answers, as when its script is in an endless loop.
+    #[error("the page in the window {label:?} is frozen{}", note("seen", seen))]
+    PageFrozen { label: String, seen: String },
+
+    /// A part of an action has happened, and the page then kept the rest from reaching the element.
+    #[error("{problem}")]
+    ActionInterrupted { problem: String },
+
     /// A Tauri command answered with an error.
     #[error("the app answered with the error {}", excerpt(error))]
     Rejected { error: Value },
@@ -87,6 +103,18 @@ pub enum ErrorKind {
     /// The app ended while the test still needed it.
     #[error("the app exited ({status}){}{}", note("panic", panic), note("output", output))]
     AppExited { status: ExitStatus, panic: String, output: String },
+
+    /// The process that was launched has exited with success, and left the app running as another.
+    #[error(
+        "the app forked, and the process that was launched has exited{}{}",
+        note("running", running),
+        hint(fix)
+    )]
+    AppForked { running: String, fix: String },
+
+    /// The test's display server, window manager or session bus has ended.
+    #[error("the test's {service} died ({status}){}", note("output", output))]
+    ServiceDied { service: &'static str, status: ExitStatus, output: String },
 
     /// A thread of the app panicked, and the app lives on. A command that it served never answers.
     #[error("the app panicked{}", note("panic", panic))]

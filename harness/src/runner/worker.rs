@@ -15,7 +15,7 @@ use super::definition::{self, Context, Entry};
 use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use crate::app::screenshot::keep_all_evidence;
 use crate::app::stage::{Boxed, Host, Permit, Stage};
-use crate::app::tap;
+use crate::app::{native, tap};
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
 use crate::error::{Error, ErrorKind, Result, note, panic_text};
@@ -175,7 +175,7 @@ async fn see_through(
             let consequence = note("and then", ending.problem().unwrap_or_default());
             Ending::Interrupted(format!("{fault}{consequence}"))
         }
-        None if matches!(ending, Ending::Returned) => match tap::check_mocks(stage).await {
+        None if matches!(ending, Ending::Returned) => match check_apps(stage).await {
             Ok(()) => ending,
             Err(error) => Ending::Failed(error.to_string()),
         },
@@ -207,6 +207,13 @@ async fn see_through(
     }
     stage.sandbox.journal.close();
     runner.tell(&ToRunner::Ended(ending));
+}
+
+/// What went wrong in the apps without the body's knowing.
+async fn check_apps(stage: &Stage) -> Result<(), Error> {
+    // First, because a page that shows a dialog or is frozen answers no other question.
+    native::check(stage).await?;
+    tap::check(stage).await
 }
 
 /// Returns the test's ending, if its body is not to run.

@@ -160,6 +160,19 @@ impl Test {
         self.stage.sandbox.journal.record(Event::Step { name });
     }
 
+    /// Lets the test pass although a page throws an error that has `text` in its message and that
+    /// nothing catches, or another thread of the test panics with it.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(t: &Test) {
+    /// t.allow_error("the update server cannot be reached");
+    /// # }
+    /// ```
+    pub fn allow_error(&self, text: impl Into<String>) {
+        self.stage.allow_error(text.into());
+    }
+
     /// Keeps `contents` with the run's evidence, whether the test passes or fails, and returns the
     /// file's path. End `name` with the extension that suits it.
     ///

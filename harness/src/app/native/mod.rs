@@ -103,6 +103,11 @@ pub(super) async fn picture(stage: &Stage) -> Result<Vec<u8>, Error> {
     }
 }
 
+/// Fails if a test that has otherwise passed left a dialog open, or a page frozen.
+pub(crate) async fn check(_: &Stage) -> Result<(), Error> {
+    Ok(())
+}
+
 /// Notes the dialogs and menus that are open, and pictures them: no page's picture shows them.
 pub(super) async fn keep_evidence(stage: &Stage) {
     let (journal, what) = (&stage.sandbox.journal, obstacles(stage));

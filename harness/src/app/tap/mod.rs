@@ -199,7 +199,7 @@ impl Window {
 }
 
 /// Fails if a test that has otherwise passed left a mock unused, or ran without one.
-pub(crate) async fn check_mocks(stage: &Stage) -> Result<(), Error> {
+pub(crate) async fn check(stage: &Stage) -> Result<(), Error> {
     let deadline = Deadline::after(stage.settings.limits.action_timeout.0);
     let apps = stage.apps();
     for app in &apps {

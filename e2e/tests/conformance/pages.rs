@@ -1,0 +1,64 @@
+//! Pages that a test writes itself, for an app on any engine to show.
+
+use std::sync::{Arc, Mutex};
+
+use native_e2e::axum::response::Html;
+use native_e2e::axum::{Router, extract::Path, routing::get};
+use native_e2e::prelude::*;
+use native_e2e::{HttpServer, Locator};
+
+pub struct Pages {
+    pub app: App,
+    pub engine: &'static str,
+    server: HttpServer,
+    served: Arc<Mutex<Vec<String>>>,
+}
+
+impl Pages {
+    pub async fn open(t: &Test, engine: &'static str) -> Result<Self> {
+        let served = Arc::<Mutex<Vec<String>>>::default();
+        let all = served.clone();
+        let page = async move |Path(number): Path<usize>| Html(all.lock().unwrap()[number].clone());
+        let server = t.http(Router::new().route("/pages/{number}", get(page))).await?;
+        let app = crate::launcher(t, engine).await?.launch().await?;
+        let pages = Self { app, engine, server, served };
+        // The first page's policy forbids `eval` on one engine, and ours have none.
+        let (url, loaded) = pages.add("");
+        pages.app.label("Name").fill(&url).await?;
+        pages.app.role("button", "Visit").click().await?;
+        loaded.expect_count(1).await?;
+        Ok(pages)
+    }
+
+    /// The address of a page with this body.
+    pub fn url(&self, body: &str) -> String {
+        self.add(body).0
+    }
+
+    /// Goes to a page with this body, and waits until that has loaded.
+    pub async fn show(&self, body: &str) -> Result<&App> {
+        let (url, loaded) = self.add(body);
+        // The answer must leave before the page does.
+        let go = format!(
+            "void Object.assign(new Image(), {{ onerror: () => location.replace({url:?}), src: '/' }})"
+        );
+        self.app.eval::<()>(&go).await?;
+        loaded.expect_count(1).await?;
+        Ok(&self.app)
+    }
+
+    fn add(&self, body: &str) -> (String, Locator) {
+        let mut served = self.served.lock().unwrap();
+        let number = served.len();
+        let mark = format!(
+            "const root = document.documentElement; addEventListener('load', () => root.dataset.page = {number})"
+        );
+        served.push(format!(
+            "<!doctype html><meta charset=utf-8><script>{{ {mark} }}</script><body>{body}"
+        ));
+        (
+            self.server.url(&format!("/pages/{number}")),
+            self.app.css(&format!("[data-page='{number}']")),
+        )
+    }
+}
