@@ -2,7 +2,8 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/target/", "**/dist/", "**/gen/", ".tmp/", "**/*.min.js"] },
+  // Notes has lints of its own, as the app that it stands for would.
+  { ignores: ["**/target/", "**/dist/", "**/gen/", ".tmp/", "**/*.min.js", "fixtures/notes/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "prefer-const": "error" } },
   { files: ["*.js", "fixtures/*/*.js", "fixtures/bench/peers/*.js"], languageOptions: { globals: globals.node } },
