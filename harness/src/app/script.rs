@@ -14,6 +14,7 @@ pub(super) const SOURCES: &str = concat!(
     include_str!("page/tree.js"),
     include_str!("page/text.js"),
     include_str!("page/roles.js"),
+    include_str!("page/owns.js"),
     include_str!("page/names.js"),
     include_str!("page/aria.js"),
     include_str!("page/query.js"),

@@ -1,29 +1,39 @@
 // What a screen reader is told of an element, besides its role and name.
-/* exported isMuted, Exposure, checkedStateOf, exposedValueOf, statesOf */
+/* exported isAriaHidden, isDisplayed, Exposure, isEnabled, checkedStateOf, exposedValueOf, statesOf */
+
+/** @param {Element} element */
+function isAriaHidden(element) {
+  return element.matches("[aria-hidden=true i]");
+}
 
 /**
- * Whether it is hidden from a screen reader, by itself or by CSS.
+ * Whether CSS leaves it in the accessibility tree, which only `display` and `visibility` decide.
  * @param {Element} element
  */
-function isMuted(element) {
-  return element.matches("[aria-hidden=true i]") || !isRendered(element) || getComputedStyle(element).visibility !== "visible";
+function isDisplayed(element) {
+  if (getComputedStyle(element).visibility !== "visible") return false;
+  // The options of a closed list have no boxes.
+  const list = element.closest("select");
+  if (!list) return isRendered(element);
+  const lineage = lineageOf(element);
+  return isRendered(list) && lineage.slice(0, lineage.indexOf(list)).every((each) => getComputedStyle(each).display !== "none");
 }
 
 /** Which elements a screen reader reaches, on a page that does not change meanwhile. */
 class Exposure {
   /** @type {Map<Document, boolean>} */
   #hasModal = new Map();
+  #ownership = new Ownership();
 
   /**
    * What keeps the element from it, if anything does.
    * @param {Element} element
    */
   obstacleTo(element) {
-    // The options of a closed list have no boxes.
-    const box = element.closest("select") ?? element;
-    if (!isRendered(box) || getComputedStyle(box).visibility !== "visible") return "hidden";
+    if (!isDisplayed(element)) return "hidden";
     const lineage = lineageOf(element);
-    if (lineage.some((each) => each.matches("[aria-hidden=true i]"))) return "under aria-hidden";
+    // An owner takes an element out from under `aria-hidden`, and is never under it itself.
+    if (lineage.some(isAriaHidden) && this.#ownership.lineageOf(element).some(isAriaHidden)) return "under aria-hidden";
     if (lineage.some((each) => each.hasAttribute("inert"))) return "inert";
     const isBehindModal = (/** @type {Element} */ root) =>
       root.localName === "html" &&
@@ -39,18 +49,52 @@ class Exposure {
   }
 }
 
+const ARIA_DISABLED = "[aria-disabled=true i]";
+const FOCUSABLE = "a[href], area[href], button, input, select, textarea, summary, iframe, [controls], [tabindex]";
+
+/** These count as focusable with no `tabindex` too, since a parent may hold the focus for them. */
+const WIDGET_ROLES = wordSet(`
+  button checkbox combobox gridcell link menuitem menuitemcheckbox menuitemradio option radio scrollbar searchbox
+  slider spinbutton switch tab textbox treeitem`);
+
+/**
+ * Whether it has that state. An ancestor's `aria-disabled` reaches only what can take the focus.
+ * @param {Element} element
+ */
+function hasDisabledState(element) {
+  if (element.matches(`:disabled, ${ARIA_DISABLED}`)) return true;
+  const isFocusable = element.matches(FOCUSABLE) || WIDGET_ROLES.has(roleOf(element));
+  return isFocusable && lineageOf(element).some((each) => each.matches(ARIA_DISABLED));
+}
+
+/**
+ * Whether it can be used. A disabled control's caption or icon cannot, since a press on it goes to the control.
+ * @param {Element} element
+ */
+function isEnabled(element) {
+  // A disabled fieldset disables the controls in it, which then match by themselves, and no link.
+  const isOperated = (/** @type {Element} */ each) =>
+    each.matches("a, :disabled:not(fieldset)") || WIDGET_ROLES.has(roleOf(each)) || roleOf(each) === "row";
+  return !lineageOf(element).some((each) => (each === element || isOperated(each)) && hasDisabledState(each));
+}
+
 /**
  * @param {Element} element
  * @returns {"checked" | "unchecked" | "mixed" | undefined} Nothing, for what cannot be checked.
  */
 function checkedStateOf(element) {
   if (element.matches("input:is([type=checkbox], [type=radio])")) {
-    const { checked, indeterminate } = /** @type {HTMLInputElement} */ (element);
-    return indeterminate ? "mixed" : checked ? "checked" : "unchecked";
+    const { checked, indeterminate, type } = /** @type {HTMLInputElement} */ (element);
+    return indeterminate && type === "checkbox" ? "mixed" : checked ? "checked" : "unchecked";
   }
-  if (!/checkbox$|radio$|^switch$/.test(roleOf(element))) return undefined;
-  const state = element.getAttribute("aria-checked");
-  return state === "mixed" ? "mixed" : state === "true" ? "checked" : "unchecked";
+  const role = roleOf(element);
+  const isItem = role === "option" || role === "treeitem";
+  if (!isItem && !/checkbox$|radio$|^switch$/.test(role)) return undefined;
+  // An item that is selected instead would pass for unchecked, whatever a person did to it.
+  if (isItem && element.matches(":is(option, [aria-selected]):not([aria-checked])")) return undefined;
+  const state = element.getAttribute("aria-checked")?.toLowerCase();
+  if (state === "mixed" && !/radio$|^switch$/.test(role)) return "mixed";
+  return state === "true" ? "checked" : "unchecked";
 }
 
 /**
@@ -85,7 +129,7 @@ function statesOf(element, role) {
     (isOn("selected") || element.matches("option:checked")) && "selected",
     expanded === "true" ? "expanded" : expanded === "false" && "collapsed",
     isOn("current") && "current",
-    (isOn("disabled") || element.matches(":disabled")) && "disabled",
+    hasDisabledState(element) && "disabled",
     (isOn("readonly") || element.matches(":is(input, textarea)[readonly]")) && "readonly",
     (isOn("required") || element.matches(":required")) && "required",
     isOn("invalid") && "invalid",

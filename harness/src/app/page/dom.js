@@ -1,6 +1,6 @@
 // Facts about single elements. The files in this folder share one scope: see `script.rs`.
 /* exported functions, offer, Refusal, misuse, collapse, quote, describe, isRendered, isVisible,
-   isEnabled, isInline, isSecret, extentOf, nextFrame */
+   isInline, isSecret, extentOf, nextFrame */
 
 /**
  * @template T
@@ -100,13 +100,6 @@ function isVisible(element) {
   if (!isRendered(element) || getComputedStyle(element).visibility !== "visible") return false;
   const { width, height } = extentOf(element).getBoundingClientRect();
   return width > 0 && height > 0;
-}
-
-/** @param {Element} element */
-function isEnabled(element) {
-  // A disabled fieldset disables the controls in it, which then match by themselves, and no link.
-  const disables = ":disabled:not(fieldset), [aria-disabled=true]";
-  return !element.matches(":disabled") && !lineageOf(element).some((each) => each.matches(disables));
 }
 
 /**

@@ -9,23 +9,25 @@ const CAPTION_TAGS = new Map([["fieldset", "legend"], ["figure", "figcaption"], 
 
 /**
  * @typedef {object} Naming
- * @property {Element} subject The element whose name this is.
- * @property {Set<Element>} visited
- * @property {boolean} referenced This is below a label or an `aria-labelledby`.
- * @property {boolean} withHidden That label is hidden, so what is hidden inside it counts.
+ * @property {Element} [subject] The element whose name this is. A label that many share is read for none.
+ * @property {Set<Element>} visited What has given its text, which each element does once.
+ * @property {Route} [route] How this left the subject, if it has.
+ * @property {boolean} [withHidden] It went to a label that is hidden, so what is hidden inside that counts.
  */
+
+/** @typedef {"aria-labelledby" | "label"} Route */
 
 /** Names the elements of a page that does not change meanwhile. */
 class Namer {
   /** @type {Map<Node, Map<Element | null, HTMLLabelElement[]>>} An element's own `labels` searches the whole page. */
   #labels = new Map();
-  /** @type {Map<Element, string>} */
-  #references = new Map();
+  /** @type {Record<Route, Map<Element, { text: string, parts: Element[] }>>} */
+  #shared = { "aria-labelledby": new Map(), label: new Map() };
+  #ownership = new Ownership();
 
   /** @param {Element} element */
   nameOf(element) {
-    const naming = { subject: element, visited: new Set(), referenced: false, withHidden: false };
-    return collapse(this.#alternative(element, naming));
+    return collapse(this.#alternative(element, { subject: element, visited: new Set() }));
   }
 
   /**
@@ -33,9 +35,9 @@ class Namer {
    * @param {Element} element
    */
   labelsOf(element) {
-    const byReference = this.#join(referencesOf(element), element);
-    const byElement = this.#labelElementsOf(element).map((label) => this.#join([label], element));
-    return [byReference, element.getAttribute("aria-label") ?? "", ...byElement].map(collapse).filter(Boolean);
+    const byReference = this.#join(referencesOf(element), "aria-labelledby", { subject: element, visited: new Set() });
+    const byElement = this.#labelElementsOf(element).map((label) => this.#join([label], "label", { subject: element, visited: new Set([element]) }));
+    return [byReference, ariaLabelOf(element), ...byElement].map(collapse).filter(Boolean);
   }
 
   /** @param {Element} element */
@@ -48,18 +50,41 @@ class Namer {
 
   /**
    * @param {readonly Element[]} labels
-   * @param {Element} subject
+   * @param {Route} route
+   * @param {Naming} naming
    * @returns {string}
    */
-  #join(labels, subject) {
-    const texts = labels.map((label) => {
-      const visited = new Set(label === subject ? [] : [subject]);
-      const compute = () => this.#alternative(label, { subject, visited, referenced: true, withHidden: isMuted(label) });
-      if (label.contains(subject)) return compute();
-      if (!this.#references.has(label)) this.#references.set(label, compute());
-      return this.#references.get(label);
-    });
-    return texts.join(" ");
+  #join(labels, route, naming) {
+    return labels.map((label) => this.#sharedText(label, route, naming) ?? this.#follow(label, route, naming)).join(" ");
+  }
+
+  /**
+   * A label is read once for all the names that have nothing else in common with it.
+   * @param {Element} label
+   * @param {Route} route
+   * @param {Naming} naming
+   */
+  #sharedText(label, route, { subject, visited, route: taken }) {
+    if (!subject || taken || label.contains(subject)) return undefined;
+    let shared = this.#shared[route].get(label);
+    if (!shared) {
+      const parts = new Set();
+      shared = { text: this.#follow(label, route, { visited: parts }), parts: [...parts] };
+      this.#shared[route].set(label, shared);
+    }
+    if (shared.parts.some((part) => part === subject || visited.has(part))) return undefined;
+    for (const part of shared.parts) visited.add(part);
+    return shared.text;
+  }
+
+  /**
+   * @param {Element} label
+   * @param {Route} route
+   * @param {Naming} naming
+   */
+  #follow(label, route, naming) {
+    const withHidden = isAriaHidden(label) || !isDisplayed(label);
+    return this.#alternative(label, { ...naming, route: naming.route === "aria-labelledby" ? naming.route : route, withHidden });
   }
 
   /**
@@ -68,21 +93,50 @@ class Namer {
    * @returns {string}
    */
   #alternative(element, naming) {
-    if (naming.visited.has(element)) return "";
+    // An element may refer to itself, so it does not count as visited yet.
+    const byReference = naming.route === "aria-labelledby" ? "" : this.#join(referencesOf(element), "aria-labelledby", naming);
+    const isSpent = naming.visited.has(element);
     naming.visited.add(element);
+    if (byReference.trim() || isSpent) return byReference;
+
     const role = roleOf(element);
     const isPart = element !== naming.subject;
-
-    const byReference = naming.referenced ? "" : this.#join(referencesOf(element), element);
-    if (byReference.trim()) return byReference;
-    const value = isPart ? exposedValueOf(element, role) : undefined;
+    const value = isPart ? this.#value(element, role, naming) : undefined;
     if (value !== undefined) return isSecret(element) ? "" : value;
-    const given = element.getAttribute("aria-label")?.trim() || (role === "none" ? "" : this.#native(element, naming));
+    const given = ariaLabelOf(element) || (role === "none" ? "" : this.#native(element, naming));
     if (given.trim()) return given;
-    const content = isPart || naming.referenced || NAMED_BY_CONTENT.has(role) ? this.#content(element, naming) : "";
-    if (content.trim()) return content;
+    const isStart = !isPart && !naming.route;
+    const content = !isStart || NAMED_BY_CONTENT.has(role) ? this.#content(element, naming) : "";
+    // What is not rendered has no name, and its tooltip must not pass for the one that it would have.
+    if (content.trim()) return isStart && !isRendered(element) ? "" : content;
+    const hints = role === "none" ? [] : ["title", "placeholder", "aria-placeholder"];
     // A part that is only white space still keeps its neighbours apart.
-    return ["title", "placeholder", "aria-placeholder"].map((name) => element.getAttribute(name)).find(Boolean) ?? content;
+    return hints.map((name) => element.getAttribute(name)).find(Boolean) ?? content;
+  }
+
+  /**
+   * What a control gives to a name that it is a part of.
+   * @param {Element} element
+   * @param {string} role
+   * @param {Naming} naming
+   */
+  #value(element, role, naming) {
+    const hasOptions = (role === "listbox" || role === "combobox") && !element.matches("input, select, textarea");
+    if (!hasOptions) return exposedValueOf(element, role);
+    const chosen = this.#chosenIn(element, naming).map((option) => this.#alternative(option, naming));
+    return chosen.length > 0 || role === "listbox" ? chosen.join(" ") : this.#content(element, naming);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Naming} naming
+   * @returns {Element[]}
+   */
+  #chosenIn(element, naming) {
+    return this.#partsOf(element, naming).filter(isElement).flatMap((part) => {
+      if (roleOf(part) !== "option") return this.#chosenIn(part, naming);
+      return part.matches("[aria-selected=true i], [aria-checked=true i]") ? [part] : [];
+    });
   }
 
   /**
@@ -91,32 +145,63 @@ class Namer {
    * @param {Naming} naming
    */
   #native(element, naming) {
-    const unread = naming.referenced ? [] : this.#labelElementsOf(element).filter((label) => !naming.visited.has(label));
-    const byLabel = this.#join(unread, element);
+    const byLabel = this.#join(this.#labelElementsOf(element), "label", naming);
     if (byLabel.trim()) return byLabel;
     const tag = CAPTION_TAGS.get(element.localName);
     const caption = tag && element.querySelector(`:scope > ${tag}`);
-    if (caption) return this.#join([caption], element);
+    if (caption) return this.#follow(caption, "label", naming);
     if (element.matches("img, area, input[type=image]")) return element.getAttribute("alt") ?? "";
     if (element.matches("option, optgroup")) return /** @type {HTMLOptionElement} */ (element).label;
     return buttonCaptionOf(element) ?? "";
   }
 
   /**
+   * The children that may give text to a name.
    * @param {Element} element
    * @param {Naming} naming
    */
-  #content(element, naming) {
-    if (isFrame(element)) return "";
-    const children = naming.withHidden ? childrenOf(element) : shownChildrenOf(element);
-    const parts = children.map((child) => {
-      if (!isElement(child)) return child.nodeType === Node.TEXT_NODE ? child.nodeValue : "";
-      if (naming.withHidden ? child.matches("script, style") : isMuted(child)) return "";
-      const text = this.#alternative(child, naming);
-      return isInline(child) ? text : ` ${text} `;
+  #partsOf(element, { withHidden }) {
+    if (isFrame(element)) return [];
+    return this.#ownership.rearrange(element, withHidden ? childrenOf(element) : shownChildrenOf(element)).filter((child) => {
+      if (!isElement(child)) return child.nodeType === Node.TEXT_NODE;
+      return withHidden ? !child.matches("script, style") : !isAriaHidden(child);
     });
-    return generatedText(element, "::before") + parts.join("") + generatedText(element, "::after");
   }
+
+  /**
+   * @param {Element} element
+   * @param {Naming} naming
+   * @returns {string}
+   */
+  #content(element, naming) {
+    const parts = this.#partsOf(element, naming).map((child) => {
+      if (!isElement(child)) return child.nodeValue;
+      if (child === naming.subject || opensFrom(child, naming.subject)) return " ";
+      // What `visibility` hides says nothing itself, but may hold something that is visible again.
+      const isSilent = !naming.withHidden && getComputedStyle(child).visibility !== "visible";
+      const text = isSilent ? this.#content(child, naming) : this.#alternative(child, naming);
+      return isInline(child) && !this.#ownership.ownerOf(child) ? text : ` ${text} `;
+    });
+    return generatedText(element, "::before", naming) + parts.join("") + generatedText(element, "::after", naming);
+  }
+}
+
+/**
+ * Whether a part is a menu, or the branch below a tree's item. Their items are not in the name of what opens them.
+ * @param {Element} part
+ * @param {Element | undefined} subject
+ */
+function opensFrom(part, subject) {
+  const role = part.hasAttribute("role") && roleOf(part);
+  return role === "menu" || (role === "group" && subject !== undefined && roleOf(subject) === "treeitem");
+}
+
+/**
+ * A slot only stands for what is put in it.
+ * @param {Element} element
+ */
+function ariaLabelOf(element) {
+  return element.localName === "slot" ? "" : (element.getAttribute("aria-label")?.trim() ?? "");
 }
 
 /** @param {Element} element */
@@ -138,17 +223,21 @@ function buttonCaptionOf(element) {
  * The text that CSS puts before or after an element.
  * @param {Element} element
  * @param {string} pseudo
+ * @param {Naming} naming
  */
-function generatedText(element, pseudo) {
+function generatedText(element, pseudo, { withHidden }) {
   const style = getComputedStyle(element, pseudo);
-  if (!style.content.includes('"') || style.display === "none") return "";
-  const tokens = [...style.content.matchAll(/url\("(?:\\.|[^"\\])*"\)|"((?:\\.|[^"\\])*)"|\//g)];
+  if (!/"|attr\(/.test(style.content) || style.display === "none") return "";
+  if (style.visibility !== "visible" && !withHidden) return "";
+  // Firefox leaves `attr()` in the computed value.
+  const tokens = [...style.content.matchAll(/url\("(?:\\.|[^"\\])*"\)|"((?:\\.|[^"\\])*)"|attr\(([\w-]+)[^)]*\)|\//g)];
   // What follows a slash is meant for screen readers, in place of what precedes it.
   const spoken = tokens.slice(tokens.findIndex(([token]) => token === "/") + 1);
+  const unescaped = (/** @type {string} */ string) =>
+    string.replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gi, (_, code, plain) => plain ?? String.fromCodePoint(parseInt(code, 16)));
   const text = spoken
-    .map(([, string]) => string ?? "")
+    .map(([, string, attribute]) => (attribute ? element.getAttribute(attribute) : unescaped(string ?? "")))
     .join("")
-    .replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gi, (_, code, plain) => plain ?? String.fromCodePoint(parseInt(code, 16)))
     // An icon font's glyphs, which nobody can say or would write in a test.
     .replace(/\p{Private_Use}/gu, "");
   return style.display === "inline" ? text : ` ${text} `;
