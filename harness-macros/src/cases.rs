@@ -14,15 +14,15 @@ const PROVIDER: &str = "provider";
 const MOST_CASES: usize = 1000;
 
 #[derive(Clone, Default)]
-pub struct Case {
+pub struct Case<'a> {
     /// `None` for a function's only case, which keeps the plain name.
     pub name: Option<Ident>,
     pub values: Vec<(String, LitStr)>,
     pub provider: Option<LitStr>,
-    pub fails: Option<LitStr>,
+    pub fails: Option<&'a KnownFailure>,
 }
 
-pub fn combine(options: &Options, providers: &[LitStr]) -> Result<Vec<Case>> {
+pub fn combine<'a>(options: &'a Options, providers: &[LitStr]) -> Result<Vec<Case<'a>>> {
     let by_provider =
         Axis { key: Ident::new(PROVIDER, Span::call_site()), values: providers.to_vec() };
     let mut axes: Vec<_> = options.each.iter().collect();
@@ -53,11 +53,7 @@ pub fn combine(options: &Options, providers: &[LitStr]) -> Result<Vec<Case>> {
     for case in &mut cases {
         case.provider =
             case.values.first().filter(|_| !providers.is_empty()).map(|(_, name)| name.clone());
-        case.fails = options
-            .fails
-            .iter()
-            .find(|failure| case.is_selected_by(failure))
-            .map(|failure| failure.because.clone());
+        case.fails = options.fails.iter().find(|failure| case.is_selected_by(failure));
         if several {
             let name = case.identifier();
             if !taken.insert(name.to_string()) {
@@ -73,6 +69,10 @@ pub fn combine(options: &Options, providers: &[LitStr]) -> Result<Vec<Case>> {
 }
 
 fn check_selects_something(failure: &KnownFailure, axes: &[&Axis]) -> Result<()> {
+    if let (Some(_), Some(clash)) = (&failure.with, axes.iter().find(|axis| axis.key == "with")) {
+        let message = "rename this key: in `fails(…)`, `with` is a part of the failure's message";
+        return Err(Error::new(clash.key.span(), message));
+    }
     for selector in &failure.when {
         let Some(axis) = axes.iter().find(|axis| axis.key == selector.key) else {
             return Err(Error::new(selector.key.span(), "`each(…)` has no such key"));
@@ -88,7 +88,7 @@ fn contains(values: &[LitStr], wanted: &LitStr) -> bool {
     values.iter().any(|value| value.value() == wanted.value())
 }
 
-impl Case {
+impl Case<'_> {
     fn with(&self, axis: &Axis, value: &LitStr) -> Self {
         let mut case = self.clone();
         case.values.push((axis.key.to_string(), value.clone()));

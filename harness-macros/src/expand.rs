@@ -7,7 +7,7 @@ use syn::{Error, Ident, ItemFn, Result, ReturnType, Type};
 
 use crate::cases::{self, Case};
 use crate::function::{Function, is_provider_attribute, is_test_attribute};
-use crate::options::Options;
+use crate::options::{KnownFailure, Options};
 
 pub fn test(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let function = Function::check(parse_function(item)?)?;
@@ -118,7 +118,11 @@ fn definition(function: &Function, options: &Options, cases: &[Case]) -> TokenSt
 fn case(case: &Case) -> TokenStream {
     let name = optional(case.name.as_ref().map(Ident::to_string));
     let values = case.values.iter().map(|(key, value)| quote!((#key, #value)));
-    let (provider, fails) = (optional(case.provider.as_ref()), optional(case.fails.as_ref()));
+    let provider = optional(case.provider.as_ref());
+    let fails = optional(case.fails.map(|KnownFailure { with, because, .. }| {
+        let with = optional(with.as_ref());
+        quote!(::native_e2e::__private::KnownFailure { with: #with, because: #because })
+    }));
     quote! {
         ::native_e2e::__private::Case { name: #name, values: &[#(#values),*], provider: #provider, fails: #fails }
     }

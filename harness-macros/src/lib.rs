@@ -20,7 +20,7 @@ use proc_macro::TokenStream;
 /// | `home_length = 240` | a home whose path has exactly so many UTF-16 units |
 /// | `requires = "nvim"` | fails, naming the program, if it is missing; also takes a list |
 /// | `each(theme = ["dark", "light"])` | one case for each combination; the body reads `t.case("theme")` |
-/// | `fails(theme = "dark", because = "…")` | a known failure: reported as such, and an error if it passes |
+/// | `fails(theme = "dark", with = "…", because = "…")` | a known failure, whose message contains `with`; passing, or failing in another way, is an error |
 ///
 /// A function with several cases becomes a module of that name with one test for each.
 #[proc_macro_attribute]

@@ -27,6 +27,9 @@ pub struct Axis {
 pub struct KnownFailure {
     /// Every one of these must hold for a case; none means every case.
     pub when: Vec<Axis>,
+    /// A part of the failure's message. It may be left out, because only a run shows that message:
+    /// the test then fails, and offers one.
+    pub with: Option<LitStr>,
     pub because: LitStr,
 }
 
@@ -105,10 +108,12 @@ fn add_axis(meta: &ParseNestedMeta, axes: &mut Vec<Axis>) -> Result<()> {
 }
 
 fn known_failure(meta: &ParseNestedMeta) -> Result<KnownFailure> {
-    let (mut when, mut because) = (Vec::new(), None);
+    let (mut when, mut with, mut because) = (Vec::new(), None, None);
     meta.parse_nested_meta(|inner| {
         if inner.path.is_ident("because") {
             once(&inner, &mut because, text(inner.value()?)?)
+        } else if inner.path.is_ident("with") {
+            once(&inner, &mut with, text(inner.value()?)?)
         } else {
             add_axis(&inner, &mut when)
         }
@@ -116,5 +121,5 @@ fn known_failure(meta: &ParseNestedMeta) -> Result<KnownFailure> {
     let because = because.ok_or_else(|| {
         Error::new_spanned(&meta.path, "a known failure needs its reason: add `because = \"…\"`")
     })?;
-    Ok(KnownFailure { when, because })
+    Ok(KnownFailure { when, with, because })
 }

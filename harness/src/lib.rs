@@ -181,7 +181,9 @@ pub mod __private {
 
     #[cfg(feature = "cli")]
     pub use crate::commands::main as program;
-    pub use crate::runner::definition::{Case, Context, Definition, TestResult, wrong_harness};
+    pub use crate::runner::definition::{
+        Case, Context, Definition, KnownFailure, TestResult, wrong_harness,
+    };
     pub use crate::runner::main;
 }
 

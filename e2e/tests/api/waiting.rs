@@ -132,3 +132,37 @@ async fn wait_json_waits_out_a_file_that_is_missing_or_half_written(t: &Test) ->
     assert_eq!(file.json::<Value>()?, state);
     Ok(())
 }
+
+#[native_e2e]
+async fn a_call_that_loses_a_race_or_waits_for_a_cleanup_counts_as_awaited(t: &Test) -> Result {
+    let (idle, echo) = (t.pty(t.command("cat")).spawn().await?, t.command("cat").spawn().await?);
+    let never = || idle.expect_text("never").timeout(FOR_EVER);
+    // `select!` starts at a random branch, and does not look at those after one that is ready.
+    for _ in 0..30 {
+        tokio::select! {
+            done = t.eventually(async || Ok(()), |()| true) => done?,
+            done = echo.write("") => done?,
+            done = never() => done?,
+        }
+    }
+    let fails = t.consistently(BRIEF, async || Ok(()), |()| false);
+    tokio::try_join!(biased; fails, never()).unwrap_err();
+
+    let given_up = tokio::spawn(never());
+    echo.write("").await?;
+    given_up.abort();
+    tokio::spawn(echo.wait_output("never").timeout(FOR_EVER));
+    echo.write("").await?;
+
+    let last = t.command("true").success();
+    t.defer(async || last.await);
+    Ok(())
+}
+
+#[native_e2e]
+async fn a_panic_aside_and_a_call_that_is_not_awaited_can_be_allowed(t: &Test) {
+    tokio::spawn(async { panic!("as planned") }).await.unwrap_err();
+    drop(t.command("true").success());
+    t.allow_error("as planned");
+    t.allow_error(r#"run true [] was never awaited"#);
+}

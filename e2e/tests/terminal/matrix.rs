@@ -43,7 +43,12 @@ matrix! {
         each(recording = [
             "neovim", "tmux", "split", "wide", "styles", "reports", "alternate", "history", "synchronized"
         ]),
-        fails(core = "wterm", recording = "styles", because = "it rounds a direct colour to its palette")
+        fails(
+            core = "wterm",
+            recording = "styles",
+            with = r#"expected "rgb(255, 128, 0)", found "rgb(255, 153, 0)""#,
+            because = "it rounds a direct colour to its palette"
+        )
     ]
     async fn a_recording_is_met(t: &Test) -> Result {
         let replayed = open(t).await?.replay(recording(t.case("recording"))).await?;
@@ -53,8 +58,11 @@ matrix! {
 
     #[
         each(),
-        fails(core = "wterm", because = "@wterm/dom 0.3.4 draws only a block"),
-        fails(core = "ghostty", because = "@wterm/dom 0.3.4 draws only a block")
+        fails(
+            core = ["wterm", "ghostty"],
+            with = "underline left: [true, true, true]",
+            because = "@wterm/dom 0.3.4 draws only a block"
+        )
     ]
     async fn the_cursor_has_the_shape_that_the_program_asks_for(t: &Test) -> Result {
         looks::cursor_shapes(&open(t).await?).await
@@ -62,8 +70,11 @@ matrix! {
 
     #[
         each(),
-        fails(core = "wterm", because = "@wterm/dom 0.3.4 blinks only if its host says so"),
-        fails(core = "ghostty", because = "@wterm/dom 0.3.4 blinks only if its host says so")
+        fails(
+            core = ["wterm", "ghostty"],
+            with = "last seen: false",
+            because = "@wterm/dom 0.3.4 blinks only if its host says so"
+        )
     ]
     async fn the_cursor_blinks_if_the_program_asks(t: &Test) -> Result {
         looks::cursor_blinks(t, &open(t).await?).await
@@ -76,8 +87,11 @@ matrix! {
 
     #[
         each(),
-        fails(core = "wterm", because = "@wterm/dom 0.3.4 paints the row and the grid with it"),
-        fails(core = "ghostty", because = "@wterm/dom 0.3.4 paints the row and the grid with it")
+        fails(
+            core = ["wterm", "ghostty"],
+            with = "left: [[255, 0, 0], [255, 0, 0], [255, 0, 0]]",
+            because = "@wterm/dom 0.3.4 paints the row and the grid with it"
+        )
     ]
     async fn the_last_cells_background_stays_in_it(t: &Test) -> Result {
         looks::edge_backgrounds(&open(t).await?).await
@@ -90,8 +104,11 @@ matrix! {
 
     #[
         each(),
-        fails(core = "wterm", because = "@wterm/dom 0.3.4 gives such a glyph its own width"),
-        fails(core = "ghostty", because = "@wterm/dom 0.3.4 gives such a glyph its own width")
+        fails(
+            core = ["wterm", "ghostty"],
+            with = "pixels off",
+            because = "@wterm/dom 0.3.4 gives such a glyph its own width"
+        )
     ]
     async fn columns_line_up_after_glyphs_of_another_font(t: &Test) -> Result {
         looks::alignment(&open(t).await?, &["⣿⣿⣿⣿⣿⣿⣿⣿⣿⣿⣿⣿"]).await

@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::task::JoinHandle;
 
 use super::native;
+use super::pending::Pending;
 use super::stage::{Boxed, Stage};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Journal};
@@ -16,12 +17,15 @@ use crate::wait::Deadline;
 type Work<T> = Box<dyn FnOnce(Deadline) -> Boxed<Result<T, Error>> + Send>;
 
 /// A call that happens when it is awaited. Its error names the line of the test that made it.
+///
+/// One that is never awaited fails the test at its end.
 #[must_use = "nothing happens until this is awaited"]
 pub struct Action<T> {
     stage: Stage,
     what: String,
     at: &'static Location<'static>,
     timeout: Duration,
+    pending: Pending,
     work: Option<Work<T>>,
     running: Option<JoinHandle<Result<T, Error>>>,
     on_receipt: Option<Box<dyn FnOnce() + Send>>,
@@ -42,6 +46,7 @@ impl<T: Send + 'static> Action<T> {
         let work: Work<T> = Box::new(|deadline| Box::pin(work(deadline)));
         Self {
             stage: stage.clone(),
+            pending: stage.pending.add(&what, "awaited"),
             what,
             at: Location::caller(),
             timeout,
@@ -81,12 +86,14 @@ impl<T: Send + 'static> Action<T> {
 
     fn start(&mut self, work: Work<T>) -> JoinHandle<Result<T, Error>> {
         let (what, at) = (std::mem::take(&mut self.what), self.at);
+        self.pending.start(what.starts_with("expect "));
         let record = Record::begin(&self.stage.sandbox.journal, &what, at);
         let work = work(Deadline::after(self.timeout));
         let stage = self.stage.clone();
         self.stage.io.spawn(async move {
             let result = record.end(work.await);
-            result.map_err(|error| error.blocked_by(|| native::obstacles(&stage)).during(what, at))
+            let result = result.map_err(|error| error.blocked_by(|| native::obstacles(&stage)));
+            result.map_err(|error| stage.hand_over(error, what, at))
         })
     }
 }
@@ -97,9 +104,13 @@ impl<T: Send + 'static> Future for Action<T> {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
         if let Some(work) = self.work.take() {
             self.running = Some(self.start(work));
+            // Even if it is done already: `select!` would then leave its other calls unstarted.
+            context.waker().wake_by_ref();
+            return Poll::Pending;
         }
-        let running = self.running.as_mut().expect("it has just been started");
+        let running = self.running.as_mut().expect("the first poll has started it");
         let result = ready!(Pin::new(running).poll(context));
+        self.pending.settle();
         self.on_receipt.take().into_iter().for_each(|then| then());
         Poll::Ready(match result {
             Ok(result) => result.map_err(Into::into),

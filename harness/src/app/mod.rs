@@ -13,8 +13,10 @@ pub(crate) mod ipc;
 pub(crate) mod launch;
 pub(crate) mod lifecycle;
 pub(crate) mod locator;
+pub(crate) mod mishaps;
 mod mock;
 pub(crate) mod native;
+pub(crate) mod pending;
 pub(crate) mod picture;
 mod reload;
 #[cfg(feature = "http")]

@@ -1,6 +1,8 @@
 //! What all of one test's handles share: the sandbox, the settings, and the thread that does our I/O.
 
+use std::fmt::Display;
 use std::ops::Deref;
+use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::process::Command;
@@ -14,9 +16,11 @@ use tokio::sync::{Notify, OnceCell};
 
 use super::App;
 use super::action::Action;
+use super::mishaps::Mishaps;
+use super::pending::PendingCalls;
 use super::picture::References;
 use crate::artifact::FrozenPair;
-use crate::config::file::{self, Limits};
+use crate::config::file::{self, AllowedError, Limits};
 use crate::config::system::System;
 use crate::error::Error;
 use crate::sandbox::Sandbox;
@@ -68,13 +72,15 @@ pub(crate) struct Shared {
     /// A launch has failed for a cause that no `fails(…)` or `should_panic` excuses.
     pub unequipped: AtomicBool,
     pub host: Box<dyn Host>,
+    pub pending: PendingCalls,
+    pub mishaps: Mishaps,
     wants_pair: AtomicBool,
     pair: OnceCell<FrozenPair>,
     permit: OnceCell<Permit>,
     apps: Mutex<Vec<App>>,
     fault: Mutex<Option<Error>>,
     faulted: Notify,
-    allowed_errors: Mutex<Vec<String>>,
+    allowed_errors: Mutex<Vec<AllowedError>>,
 }
 
 #[derive(Clone)]
@@ -87,7 +93,7 @@ impl Stage {
         io: Handle,
         host: impl Host + 'static,
     ) -> Self {
-        let (pair, permit, apps, fault, faulted) = Default::default();
+        let (pair, permit, apps, fault, faulted, pending, mishaps) = Default::default();
         Self(Arc::new(Shared {
             allowed_errors: Mutex::new(settings.limits.allow_errors.clone()),
             sandbox,
@@ -95,6 +101,8 @@ impl Stage {
             io,
             unequipped: AtomicBool::new(false),
             host: Box::new(host),
+            pending,
+            mishaps,
             wants_pair: AtomicBool::new(false),
             pair,
             permit,
@@ -154,13 +162,38 @@ impl Stage {
         self.apps().into_iter().find(is_its).expect("a test gets a window only from a launched app")
     }
 
-    pub(crate) fn allow_error(&self, text: String) {
-        self.allowed_errors.lock().unwrap().push(text);
+    pub(crate) fn allow_error(&self, allowed: AllowedError) {
+        self.allowed_errors.lock().unwrap().push(allowed);
     }
 
     /// Whether the test or the configuration has allowed an error with this message.
     pub(crate) fn allows(&self, message: &str) -> bool {
-        self.allowed_errors.lock().unwrap().iter().any(|text| message.contains(text))
+        self.allows_by(|text| message.contains(text))
+    }
+
+    /// Whether any text that is allowed `fits`.
+    pub(crate) fn allows_by(&self, fits: impl Fn(&str) -> bool) -> bool {
+        self.allowed_errors.lock().unwrap().iter().any(|allowed| fits(&allowed.0))
+    }
+
+    /// Makes an error ready for the test, whose call `what` was made `at`.
+    pub(crate) fn hand_over(
+        &self,
+        error: Error,
+        what: impl Display,
+        at: &'static Location<'static>,
+    ) -> Error {
+        let what = what.to_string();
+        self.mishaps.note(Some(&what), error.kind());
+        error.during(what, at)
+    }
+
+    /// Ends a call that cannot work, and has no `Result` to say so.
+    #[track_caller]
+    pub(crate) fn refuse(&self, problem: impl Display) -> ! {
+        let error = Error::misuse(problem, "");
+        self.mishaps.note(None, error.kind());
+        panic!("{error}")
     }
 
     /// Fails the test from outside its body, whatever that is doing.

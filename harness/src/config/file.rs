@@ -164,7 +164,7 @@ pub(crate) struct Limits {
     pub launch_timeout: Period,
     pub test_timeout: Period,
     pub max_apps: Option<NonZeroUsize>,
-    pub allow_errors: Vec<String>,
+    pub allow_errors: Vec<AllowedError>,
 }
 
 impl Default for Limits {
@@ -205,6 +205,24 @@ impl TryFrom<String> for Period {
 impl From<Period> for String {
     fn from(period: Period) -> Self {
         humantime::format_duration(period.0).to_string()
+    }
+}
+
+/// A part of the message of an error that does not fail a test. Never blank.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(try_from = "String")]
+pub(crate) struct AllowedError(pub String);
+
+impl TryFrom<String> for AllowedError {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.trim().is_empty() {
+            true => {
+                Err("an empty text would allow every error; give a part of the error's message")
+            }
+            false => Ok(Self(text)),
+        }
     }
 }
 

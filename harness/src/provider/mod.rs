@@ -101,7 +101,7 @@ impl Provider {
     #[track_caller]
     pub fn turn_with(&self, prompt: &str) -> Result<Turn> {
         let (what, at) = (format!("take a turn of {}", self.name()), Location::caller());
-        Ok(self.take(prompt).map_err(|error| error.during(what, at))?)
+        Ok(self.take(prompt).map_err(|error| self.0.stage.hand_over(error, what, at))?)
     }
 
     fn take(&self, prompt: &str) -> Result<Turn, Error> {

@@ -33,8 +33,14 @@ pub struct Case {
     pub name: Option<&'static str>,
     pub values: &'static [(&'static str, &'static str)],
     pub provider: Option<&'static str>,
-    /// Why this case is known to fail.
-    pub fails: Option<&'static str>,
+    pub fails: Option<KnownFailure>,
+}
+
+#[derive(Clone, Copy)]
+pub struct KnownFailure {
+    /// A part of the failure's message. Without it nothing is excused.
+    pub with: Option<&'static str>,
+    pub because: &'static str,
 }
 
 /// One case of one function: what the runners call a test.

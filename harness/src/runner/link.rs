@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
+use super::problem::Problem;
 use crate::app::stage::{Permit, Settings};
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
@@ -106,15 +107,15 @@ pub(super) enum ToRunner {
 #[derive(Deserialize, Serialize)]
 pub(super) enum Ending {
     Returned,
-    Failed(String),
+    Failed(Problem),
     /// It failed for want of something on this machine, which no `fails(…)` excuses.
     Unequipped(String),
     Panicked {
-        message: String,
+        panic: Problem,
         at: String,
     },
     /// By something that the body did not notice, such as a crash of the app. It may still be running.
-    Interrupted(String),
+    Interrupted(Problem),
     TimedOut,
 }
 
@@ -127,10 +128,9 @@ impl Ending {
     pub(super) fn problem(&self) -> Option<String> {
         match self {
             Self::Returned => None,
-            Self::Interrupted(message) | Self::Failed(message) | Self::Unequipped(message) => {
-                Some(message.clone())
-            }
-            Self::Panicked { message, at } => Some(format!("{at}: {message}")),
+            Self::Interrupted(problem) | Self::Failed(problem) => Some(problem.message.clone()),
+            Self::Unequipped(message) => Some(message.clone()),
+            Self::Panicked { panic, at } => Some(format!("{at}: {}", panic.message)),
             Self::TimedOut => Some("the test timed out".into()),
         }
     }

@@ -10,12 +10,15 @@ pub(crate) mod definition;
 mod execute;
 mod link;
 mod paid;
+mod panics;
 mod plan;
 mod printer;
+mod problem;
 mod process;
 mod record;
 mod remains;
 mod suite;
+mod unseen;
 mod verdict;
 mod worker;
 
@@ -38,7 +41,7 @@ use self::suite::Suite;
 use self::verdict::Verdict;
 use crate::config::Config;
 use crate::engine::tauri_driver::stand_in;
-use crate::error::Result;
+use crate::error::{Result, hint};
 use crate::fixture::fake_bin;
 use crate::provider::{mock, opt_in};
 use crate::sandbox::{platform, supervisor};
@@ -113,8 +116,10 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
         let places = format!("{}:{} and {}:{}", here.0, here.1, there.0, there.1);
         anyhow::bail!("two tests are named `{}`: {places}", one.name);
     }
+    // nextest goes by an earlier listing, and would show a test that we left out as passed.
+    let only_ignored = given.ignored && (given.list || !runner.is_under_nextest());
     entries.retain(|entry| {
-        runner.args.selects(entry) && (!given.ignored || runner.why_ignored(entry).is_some())
+        runner.args.selects(entry) && (!only_ignored || runner.why_ignored(entry).is_some())
     });
     if given.list {
         cells::after_listing(&runner.suite);
@@ -141,6 +146,11 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
 }
 
 impl Runner {
+    /// It knows only a test's exit code, so it shows one that we ignore as passed.
+    fn is_under_nextest(&self) -> bool {
+        self.suite.config.vars.ambient("NEXTEST_RUN_ID").is_some()
+    }
+
     fn opted_in(&self, entry: &Entry) -> Result<(), String> {
         entry.case.provider.map_or(Ok(()), |name| opt_in::check(name, &self.suite.config.vars))
     }
@@ -172,12 +182,11 @@ impl Runner {
         if self.args.mimic.bench {
             return Outcome::Ignored(String::new());
         }
-        let under_nextest = self.suite.config.vars.ambient("NEXTEST_RUN_ID").is_some();
         let record = Record::new(&self.suite, entry);
         match self.opted_in(entry) {
             Ok(()) => {}
             // nextest skips what we list as ignored. Here it was forced, and would show a skip as a pass.
-            Err(reason) if under_nextest => {
+            Err(reason) if self.is_under_nextest() => {
                 let message = format!("this test uses a real provider, and {reason}");
                 return Outcome::Failed(record.refused(message));
             }
@@ -197,6 +206,11 @@ impl Runner {
 
         let Finished { verdict, output } = execute(&self.suite, entry, record);
         match verdict {
+            Verdict::Spared if self.is_under_nextest() => Outcome::Failed(format!(
+                "{}, and nextest can show that only as a failure{}",
+                paid::SPARED,
+                hint("`cargo test` shows it as ignored, and fails only if a preflight does")
+            )),
             Verdict::Spared => Outcome::Ignored(paid::SPARED.to_owned()),
             Verdict::Passed => Outcome::Passed(output),
             Verdict::KnownFailure { because, .. } => {

@@ -3,8 +3,9 @@
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::definition::Entry;
+use super::definition::{Entry, KnownFailure};
 use super::link::Ending;
+use super::problem::Problem;
 use crate::error::{hint, note};
 use crate::journal::{self, Event};
 use crate::secrets::Secrets;
@@ -38,6 +39,62 @@ impl Verdict {
     }
 }
 
+impl KnownFailure {
+    pub(super) fn names(&self, problem: &Problem) -> bool {
+        self.with.is_some_and(|with| problem.is_named_by(with))
+    }
+
+    /// Why this is no excuse for a problem that it does not name.
+    fn objection(&self, problem: &Problem) -> String {
+        match self.with {
+            _ if !problem.is_excusable() => hint(
+                "`fails(…)` never excuses a misuse, an abort, a hang or a fault of the machine",
+            ),
+            Some(with) => {
+                note("expected", format_args!("a failure with {with:?}, because {}", self.because))
+            }
+            None => hint(format_args!(
+                "`fails(…)` excuses only the failure that it names; if this is the one, add `with = {:?}`",
+                problem.name()
+            )),
+        }
+    }
+}
+
+impl Entry {
+    pub(super) fn place(&self) -> String {
+        format!("{}:{}: ", self.definition.file, self.definition.line)
+    }
+
+    /// What is wrong with this ending, before any `fails(…)` is considered.
+    pub(super) fn problem_with(&self, ending: &Ending) -> Option<Problem> {
+        let here = self.place();
+        Some(match (ending, self.definition.should_panic) {
+            (Ending::Returned, None) => return None,
+            (Ending::Returned, Some(_)) => {
+                let message = "the test did not panic, as `#[should_panic]` expects";
+                Problem::plain(message.into()).framed(&here, "")
+            }
+            (Ending::Panicked { panic, at }, expected) => {
+                let wanted = match expected {
+                    None => String::new(),
+                    // Only a test that spells a misuse out can be about it.
+                    Some("") if !panic.is_excusable() => {
+                        "a panic, but not over a misuse or a fault of the machine".into()
+                    }
+                    Some(text) if panic.message.contains(text) => return None,
+                    Some(text) => format!("a panic with {text:?}"),
+                };
+                panic.clone().framed(&format!("{at}: "), &note("expected", wanted))
+            }
+            (Ending::Failed(problem), _) => problem.clone(),
+            (Ending::Interrupted(problem), _) => problem.clone().framed(&here, ""),
+            (Ending::Unequipped(message), _) => Problem::inexcusable(message.clone()),
+            (Ending::TimedOut, _) => Problem::inexcusable(format!("{here}the test timed out")),
+        })
+    }
+}
+
 pub(super) fn judge(
     test: &Entry,
     ending: Option<Ending>,
@@ -45,42 +102,30 @@ pub(super) fn judge(
     timeout: Duration,
     journal: &[journal::Entry],
 ) -> Verdict {
-    let definition = test.definition;
-    let here = format!("{}:{}", definition.file, definition.line);
-    let failure = match (ending, definition.should_panic) {
-        (Some(Ending::Unequipped(message)), _) => return Verdict::Failed(message),
-        (Some(Ending::Returned), None) => None,
-        (Some(Ending::Returned), Some(_)) => {
-            Some(format!("{here}: the test did not panic, as `#[should_panic]` expects"))
+    let here = test.place();
+    let problem = match &ending {
+        Some(ending @ Ending::TimedOut) => {
+            let during = note("during", unfinished_calls(journal).join("\n"));
+            let details = format!(" after {}{during}", humantime::format_duration(timeout));
+            test.problem_with(ending).map(|problem| problem.framed("", &details))
         }
-        (Some(Ending::Panicked { message, .. }), Some(expected)) if message.contains(expected) => {
-            None
-        }
-        (Some(Ending::Panicked { message, at }), expected) => Some(format!(
-            "{at}: {message}{}",
-            note(
-                "expected",
-                expected.map(|text| format!("a panic with {text:?}")).unwrap_or_default()
-            )
-        )),
-        (Some(Ending::Failed(message)), _) => Some(message),
-        (Some(Ending::Interrupted(message)), _) => Some(format!("{here}: {message}")),
-        (Some(Ending::TimedOut), _) => Some(format!(
-            "{here}: the test timed out after {}{}",
-            humantime::format_duration(timeout),
-            note("during", unfinished_calls(journal).join("\n"))
-        )),
-        (None, _) => Some(format!(
-            "{here}: the test's process ended ({status}) before its function returned"
-        )),
+        Some(ending) => test.problem_with(ending),
+        None => Some(Problem::inexcusable(format!(
+            "{here}the test's process ended ({status}) before its function returned"
+        ))),
     };
-    match (failure, test.case.fails) {
+    match (problem, test.case.fails) {
         (None, None) => Verdict::Passed,
-        (Some(message), None) => Verdict::Failed(message),
-        (Some(message), Some(because)) => Verdict::KnownFailure { because, message },
-        (None, Some(because)) => Verdict::Failed(format!(
-            "{here}: the test passed, but is marked as a known failure{}{}",
-            note("because", because),
+        (Some(problem), None) => Verdict::Failed(problem.message),
+        (Some(problem), Some(known)) if known.names(&problem) => {
+            Verdict::KnownFailure { because: known.because, message: problem.message }
+        }
+        (Some(problem), Some(known)) => {
+            Verdict::Failed(format!("{}{}", problem.message, known.objection(&problem)))
+        }
+        (None, Some(known)) => Verdict::Failed(format!(
+            "{here}the test passed, but is marked as a known failure{}{}",
+            note("because", known.because),
             hint("remove its `fails(…)`")
         )),
     }

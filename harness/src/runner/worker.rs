@@ -13,9 +13,12 @@ use tokio::sync::{Notify, oneshot, watch};
 use super::check::Check;
 use super::definition::{self, Context, Entry};
 use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
+use super::panics::Panics;
+use super::problem::Problem;
+use super::unseen::Checks;
 use crate::app::screenshot::keep_all_evidence;
 use crate::app::stage::{Boxed, Host, Permit, Stage};
-use crate::app::{native, tap};
+use crate::app::tap;
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
 use crate::error::{Error, ErrorKind, Result, note, panic_text};
@@ -132,15 +135,21 @@ pub(super) fn run(link: Link) -> Result {
     };
     let context = Context { test, check: plan.check, runtime: runtime()? };
 
-    let (ended, ending) = oneshot::channel();
+    let ((ended, ending), panics) = (oneshot::channel(), Panics::default());
     let (runner, stage, cleanups) = (&runner, &stage, &context.test.cleanups);
-    thread::scope(|scope| {
-        scope.spawn(move || runner.listen(receiver));
-        scope.spawn(move || {
-            io.block_on(see_through(runner, stage, cleanups, ending, plan.watch, plan.supervised))
-        });
-        let _ = ended.send(preflight(&context).unwrap_or_else(|| run_body(&entry, &context)));
-        context.block_on(cleanups.finished());
+    let (entry, panics, watch, supervised) = (&entry, &panics, plan.watch, plan.supervised);
+    let running = Running { runner, entry, stage, cleanups, panics, watch, supervised };
+    panics.listen_during(|| {
+        thread::scope(|scope| {
+            scope.spawn(move || runner.listen(receiver));
+            scope.spawn(move || {
+                stage.pending.ignore_this_thread();
+                io.block_on(running.see_through(ending))
+            });
+            let ending = preflight(&context).unwrap_or_else(|| run_body(entry, &context, panics));
+            let _ = ended.send(ending);
+            context.block_on(cleanups.finished());
+        })
     });
     // Tasks that the body left behind must not keep the test alive.
     context.runtime.shutdown_background();
@@ -151,69 +160,97 @@ fn runtime() -> std::io::Result<Runtime> {
     Builder::new_current_thread().enable_all().build()
 }
 
-/// The I/O thread's own job. The body may never return, so everything after it happens here.
-async fn see_through(
-    runner: &Runner,
-    stage: &Stage,
-    cleanups: &Cleanups,
-    body: oneshot::Receiver<Ending>,
+struct Running<'a> {
+    runner: &'a Runner,
+    entry: &'a Entry,
+    stage: &'a Stage,
+    cleanups: &'a Cleanups,
+    panics: &'a Panics,
     watch: Option<Watch>,
     supervised: bool,
-) {
-    let ending = tokio::select! {
-        ending = body => ending.unwrap_or(Ending::TimedOut),
-        () = runner.time_up.notified() => Ending::TimedOut,
-        fault = stage.failed() => Ending::Interrupted(fault.to_string()),
-    };
-    // A test that expects to panic must not pass on the strength of a crash either.
-    let ending = match stage.last_fault().await {
-        Some(fault) if matches!(ending, Ending::Returned | Ending::Panicked { .. }) => {
-            Ending::Interrupted(fault.to_string())
-        }
-        // The body's own error is then most likely a consequence.
-        Some(fault) if matches!(ending, Ending::Failed(_)) => {
-            let consequence = note("and then", ending.problem().unwrap_or_default());
-            Ending::Interrupted(format!("{fault}{consequence}"))
-        }
-        None if matches!(ending, Ending::Returned) => match check_apps(stage).await {
-            Ok(()) => ending,
-            Err(error) => Ending::Failed(error.to_string()),
-        },
-        _ => ending,
-    };
-    let mut ending = match ending.problem() {
-        Some(problem) if stage.unequipped.load(Ordering::Relaxed) && ending.is_the_bodys() => {
-            Ending::Unequipped(problem)
-        }
-        _ => ending,
-    };
-    if let Ending::Failed(message) | Ending::Interrupted(message) = &mut ending {
-        stage.sandbox.journal.conceal_in(message);
-    }
-    let unmet = if matches!(ending, Ending::Returned) { cleanups.unmet() } else { Vec::new() };
-    if !matches!(ending, Ending::Returned) || !unmet.is_empty() {
-        tap::keep_last_words(stage).await;
-        stage.sandbox.journal.record(Event::Failed);
-        processes::keep(&stage.sandbox.journal, supervised);
-        keep_all_evidence(stage).await;
-    }
-    if watch.is_some_and(|watch| watch.keep_open) && !stage.running_apps().is_empty() {
-        runner.tell(&ToRunner::Holding(ending.problem()));
-        runner.close.notified().await;
-    }
-    let failed = cleanups.run(stage, || runner.tell(&ToRunner::CleaningUp)).await;
-    for problem in unmet.iter().chain(&failed) {
-        runner.tell(&ToRunner::Afterwards(problem.to_string()));
-    }
-    stage.sandbox.journal.close();
-    runner.tell(&ToRunner::Ended(ending));
 }
 
-/// What went wrong in the apps without the body's knowing.
-async fn check_apps(stage: &Stage) -> Result<(), Error> {
-    // First, because a page that shows a dialog or is frozen answers no other question.
-    native::check(stage).await?;
-    tap::check(stage).await
+impl Running<'_> {
+    /// The I/O thread's own job. The body may never return, so everything after it happens here.
+    async fn see_through(self, body: oneshot::Receiver<Ending>) {
+        let Self { runner, entry, stage, cleanups, panics, watch, supervised } = self;
+        let mut ending = self.ending(body).await;
+        let checks = Checks::after(&ending, entry, stage, panics);
+        let mut unseen = match &checks {
+            Some(checks) => checks.before_cleanups(cleanups).await,
+            None => Vec::new(),
+        };
+        let checks = checks.filter(|_| unseen.iter().all(|problem| self.is_known(problem)));
+        self.blame(&mut ending, &mut unseen);
+
+        if !matches!(ending, Ending::Returned) {
+            tap::keep_last_words(stage).await;
+            stage.sandbox.journal.record(Event::Failed);
+            processes::keep(&stage.sandbox.journal, supervised);
+            keep_all_evidence(stage).await;
+        }
+        if watch.is_some_and(|watch| watch.keep_open) && !stage.running_apps().is_empty() {
+            runner.tell(&ToRunner::Holding(ending.problem()));
+            runner.close.notified().await;
+        }
+        let failed = cleanups.run(stage, || runner.tell(&ToRunner::CleaningUp)).await;
+        if let Some(checks) = checks.filter(|_| failed.is_empty()) {
+            unseen.extend(checks.after_cleanups());
+            self.blame(&mut ending, &mut unseen);
+        }
+        let unseen = unseen.into_iter().map(|problem| problem.message);
+        for problem in unseen.chain(failed.iter().map(Error::to_string)) {
+            runner.tell(&ToRunner::Afterwards(problem));
+        }
+        stage.sandbox.journal.close();
+        runner.tell(&ToRunner::Ended(ending));
+    }
+
+    /// Waits for the body to end, or for something to end the test in its place.
+    async fn ending(&self, body: oneshot::Receiver<Ending>) -> Ending {
+        let Self { runner, stage, .. } = self;
+        let ending = tokio::select! {
+            ending = body => ending.unwrap_or(Ending::TimedOut),
+            () = runner.time_up.notified() => Ending::TimedOut,
+            fault = stage.failed() => Ending::Interrupted(Problem::of(&fault, stage)),
+        };
+        // A test that expects to panic must not pass on the strength of a crash either.
+        let fault = stage.last_fault().await.map(|fault| Problem::of(&fault, stage));
+        let ending = match (fault, ending) {
+            (Some(fault), Ending::Returned | Ending::Panicked { .. }) => Ending::Interrupted(fault),
+            // The body's own error is then most likely a consequence.
+            (Some(fault), Ending::Failed(consequence)) => {
+                Ending::Interrupted(fault.framed("", &note("and then", consequence.message)))
+            }
+            (_, ending) => ending,
+        };
+        let mut ending = match ending.problem() {
+            Some(problem) if stage.unequipped.load(Ordering::Relaxed) && ending.is_the_bodys() => {
+                Ending::Unequipped(problem)
+            }
+            _ => ending,
+        };
+        if let Ending::Failed(problem) | Ending::Interrupted(problem) = &mut ending {
+            stage.sandbox.journal.conceal_in(&mut problem.message);
+        }
+        ending
+    }
+
+    fn is_known(&self, problem: &Problem) -> bool {
+        self.entry.case.fails.is_some_and(|known| known.names(problem))
+    }
+
+    /// If the body ended as it should, makes the first of the `unseen` problems the test's failure.
+    /// Leaves there only those that fail the test whatever its ending means.
+    fn blame(&self, ending: &mut Ending, unseen: &mut Vec<Problem>) {
+        for problem in unseen.iter_mut() {
+            self.stage.sandbox.journal.conceal_in(&mut problem.message);
+        }
+        if !unseen.is_empty() && self.entry.problem_with(ending).is_none() {
+            *ending = Ending::Failed(unseen.remove(0));
+        }
+        unseen.retain(|problem| !self.is_known(problem));
+    }
 }
 
 /// Returns the test's ending, if its body is not to run.
@@ -230,37 +267,30 @@ fn preflight(context: &Context) -> Option<Ending> {
     grant.preflight_only.then_some(Ending::Returned)
 }
 
-fn run_body(entry: &Entry, context: &Context) -> Ending {
-    let place = Arc::new(Mutex::new(String::new()));
-    let (body_thread, usual_hook, noted) =
-        (thread::current().id(), panic::take_hook(), place.clone());
-    panic::set_hook(Box::new(move |panic| {
-        let in_body = thread::current().id() == body_thread;
-        if let Some(at) = panic.location().filter(|_| in_body) {
-            *noted.lock().unwrap() = format!("{}:{}", at.file(), at.line());
-        }
-        // The body's panic becomes the failure's headline; printing it too adds only a backtrace.
-        if !in_body || std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
-            usual_hook(panic);
-        }
-    }));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| (entry.definition.body)(context)));
-    drop(panic::take_hook());
-
-    match outcome {
+fn run_body(entry: &Entry, context: &Context, panics: &Panics) -> Ending {
+    let (definition, stage) = (entry.definition, &context.test.stage);
+    let ending = match panic::catch_unwind(AssertUnwindSafe(|| (definition.body)(context))) {
         Ok(Ok(())) => Ending::Returned,
-        Ok(Err(error)) => match error.downcast_ref::<Error>().map(Error::kind) {
-            Some(ErrorKind::MissingProgram { .. }) => Ending::Unequipped(format!("{error:#}")),
-            Some(_) => Ending::Failed(format!("{error:#}")),
-            // Someone else's error does not know its line; the function's is the next best.
-            None => Ending::Failed(format!(
-                "{}:{}: {error:#}",
-                entry.definition.file, entry.definition.line
-            )),
-        },
-        Err(payload) => {
-            let message = panic_text(&*payload).to_owned();
-            Ending::Panicked { message, at: std::mem::take(&mut place.lock().unwrap()) }
+        Ok(Err(error)) => {
+            let cause = error.downcast_ref::<Error>().map(Error::kind);
+            cause.inspect(|cause| stage.mishaps.note(None, cause));
+            let problem = Problem::traced(format!("{error:#}"), stage);
+            match cause {
+                Some(ErrorKind::MissingProgram { .. }) => Ending::Unequipped(problem.message),
+                Some(_) => Ending::Failed(problem),
+                // Someone else's error does not know its line; the function's is the next best.
+                None => Ending::Failed(problem.framed(&entry.place(), "")),
+            }
         }
+        Err(payload) => {
+            let panic = Problem::traced(panic_text(&*payload).to_owned(), stage);
+            Ending::Panicked { panic, at: panics.place() }
+        }
+    };
+    stage.pending.body_has_ended();
+    // A task that was spawned after the body's last `await` has not run yet, and may hold a check.
+    if entry.problem_with(&ending).is_none() {
+        context.block_on(tokio::task::yield_now());
     }
+    ending
 }

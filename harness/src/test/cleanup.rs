@@ -42,7 +42,7 @@ enum State {
 pub(crate) struct Cleanups(Arc<Shared>);
 
 impl Cleanups {
-    /// `unmet` is asked only if the body succeeded: one that failed had no chance to meet anything.
+    /// `unmet` is asked only if the body ended as it should: one that failed had no chance to meet anything.
     #[cfg(feature = "http")]
     pub(super) fn expect(&self, unmet: impl FnOnce() -> Vec<Error> + Send + 'static) {
         self.0.expectations.lock().unwrap().push(Box::new(unmet));

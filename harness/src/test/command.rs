@@ -1,6 +1,7 @@
 //! Running the app's CLI, or any program, in the test's world.
 
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
@@ -8,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::process::Process;
 use crate::app::action::Action;
+use crate::app::pending::Pending;
 use crate::app::stage::Stage;
 use crate::error::{Error, decode, excerpt};
 use crate::sandbox::isolation::Program;
@@ -38,6 +40,7 @@ pub struct Command {
     env: Vec<(OsString, OsString)>,
     cwd: Option<PathBuf>,
     pub(crate) stdin: Option<Vec<u8>>,
+    pending: Pending,
 }
 
 /// How a program ended, and what it printed. Bytes that are not UTF-8 read as U+FFFD.
@@ -53,8 +56,10 @@ pub struct Output {
 }
 
 impl Command {
+    #[track_caller]
     pub(super) fn new(stage: &Stage, program: Option<OsString>) -> Self {
         Self {
+            pending: stage.pending.add(&format!("run {}", name(program.as_deref())), "awaited"),
             stage: stage.clone(),
             program,
             args: Vec::new(),
@@ -168,27 +173,28 @@ impl Command {
     /// # }
     /// ```
     #[track_caller]
-    pub fn spawn(self) -> Action<Process> {
-        self.stage.clone().slow_action(self.describe("start"), move |deadline| async move {
+    pub fn spawn(mut self) -> Action<Process> {
+        self.stage.clone().slow_action(self.become_call("start"), move |deadline| async move {
             Ok(self.start(true, deadline).await?.0)
         })
     }
 
     #[track_caller]
     fn finish<T: Send + 'static>(
-        self,
+        mut self,
         read: fn(&Process, Output) -> Result<T, Error>,
     ) -> Action<T> {
-        self.stage.clone().slow_action(self.describe("run"), move |deadline| async move {
+        self.stage.clone().slow_action(self.become_call("run"), move |deadline| async move {
             let (process, deadline) = self.start(false, deadline).await?;
             let _if_abandoned = KillOnDrop::new(process.id);
             read(&process, process.finished(deadline).await?)
         })
     }
 
-    pub(crate) fn describe(&self, verb: &str) -> String {
-        let program = self.program.as_deref().unwrap_or("cli".as_ref()).display();
-        excerpt(format_args!("{verb} {program} {:?}", self.args))
+    /// Returns the description of the call that takes this over.
+    pub(crate) fn become_call(&mut self, verb: &str) -> String {
+        self.pending.settle();
+        excerpt(format_args!("{verb} {} {:?}", name(self.program.as_deref()), self.args))
     }
 
     async fn resolve(&self) -> Result<PathBuf, Error> {
@@ -247,6 +253,10 @@ impl Command {
         }
         Ok((Process::start(&self.stage, command, self.stdin)?, deadline))
     }
+}
+
+fn name(program: Option<&OsStr>) -> impl Display {
+    program.unwrap_or("cli".as_ref()).display()
 }
 
 fn succeeded(process: &Process, output: Output) -> Result<Output, Error> {

@@ -27,7 +27,7 @@ impl Test {
     pub fn free_port(&self, except: impl IntoIterator<Item = u16>) -> Result<u16> {
         let at = Location::caller();
         Ok(free_port::claim(&except.into_iter().collect())
-            .map_err(|error| error.during("find a free port", at))?)
+            .map_err(|error| self.stage.hand_over(error, "find a free port", at))?)
     }
 
     /// Begins to describe a program that comes first on the `PATH` of the app, of the test's
@@ -56,6 +56,7 @@ impl Test {
     /// assert_eq!(t.command("parrot").args(["-p", "Hi"]).success().await?.stdout, "Hello\n");
     /// # Ok(()) }
     /// ```
+    #[track_caller]
     pub fn mock_provider(&self, name: &str) -> MockProviderBuilder {
         MockProviderBuilder::new(&self.stage, name, self.real_names.clone())
     }

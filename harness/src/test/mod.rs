@@ -74,7 +74,8 @@ impl Test {
             Some((_, value)) => value,
             None => {
                 let keys: Vec<_> = self.case.iter().map(|(key, _)| key).collect();
-                panic!("this test's `each(…)` has no key {key:?}; it has {keys:?}")
+                self.stage
+                    .refuse(format!("this test's `each(…)` has no key {key:?}; it has {keys:?}"))
             }
         }
     }
@@ -129,6 +130,7 @@ impl Test {
     /// let agents: Vec<Value> = t.cli(["agent", "list"]).json().await?;
     /// # Ok(()) }
     /// ```
+    #[track_caller]
     pub fn cli(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         Command::new(&self.stage, None).args(args)
     }
@@ -141,6 +143,7 @@ impl Test {
     /// t.command("git").args(["init", "project"]).success().await?;
     /// # Ok(()) }
     /// ```
+    #[track_caller]
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         Command::new(&self.stage, Some(program.as_ref().into()))
     }
@@ -160,8 +163,15 @@ impl Test {
         self.stage.sandbox.journal.record(Event::Step { name });
     }
 
-    /// Lets the test pass although a page throws an error that has `text` in its message and that
-    /// nothing catches, or another thread of the test panics with it.
+    /// Lets the test pass although a page throws an error that nothing catches, or another thread
+    /// or task of the test panics, if the message contains `text`. It holds for the whole test,
+    /// also for what came before this call. `[run] allow-errors` does the same for every test.
+    ///
+    /// A call that was never awaited is allowed only by a text that says so, like the one that its
+    /// failure offers.
+    ///
+    /// # Panics
+    /// If `text` is empty or only white space.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -169,8 +179,12 @@ impl Test {
     /// t.allow_error("the update server cannot be reached");
     /// # }
     /// ```
+    #[track_caller]
     pub fn allow_error(&self, text: impl Into<String>) {
-        self.stage.allow_error(text.into());
+        match text.into().try_into() {
+            Ok(allowed) => self.stage.allow_error(allowed),
+            Err(problem) => self.stage.refuse(problem),
+        }
     }
 
     /// Keeps `contents` with the run's evidence, whether the test passes or fails, and returns the
@@ -186,6 +200,6 @@ impl Test {
     pub fn attach(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
         let (kept, at) =
             (self.stage.sandbox.journal.attach(name, contents.as_ref()), Location::caller());
-        Ok(kept.map_err(|error| error.during(format_args!("attach {name:?}"), at))?)
+        Ok(kept.map_err(|error| self.stage.hand_over(error, format_args!("attach {name:?}"), at))?)
     }
 }

@@ -30,10 +30,10 @@ impl Place {
     #[track_caller]
     pub(super) fn join(&self, path: &Path) -> Self {
         let Some(place) = self.try_join(path) else {
-            panic!(
+            self.stage.refuse(format_args!(
                 "{} is outside the test's home; give a relative path with no `..`",
                 path.display()
-            )
+            ))
         };
         place
     }
@@ -67,7 +67,8 @@ impl Place {
         work: impl FnOnce(&Path) -> Result<T, Error>,
     ) -> Result<T> {
         let at = Location::caller();
-        Ok(self.confined().and_then(work).map_err(|error| error.during(self.describe(verb), at))?)
+        let result = self.confined().and_then(work);
+        Ok(result.map_err(|error| self.stage.hand_over(error, self.describe(verb), at))?)
     }
 }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::Test;
 use crate::app::action::Record;
 use crate::app::native::obstacles;
+use crate::app::pending::Pending;
 use crate::app::stage::Stage;
 use crate::error::{Error, ErrorKind, Result, excerpt};
 use crate::wait::{Deadline, Seen};
@@ -27,6 +28,7 @@ pub struct Wait<'a, T> {
     what: String,
     at: &'static Location<'static>,
     timeout: Duration,
+    pending: Pending,
     work: Box<dyn FnOnce(Duration) -> Borrowing<'a, Result<T, Error>> + 'a>,
 }
 
@@ -68,6 +70,7 @@ impl<'a, T: 'a> Wait<'a, T> {
         };
         Self {
             stage: stage.clone(),
+            pending: stage.pending.add(&what, "awaited"),
             what,
             at: Location::caller(),
             timeout: stage.settings.limits.action_timeout.0,
@@ -99,11 +102,15 @@ impl<'a, T: 'a> IntoFuture for Wait<'a, T> {
     type IntoFuture = Borrowing<'a, Result<T>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Self { stage, what, at, timeout, work } = self;
+        let Self { stage, what, at, timeout, mut pending, work } = self;
+        pending.start(false);
         Box::pin(async move {
             let record = Record::begin(&stage.sandbox.journal, &what, at);
-            let explain = |error: Error| error.blocked_by(|| obstacles(&stage)).during(what, at);
-            Ok(record.end(work(timeout).await).map_err(explain)?)
+            let result = record.end(work(timeout).await);
+            let result = result.map_err(|error| error.blocked_by(|| obstacles(&stage)));
+            // If the first look ended this at once, `select!` would leave its other calls unstarted.
+            tokio::task::yield_now().await;
+            Ok(result.map_err(|error| stage.hand_over(error, what, at))?)
         })
     }
 }

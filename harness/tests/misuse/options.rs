@@ -31,3 +31,9 @@ fn no_such_case() {}
 
 #[native_e2e(fails(browser = "firefox", because = "it does"))]
 fn no_such_key() {}
+
+#[native_e2e(fails(with = " ", because = "it does"))]
+fn names_every_failure() {}
+
+#[native_e2e(each(with = ["milk", "sugar"]), fails(with = "milk", because = "it does"))]
+fn one_key_for_two_things() {}

@@ -27,6 +27,7 @@ mod support;
 mod tauri_driver;
 mod terminals;
 mod tools;
+mod verdicts;
 mod verify;
 mod watch;
 mod windows;

@@ -32,3 +32,10 @@ fn a_start_up_mock_that_the_page_outran_fails_even_a_test_that_ignores_errors() 
     let ran = Project::with_desk().run(&["ignores_a_late_mock"]);
     ran.fails().says(r#"probe/mocks.rs:15: mock "note" failed: the window "main" started before"#);
 }
+
+#[test]
+fn an_unused_mock_fails_an_expected_panic_and_not_a_known_failure_that_came_first() {
+    let ran = Project::with_desk().run(&["panics_beside_a_mock", "never_gets_to_its_mock"]);
+    ran.says("panics_beside_a_mock ... FAILED").says(r#""spwan_agent" failed: it was never"#);
+    ran.says("never_gets_to_its_mock ... ignored (known failure");
+}

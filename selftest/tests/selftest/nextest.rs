@@ -137,6 +137,19 @@ fn a_gated_test_is_skipped_and_fails_if_forced_without_its_opt_in() {
 }
 
 #[test]
+fn a_forced_test_runs_if_its_opt_in_comes_after_the_listing() {
+    let project = Project::new();
+    let mut run = nextest(&project, &["gate_below", "--run-ignored=all", "--no-capture"]);
+    project.write(
+        "e2e/.config/nextest.toml",
+        r#"experimental = ["setup-scripts"]
+        scripts.setup.opt-in.command = ["sh", "-c", 'echo NATIVE_E2E_REAL_ACME=1 >> "$NEXTEST_ENV"']
+        profile.default.scripts = [{ filter = "all()", setup = "opt-in" }]"#,
+    );
+    run.ran().passes().says(r#"ran with Some("acme")"#);
+}
+
+#[test]
 fn the_ci_profile_writes_junit_with_the_failure_text() {
     let project = Project::new();
     nextest(&project, &["--profile=ci", "outcomes::passes", "outcomes::panics"]).ran().fails();

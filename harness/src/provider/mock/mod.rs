@@ -13,6 +13,7 @@ use super::Provider;
 use super::book::{self, Line};
 use super::grant::Grant;
 use crate::app::action::Action;
+use crate::app::pending::Pending;
 use crate::app::stage::Stage;
 use crate::config::provider::Name;
 use crate::error::{Error, IoContext, Result};
@@ -47,12 +48,21 @@ pub struct MockProviderBuilder {
     script: Script,
     /// The pauses that no answer follows yet.
     pending: Vec<Step>,
+    installation: Pending,
 }
 
 impl MockProviderBuilder {
+    #[track_caller]
     pub(crate) fn new(stage: &Stage, name: &str, real_names: RealNames) -> Self {
         let script = Script { real_names, ..Script::default() };
-        Self { stage: stage.clone(), name: name.to_owned(), script, pending: Vec::new() }
+        let installation = stage.pending.add(&format!("mock {name:?}"), "installed");
+        Self {
+            stage: stage.clone(),
+            name: name.to_owned(),
+            script,
+            pending: Vec::new(),
+            installation,
+        }
     }
 
     /// Makes this line the program's start-up signal: each start takes the pauses that come before
@@ -95,13 +105,15 @@ impl MockProviderBuilder {
 
     /// Puts the program on `PATH`. From here on, nothing that this test proves counts as real.
     #[track_caller]
-    pub fn install(self) -> Result<MockProvider> {
+    pub fn install(mut self) -> Result<MockProvider> {
         let (what, at) = (format!("mock {:?}", self.name), Location::caller());
-        Ok(self.write().map_err(|error| error.during(what, at))?)
+        self.installation.settle();
+        let stage = self.stage.clone();
+        Ok(self.write().map_err(|error| stage.hand_over(error, what, at))?)
     }
 
     fn write(self) -> Result<MockProvider, Error> {
-        let Self { stage, name, script, pending } = self;
+        let Self { stage, name, script, pending, .. } = self;
         script.real_names.refuse(&name)?;
         let Name(name) = name.try_into().map_err(|problem| Error::misuse(problem, ""))?;
         if !pending.is_empty() {

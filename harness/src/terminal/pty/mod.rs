@@ -79,8 +79,8 @@ impl PtyBuilder {
     /// ```
     #[track_caller]
     pub fn spawn(self) -> Action<Pty> {
-        let Self { stage, command, size, tape } = self;
-        stage.clone().slow_action(command.describe("start"), move |deadline| async move {
+        let Self { stage, mut command, size, tape } = self;
+        stage.clone().slow_action(command.become_call("start"), move |deadline| async move {
             if command.stdin.is_some() {
                 let problem = "a program in a PTY reads from the terminal, and not from `stdin`";
                 return Err(Error::misuse(problem, "use `type_keys`, `paste` or `write`"));

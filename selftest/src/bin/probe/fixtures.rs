@@ -33,7 +33,10 @@ async fn cleans_up_after(t: &Test) -> Result {
     }
 }
 
-#[native_e2e(each(body = ["passes", "is_excused", "fails"]), fails(body = "is_excused", because = "-"))]
+#[native_e2e(
+    each(body = ["passes", "is_excused", "fails"]),
+    fails(body = "is_excused", with = "in the", because = "-")
+)]
 fn cleans_up_badly(t: &Test) {
     t.defer(async || Ok(std::fs::write(mailbox().join("went-on"), "")?));
     t.defer::<()>(async || {

@@ -4,6 +4,7 @@ mod apps;
 mod artifacts;
 mod crashes;
 mod engines;
+mod excuses;
 // Exactly as `verify export` wrote it.
 #[rustfmt::skip]
 mod exported;
@@ -22,6 +23,7 @@ mod pauses;
 mod reports;
 mod runners;
 mod terminals;
+mod unseen;
 mod windows;
 mod world;
 

@@ -34,13 +34,16 @@ fn one_case(t: &Test) {
 
 #[native_e2e(
     each(core = ["sound", "broken", "mended"]),
-    fails(core = ["broken", "mended"], because = "it drops wide cells")
+    fails(core = ["broken", "mended"], with = "broken", because = "it drops wide cells")
 )]
 fn known(t: &Test) {
     assert_ne!(t.case("core"), "broken");
 }
 
-#[native_e2e(requires = ["sh", "no-such-editor"], fails(because = "no excuse for a missing tool"))]
+#[native_e2e(
+    requires = ["sh", "no-such-editor"],
+    fails(with = "not found", because = "no excuse for a missing tool")
+)]
 fn needs_a_missing_program() {
     println!("the body ran");
 }

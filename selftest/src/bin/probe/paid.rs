@@ -52,7 +52,7 @@ async fn excused_by_a_panic(t: &Test, acme: Provider) {
     ask(t, acme.turn().unwrap(), "error").await.unwrap();
 }
 
-#[native_e2e(fails(because = "it is known"))]
+#[native_e2e(fails(with = "over quota", because = "it is known"))]
 #[real_provider("acme")]
 async fn excused_as_known(t: &Test, acme: Provider) -> Result {
     ask(t, acme.turn()?, "error").await.map(drop)

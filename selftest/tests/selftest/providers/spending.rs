@@ -48,6 +48,17 @@ fn a_preflight_comes_first_and_can_be_all() {
 }
 
 #[test]
+fn nextest_shows_no_pass_for_a_test_that_had_only_its_preflight() {
+    let project = acme("preflight = ['acme-cli', 'status']\n");
+    fs::write(project.mailbox().join("status"), "0").unwrap();
+    let mut only = project.equip(nextest(&project, &["replies::acme"]));
+    let ran = only.env("NATIVE_E2E_PREFLIGHT_ONLY", "1").ran();
+    ran.fails().says("0 passed, 1 failed").says("preflight passed").says("`cargo test`");
+    assert_eq!(cell(&project.last_run(), "replies::acme")["status"], "not_run");
+    assert_eq!(project.calls(), ["status"]);
+}
+
+#[test]
 fn a_misspelt_opt_in_is_pointed_out() {
     let project = acme("");
     let run = |variable| project.probe(&["paid::outsider"]).env(variable, "1").ran();
