@@ -3,6 +3,7 @@
 
 mod acting;
 mod dialogs;
+mod editors;
 mod embedding;
 mod hostile;
 mod input;
@@ -49,7 +50,7 @@ macro_rules! engines {
                 super::conform(t, $engine).await
             }
 
-            topics!([$(variant = $variant,)?] $engine: acting dialogs hostile names seeing uncaught);
+            topics!([$(variant = $variant,)?] $engine: acting dialogs editors hostile names seeing uncaught);
         })*
     };
 }

@@ -1,12 +1,22 @@
-//! The actions that a page script carries out. `page/fields.js` has most of them.
+//! The actions that a page script carries out. `page/fill.js` and `page/fields.js` have most of them.
 
-use serde::Serialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::Locator;
 use super::aim::Purpose;
 use crate::app::action::Action;
-use crate::error::{Error, excerpt};
+use crate::error::{Error, ErrorKind, excerpt};
+
+/// How an edit in the page ended.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Edit {
+    Made,
+    /// An editor has been sent the text, and does not hold it yet.
+    Pending,
+    Interrupted(String),
+}
 
 impl Locator {
     /// Waits until the field can be edited, and replaces what it holds with exactly `text`, in one
@@ -14,6 +24,9 @@ impl Locator {
     ///
     /// It takes an `<input>`, a `<textarea>`, an editable element, or the label of one. Dates, times
     /// and colours are written as their `value` is.
+    ///
+    /// It also takes a CodeMirror 6, Monaco, ProseMirror or Lexical editor. In an editor it succeeds
+    /// only once that holds exactly `text`, with no bracket closed and no line indented.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -27,15 +40,11 @@ impl Locator {
         // A field has one kind of line break.
         let input = json!({ "text": text.replace("\r\n", "\n").replace('\r', "\n") });
         // Without the text, which may be a password.
-        self.action(format!("fill {self}"), |locator, deadline| async move {
-            match locator.act_in_page(Purpose::Edit, "fill", &input, deadline).await? {
-                (_, true) => Ok(()),
-                (_, false) => locator.until("editorHolds", input, deadline).await,
-            }
-        })
+        self.edit(format!("fill {self}"), "fill", input)
     }
 
     /// Waits until a `<select>` has an option with this label, or else this value, and chooses it.
+    /// A hidden option does not count.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -60,10 +69,18 @@ impl Locator {
     pub fn select_many(&self, options: &[&str]) -> Action<()> {
         let input = json!({ "choices": options });
         let what = format!("select {} in {self}", excerpt(format_args!("{options:?}")));
-        self.action(what, |locator, deadline| async move {
-            let select =
-                locator.act_in_page::<()>(Purpose::Edit, "selectOptions", &input, deadline);
-            select.await.map(drop)
+        self.edit(what, "selectOptions", input)
+    }
+
+    #[track_caller]
+    fn edit(&self, what: String, function: &'static str, input: Value) -> Action<()> {
+        self.action(what, move |locator, deadline| async move {
+            let (_, edit) = locator.act_in_page(Purpose::Edit, function, &input, deadline).await?;
+            match edit {
+                Edit::Made => Ok(()),
+                Edit::Pending => locator.until("editorHolds", input, deadline).await,
+                Edit::Interrupted(problem) => Err(ErrorKind::ActionInterrupted { problem }.into()),
+            }
         })
     }
 

@@ -77,6 +77,9 @@ impl Locator {
 
     /// Waits for the element, and gives what it holds. It must be a field, a `<select>` or editable.
     ///
+    /// Of a CodeMirror 6, Monaco, ProseMirror or Lexical editor it gives the whole text, drawn or
+    /// not. Another editor that draws only a part of its text is an error.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
