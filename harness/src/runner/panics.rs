@@ -38,7 +38,9 @@ impl Panics {
             let in_a_task = tokio::task::try_id().is_some();
             let in_body = on_its_thread && !in_a_task;
             if !in_body {
-                let message = panic_text(panic.payload()).to_owned();
+                // `allow_error` could not name an empty text.
+                let text = Some(panic_text(panic.payload())).filter(|it| !it.trim().is_empty());
+                let message = text.unwrap_or("(no message)").to_owned();
                 heard.lock().unwrap().aside.push(Panic { message, at, in_a_task });
             }
             // The body's panic becomes the failure's headline; printing it too adds only a backtrace.

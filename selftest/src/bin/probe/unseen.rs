@@ -7,7 +7,7 @@ use native_e2e::prelude::*;
 #[native_e2e(each(call = [
     "dropped", "forgotten", "wait", "command", "pty", "mock", "spawned", "deferred"
 ]))]
-#[expect(unused_must_use, clippy::let_underscore_future)]
+#[expect(unused_must_use)]
 async fn never_awaits(t: &Test) {
     let (run, test) = (|| t.command("true"), t.clone());
     match t.case("call") {
