@@ -35,6 +35,10 @@ fn a_session_exports_a_test_that_passes_and_keeps_its_secrets() {
     // What fails is no step.
     let missing = session.ask(&["click", "--selector", "#nothing", "--timeout", "50"]);
     assert_fails(&missing, "timeout", "click on css=#nothing timed out after 50ms");
+    let wrong = ["--selector", "test_id=agent-card > nth=last", "--count", "2", "--timeout", "50"];
+    let printed = "test_id=agent-card > last";
+    assert_fails(&session.ask(&[&["wait-for"], &wrong[..]].concat()), "timeout", printed);
+    assert!(session.ok(&["text", "--selector", printed])["text"].to_string().contains('é'));
     assert_fails(&session.ask(&["click", "--selector", "button"]), "ambiguous", "Toggle sidebar");
     assert_fails(&session.ask(&["click", "--selector", "testid=x"]), "usage", "no kind `testid`");
     assert_fails(&session.ask(&["eval", "--value", "nope()"]), "script", "ReferenceError");
