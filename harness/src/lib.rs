@@ -73,6 +73,10 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "used by `commands`"))]
 
+// First, because its macros reach only the modules that follow.
+#[macro_use]
+mod output;
+
 mod app;
 mod artifact;
 #[cfg(feature = "cli")]

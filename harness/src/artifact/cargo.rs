@@ -7,7 +7,7 @@ use cargo_metadata::diagnostic::DiagnosticLevel;
 use cargo_metadata::semver::Version;
 use cargo_metadata::{Message, Metadata, Package};
 
-use super::process::{Shell, Stream, show};
+use super::process::{Shell, Stream};
 use super::{ArtifactError, Result};
 use crate::config::vars::Vars;
 use crate::error::ErrorKind;
@@ -98,7 +98,7 @@ impl<'a> Cargo<'a> {
         let mut result = self.shell.run(&title, &self.words(&args), dir, &[], |stream, line| {
             if stream == Stream::Err {
                 if PROGRESS.iter().any(|start| line.trim_start().starts_with(start)) {
-                    show(&line);
+                    eprintln!("{line}");
                 }
                 return Some(line);
             }
@@ -144,7 +144,7 @@ impl<'a> Cargo<'a> {
             }
             // rustup may be fetching the app's toolchain.
             if line.starts_with("info: ") {
-                show(&line);
+                eprintln!("{line}");
             }
             Some(line)
         })?;

@@ -24,12 +24,7 @@ const SHOWN_LINES: usize = 40;
 
 /// Tells the person. Standard output may carry a runner's JSON.
 pub(super) fn say(text: impl Display) {
-    show(&format!("native-e2e: {text}"));
-}
-
-/// In one write, so that other threads' lines stay out of it; a closed pipe is no failure.
-pub(super) fn show(line: &str) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    eprintln!("native-e2e: {text}");
 }
 
 /// Takes a lock that builds hold, and says so if that means waiting.
@@ -80,7 +75,7 @@ impl Shell {
         }
         self.run(title, &words, dir, env, |_, line| {
             if started.elapsed() > QUIET {
-                show(&line);
+                eprintln!("{line}");
             }
             Some(line)
         })

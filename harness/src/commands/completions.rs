@@ -1,13 +1,12 @@
 //! `native-e2e completions`.
 
-use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Program;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 
 /// Print the script that completes this program's commands and options in a shell
 #[derive(clap::Args)]
@@ -28,10 +27,7 @@ impl Args {
         // `generate` panics if it cannot write, as it cannot to a `head` that has seen enough.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut program, "native-e2e", &mut script);
-        match io::stdout().write_all(&script) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
-            written => written.could_not("write to", "standard output")?,
-        }
+        print!("{}", String::from_utf8_lossy(&script));
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -2,6 +2,7 @@
 //! parser, so the two cannot drift apart.
 
 use std::any::TypeId;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
@@ -12,7 +13,7 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
@@ -36,7 +37,10 @@ impl Args {
         let server = Server { dir: dir.to_owned(), ties: ties.clone() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let served = runtime.block_on(async {
-            server.serve(rmcp::transport::stdio()).await?.waiting().await?;
+            match server.serve(rmcp::transport::stdio()).await {
+                Err(error) if client_has_gone(&error) => {}
+                running => drop(running?.waiting().await?),
+            }
             Ok(ExitCode::SUCCESS)
         });
         // A start that is still building ends with this process.
@@ -48,6 +52,11 @@ impl Args {
         }
         served
     }
+}
+
+fn client_has_gone(error: &ServerInitializeError) -> bool {
+    let ServerInitializeError::TransportError { error, .. } = error else { return false };
+    error.error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe)
 }
 
 struct Server {

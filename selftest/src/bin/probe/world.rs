@@ -33,3 +33,6 @@ async fn shows_the_library_path(t: &Test) -> Result {
     println!("programs get {path}the body gets {}", std::env::var("LD_LIBRARY_PATH")?);
     Ok(())
 }
+
+#[native_e2e]
+fn does_nothing() {}

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::VERSION;
-use crate::support::{Project, RunToEnd};
+use crate::support::{Project, RunToEnd, repository};
 use crate::tools::{Live, around_the_probe};
 
 /// The lines of one section of a help text, each split into its name and what it says of that.
@@ -70,9 +70,62 @@ fn other_shells_get_a_script_and_an_unknown_one_gets_their_names() {
 #[test]
 fn a_reader_that_has_gone_is_no_error() {
     let project = Project::new();
-    for mut command in [project.program(&["completions", "zsh"]), project.probe(&["--help"])] {
+    let hello = serde_json::json!({
+        "jsonrpc": "2.0", "id": 1, "method": "initialize",
+        "params": { "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "", "version": "" } },
+    });
+    let mut mcp = project.program(&["mcp"]);
+    mcp.stdin(std::fs::File::open(project.write("hello", &format!("{hello}\n"))).unwrap());
+    for mut command in [project.program(&["completions", "zsh"]), project.probe(&["--help"]), mcp] {
         let (_, writer) = std::io::pipe().unwrap();
         assert_eq!(command.stdout(writer).ran().passes().stderr, "");
+    }
+}
+
+#[test]
+fn every_command_ends_on_a_closed_pipe_as_it_does_on_an_open_one() {
+    let recording = repository().join("fixtures/recordings/styles.json");
+    let project = || {
+        let project = Project::new();
+        project.script("e2e/app", "");
+        project.configure("[build]\ncommand = ['true']\nartifact = 'app'");
+        project.write("new/src-tauri/tauri.conf.json", r#"{ "identifier": "dev.native-e2e.new" }"#);
+        project.write("new/src-tauri/Cargo.toml", "[package]\nname = 'new'\nedition = '2024'");
+        project.write("new/src-tauri/src/main.rs", "fn main() {}");
+        project.write("new/.git/HEAD", "");
+        project.run(&["world::does_nothing"]).passes();
+        project
+    };
+    let [open, without_stdout, without_both] = [(); 3].map(|()| project());
+    let closed = || std::io::pipe().unwrap().1;
+    for words in [
+        &["report"][..],
+        &["report", "--accept"],
+        &["report", "no-such-run"],
+        &["freeze", "--out", "frozen"],
+        &["doctor", "--dry-run"],
+        &["doctor", "--dry-run", "--json"],
+        &["setup"],
+        &["init", "--dir", "new"],
+        &["terminal", "replay", recording.to_str().unwrap()],
+        &["verify", "list"],
+        &["--help"],
+    ] {
+        let command = |project: &Project| {
+            let mut command = project.program(words);
+            command.env_remove("CARGO_TARGET_DIR");
+            if words == ["setup"] {
+                // So that it finds nothing to install with.
+                command.env("PATH", project.mailbox());
+            }
+            command
+        };
+        let usual = command(&open).ran();
+        assert!(usual.code != Some(2), "{words:?}: {}", usual.text());
+        let ran = command(&without_stdout).stdout(closed()).ran();
+        assert_eq!(ran.omits("panicked").omits("pipe").code, usual.code, "{words:?}");
+        let ran = command(&without_both).stdout(closed()).stderr(closed()).ran();
+        assert_eq!(ran.code, usual.code, "{words:?}");
     }
 }
 
