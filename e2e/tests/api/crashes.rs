@@ -3,7 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
-use native_e2e::ErrorKind::{AppExited, AppPanicked, PageCrashed};
+use native_e2e::ErrorKind::{AppExited, AppForked, AppPanicked, PageCrashed, Timeout};
 use native_e2e::prelude::*;
 
 use crate::kills::{kill_unnoticed, kill_web_process};
@@ -43,6 +43,64 @@ async fn a_panic_in_a_command_fails_its_call(t: &Test) -> Result {
         &["a sync command went wrong"],
     );
     assert_eq!(app.wait_exit().await?.signal(), Some(6));
+    Ok(())
+}
+
+#[native_e2e(each(hook = ["bare", "logger", "json", "logger,rust"]))]
+async fn a_panic_that_the_apps_own_hook_logs_fails_one_call(t: &Test) -> Result {
+    let app = t.app().env("DESK_PANIC_HOOK", t.case("hook")).launch().await?;
+    for _ in 0..2 {
+        assert_fails(
+            app.invoke::<()>("panic_async", ()).timeout(Duration::from_secs(20)).await,
+            |cause| matches!(cause, AppPanicked { .. }),
+            &["an async command went wrong", "faults.rs:"],
+        );
+        app.test_id("empty").expect_text("No agents").await?;
+    }
+    Ok(())
+}
+
+#[native_e2e]
+async fn an_app_that_forks_as_it_starts_is_said_to(t: &Test) {
+    let launched = t.app().env("DESK_FORK", "/").launch().timeout(FOR_EVER).await;
+    assert_fails(
+        launched,
+        |cause| matches!(cause, AppForked { .. }),
+        &["desk (pid ", "foreground"],
+    );
+}
+
+#[native_e2e]
+async fn an_app_whose_first_process_leaves_later_is_said_to_have_forked(t: &Test) -> Result {
+    let cue = t.home().file("leave");
+    let app = t.app().env("DESK_FORK", cue.path()).launch().await?;
+    let waiting = tokio::spawn(app.css("#never").click().timeout(FOR_EVER));
+    cue.write("")?;
+    assert_fails(waiting.await?, |cause| matches!(cause, AppForked { .. }), &["desk (pid "]);
+    Ok(())
+}
+
+#[native_e2e]
+async fn an_app_that_outlives_its_windows_can_be_killed_after_quit_has_timed_out(
+    t: &Test,
+) -> Result {
+    let app = t.app().args(["--stay"]).launch().await?;
+    let quit = app.quit().timeout(Duration::from_secs(2)).await;
+    assert_fails(quit, |cause| matches!(cause, Timeout { .. }), &["it still runs"]);
+    app.kill().await
+}
+
+#[native_e2e]
+async fn an_app_may_still_exit_with_success_after_quit_has_timed_out(app: App) -> Result {
+    app.invoke::<()>("change_window", json!({ "change": "ask_before_closing" })).await?;
+    let quit = app.quit().timeout(Duration::ZERO).await;
+    assert_fails(quit, |cause| matches!(cause, Timeout { .. }), &["it still runs"]);
+    app.native_dialog().await?.click("Yes").await?;
+    // For longer than an exit that nobody expected takes to fail the test.
+    while std::fs::exists(format!("/proc/{}", app.pid()))? {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    tokio::time::sleep(Duration::from_secs(1)).await;
     Ok(())
 }
 

@@ -121,6 +121,10 @@ impl Window {
 }
 
 pub(super) fn has_quit(error: &Error) -> bool {
-    let ErrorKind::AppExited { status, panic, .. } = error.kind() else { return false };
-    status.success() && panic.is_empty()
+    match error.kind() {
+        ErrorKind::AppExited { status, panic, .. } => status.success() && panic.is_empty(),
+        // As an app does that restarts itself.
+        ErrorKind::AppForked { .. } => true,
+        _ => false,
+    }
 }

@@ -185,6 +185,9 @@ pub(crate) async fn prepare(
     // Building and waiting for a turn are off the clock.
     let deadline = deadline.restarted();
     stage.sandbox.start_desktop(deadline).await?;
+    // At once and whatever the body does: all that it would see from then on is a consequence.
+    let watched = stage.clone();
+    stage.io.spawn(async move { watched.fail(watched.sandbox.service_died().await) });
     let (command, args) = options.command(stage, &options.args).await?;
     Ok(((options.engine(stage)?.spec().prepare)(command, &args)?, deadline))
 }
@@ -275,6 +278,7 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
         deadline,
     };
     let session = Arc::new(app.launch(start).await?);
+    session.health.attached_to(session.owner);
     let driver = session.driver().map(|driver| &driver.process);
     let if_abandoned: Vec<_> =
         [&session.app].into_iter().chain(driver).map(Child::kill_on_drop).collect();

@@ -2,6 +2,8 @@
 
 use std::ffi::OsStr;
 use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::action::Action;
 use super::{App, launch};
@@ -57,7 +59,8 @@ impl App {
         let app = self.clone();
         self.stage.slow_action("kill", move |deadline| async move {
             let session = app.session();
-            app.expect_exit().await?;
+            app.check_before_ending().await?;
+            session.health.allow_exit();
             let helpers = session.webview_processes();
             [session.app.id, session.owner].into_iter().chain(helpers).for_each(platform::kill);
             app.ended("the app was killed, but still runs", deadline).await.map(drop)
@@ -67,8 +70,9 @@ impl App {
     /// Waits for the app to exit by itself, and gives its status.
     ///
     /// An exit that a test does not expect fails it after half a second. This call expects one
-    /// from the moment that it is made, so it can be made first and awaited later. A panic that
-    /// the status would hide, because the app exits with success all the same, is an error.
+    /// from the moment that it is made, so it can be made first and awaited later. If it times
+    /// out or is dropped, the app must go on running. A panic that the status would hide, because
+    /// the app exits with success all the same, is an error.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -80,15 +84,24 @@ impl App {
     /// ```
     #[track_caller]
     pub fn wait_exit(&self) -> Action<ExitStatus> {
-        self.session().health.expect_any_exit();
-        let app = self.clone();
-        self.stage.slow_action("wait for the app to exit", move |deadline| async move {
+        let health = self.session().health.clone();
+        let (wait, has_status) = (health.await_exit(), Arc::new(AtomicBool::new(false)));
+        let (app, gives_status) = (self.clone(), has_status.clone());
+        let exit = self.stage.slow_action("wait for the app to exit", move |deadline| async move {
             let session = app.session();
             deadline.limit("it still runs", async { Ok(session.app.exited().await) }).await?;
             // At once, or it would count as a fault that no call has met.
-            let fault = session.health.untold(|_| false);
+            let fault = session.health.unawaited(|_| false);
             let status = app.ended("", deadline).await?;
+            gives_status.store(true, Ordering::Relaxed);
             fault.map_or(Ok(status), Err)
+        });
+        // A status that the test never gets excuses nothing.
+        exit.on_receipt(move || {
+            if has_status.load(Ordering::Relaxed) {
+                health.accept_exit();
+            }
+            drop(wait);
         })
     }
 
@@ -107,7 +120,7 @@ impl App {
         self.stage.slow_action("relaunch", move |deadline| async move {
             if app.session().app.status().is_none() {
                 app.close_all(deadline).await?;
-            } else if let Some(fault) = app.session().health.untold(|status| !status.success()) {
+            } else if let Some(fault) = app.session().health.unawaited(|status| !status.success()) {
                 return Err(fault);
             } else {
                 app.session().health.accept_exit();
@@ -154,17 +167,18 @@ impl App {
     }
 
     /// Fails if something befell the app a moment ago, which ending it would hide.
-    async fn expect_exit(&self) -> Result<(), Error> {
+    async fn check_before_ending(&self) -> Result<(), Error> {
         let session = self.session();
         session.take_pulse().await;
-        let fault = session.health.untold(|status| !status.success());
-        session.health.expect_exit();
-        fault.map_or(Ok(()), Err)
+        session.health.unawaited(|status| !status.success()).map_or(Ok(()), Err)
     }
 
     async fn close_all(&self, deadline: Deadline) -> Result<(), Error> {
         let session = self.session();
-        self.expect_exit().await?;
+        self.check_before_ending().await?;
+        // An app that asks first may still quit after this call has given up.
+        session.health.allow_success();
+        let _wait = session.health.await_exit();
         session.webview_processes();
         let pids: Vec<_> = session.app.family().iter().map(|id| id.pid).collect();
         let ask = quit::ask(&self.stage.sandbox, session.owner.pid, &pids);

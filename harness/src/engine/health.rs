@@ -4,12 +4,14 @@
 //! met ends the test, since it would otherwise pass, or wait out its time.
 
 use std::process::ExitStatus;
-use std::sync::Mutex;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::watch;
 
+use super::forks;
 use crate::error::{Error, ErrorKind};
+use crate::sandbox::platform::{self, Process, ProcessId};
 use crate::sandbox::process::Child;
 
 /// A lost connection, or a panic's text, comes a moment before the exit that explains it.
@@ -21,59 +23,77 @@ const TIME_TO_NOTICE: Duration = Duration::from_millis(500);
 /// How long after a panic an exit may come that the test waits for.
 const TIME_TO_ABORT: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    #[default]
-    Unexpected,
-    Wanted,
-    /// The test will get the exit status, so a failing one stands for whatever led to it.
-    Awaited,
-}
-
 #[derive(Clone, Copy, Default)]
 struct Told {
-    exit: Exit,
+    /// No exit would be a surprise.
+    exit: bool,
     /// An exit with success would be no surprise.
     success: bool,
+    /// How many calls wait for the exit status. A failing one stands for whatever led to it.
+    waits: usize,
     crash: bool,
     panics: usize,
 }
 
 pub(crate) struct Health {
     app: Child,
+    /// The process that has the webviews, once the launch has found it.
+    owner: OnceLock<Process>,
     page_crashed: watch::Sender<bool>,
-    told: Mutex<Told>,
+    told: watch::Sender<Told>,
+}
+
+/// While this lives, an exit is left for its holder to report.
+#[must_use]
+pub(crate) struct ExitWait(Arc<Health>);
+
+impl Drop for ExitWait {
+    fn drop(&mut self) {
+        self.0.told.send_modify(|told| told.waits -= 1);
+    }
 }
 
 impl Health {
     pub(super) fn of(app: &Child) -> Self {
-        Self { app: app.clone(), page_crashed: watch::Sender::new(false), told: Mutex::default() }
+        let (owner, page_crashed, told) = Default::default();
+        Self { app: app.clone(), owner, page_crashed, told }
     }
 
-    /// The test wants the app to end, so its exit is no fault.
-    pub(crate) fn expect_exit(&self) {
-        let told = &mut *self.told.lock().unwrap();
-        told.exit = told.exit.max(Exit::Wanted);
+    pub(crate) fn attached_to(&self, owner: ProcessId) {
+        if let Some(owner) = platform::process(owner.pid) {
+            self.owner.get_or_init(|| owner);
+        }
     }
 
-    /// The test waits for the exit status, whatever that is.
-    pub(crate) fn expect_any_exit(&self) {
-        self.told.lock().unwrap().exit = Exit::Awaited;
+    fn told(&self) -> Told {
+        *self.told.borrow()
+    }
+
+    /// The test ends the app by force, so its exit is no fault.
+    pub(crate) fn allow_exit(&self) {
+        self.told.send_modify(|told| told.exit = true);
+    }
+
+    /// A call waits for the exit status, whatever that is.
+    pub(crate) fn await_exit(self: &Arc<Self>) -> ExitWait {
+        self.told.send_modify(|told| told.waits += 1);
+        ExitWait(self.clone())
     }
 
     /// The test has done something after which many apps quit.
     pub(crate) fn allow_success(&self) {
-        self.told.lock().unwrap().success = true;
+        self.told.send_modify(|told| told.success = true);
     }
 
     pub(crate) fn allows_success(&self) -> bool {
-        self.told.lock().unwrap().success
+        self.told().success
     }
 
     /// The test has the exit status, which stands for whatever led to it.
     pub(crate) fn accept_exit(&self) {
-        *self.told.lock().unwrap() =
-            Told { exit: Exit::Awaited, success: true, crash: true, panics: usize::MAX };
+        self.told.send_modify(|told| {
+            *told = Told { exit: true, success: true, crash: true, panics: usize::MAX, ..*told };
+        });
     }
 
     /// Gives an exit that may be under way the time to show.
@@ -93,7 +113,7 @@ impl Health {
         &self,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        let panics = self.told.lock().unwrap().panics;
+        let panics = self.told().panics;
         let mut crashed = self.page_crashed.subscribe();
         tokio::select! {
             biased;
@@ -108,10 +128,9 @@ impl Health {
     /// The error for the worst that has happened, after the first `known` panics.
     async fn tell(&self, known: usize) -> Error {
         let crashed = *self.page_crashed.borrow();
-        {
-            let mut told = self.told.lock().unwrap();
+        self.told.send_modify(|told| {
             (told.panics, told.crash) = (told.panics.max(self.app.panics.count()), crashed);
-        }
+        });
         if !crashed {
             self.exits_now().await;
         }
@@ -128,34 +147,45 @@ impl Health {
     }
 
     pub(crate) fn exited(&self, status: ExitStatus) -> Error {
-        let known = self.told.lock().unwrap().panics;
-        self.exited_after(known, status)
+        self.exited_after(self.told().panics, status)
     }
 
     fn exited_after(&self, known: usize, status: ExitStatus) -> Error {
+        let Told { success, waits, .. } = self.told();
         self.accept_exit();
         let panic = self.app.panics.text(known);
+        let is_a_surprise = !success && waits == 0;
+        if is_a_surprise
+            && status.success()
+            && panic.is_empty()
+            && let Some(forked) = forks::of(&self.app, self.owner.get())
+        {
+            return forked;
+        }
         let output = if panic.is_empty() { self.app.last_output() } else { String::new() };
         ErrorKind::AppExited { status, panic, output }.into()
     }
 
     /// Returns once there is a fault that no call has met in time.
     pub(crate) async fn unnoticed_fault(&self) -> Error {
-        let mut crashed = self.page_crashed.subscribe();
+        let (mut crashed, mut changes) = (self.page_crashed.subscribe(), self.told.subscribe());
         loop {
-            let Told { exit, crash, panics, .. } = *self.told.lock().unwrap();
+            let Told { exit, waits, crash, panics, .. } = *changes.borrow_and_update();
+            let must_live = !exit && waits == 0;
             tokio::select! {
-                _ = self.app.exited(), if exit == Exit::Unexpected => {}
-                _ = crashed.wait_for(|crashed| *crashed), if !crash && exit == Exit::Unexpected => {}
+                biased;
+                _ = self.app.exited(), if must_live => {}
+                _ = crashed.wait_for(|crashed| *crashed), if must_live && !crash => {}
                 () = self.app.panics.more_than(panics) => {}
+                _ = changes.changed() => continue,
             }
             tokio::time::sleep(TIME_TO_NOTICE).await;
             // Only the status can tell whether this panic is the end that the test waits for.
-            if self.told.lock().unwrap().exit == Exit::Awaited {
+            if self.told().waits > 0 {
                 let _ = tokio::time::timeout(TIME_TO_ABORT, self.app.exited()).await;
                 tokio::time::sleep(TIME_TO_NOTICE).await;
             }
-            if let Some(fault) = self.untold(|_| true) {
+            if let Some(fault) = self.unawaited(|_| true) {
                 return fault;
             }
         }
@@ -163,21 +193,26 @@ impl Health {
 
     /// A fault that has happened and that the test does not know of. An exit is one if it `counts`.
     pub(crate) fn untold(&self, counts: fn(ExitStatus) -> bool) -> Option<Error> {
-        let Told { exit, success, crash, panics } = *self.told.lock().unwrap();
+        self.fault(counts, false)
+    }
+
+    /// The same, unless a call that waits for the exit will yet tell the test of it.
+    pub(crate) fn unawaited(&self, counts: fn(ExitStatus) -> bool) -> Option<Error> {
+        self.fault(counts, self.told().waits > 0)
+    }
+
+    fn fault(&self, counts: fn(ExitStatus) -> bool, is_awaited: bool) -> Option<Error> {
+        let Told { exit, success, crash, panics, .. } = self.told();
+        let must_live = !exit && !is_awaited;
         let counts = |status: ExitStatus| counts(status) && !(success && status.success());
         let panicked = self.app.panics.count() > panics;
         match self.app.status() {
-            Some(status) if exit == Exit::Awaited && !status.success() => {
-                self.accept_exit();
-                None
-            }
-            Some(status) if panicked || (exit == Exit::Unexpected && counts(status)) => {
-                Some(self.exited(status))
-            }
+            Some(status) if is_awaited && !status.success() => None,
+            Some(status) if panicked || (must_live && counts(status)) => Some(self.exited(status)),
             None if panicked => {
                 Some(ErrorKind::AppPanicked { panic: self.app.panics.text(panics) }.into())
             }
-            None if *self.page_crashed.borrow() && !crash && exit == Exit::Unexpected => {
+            None if must_live && !crash && *self.page_crashed.borrow() => {
                 Some(ErrorKind::PageCrashed { output: self.app.last_output() }.into())
             }
             _ => None,

@@ -10,6 +10,7 @@ pub(crate) mod chromium;
 mod desktop;
 pub(crate) mod embedded;
 mod firefox;
+mod forks;
 pub(crate) mod health;
 mod hold;
 pub(crate) mod input;

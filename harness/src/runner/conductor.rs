@@ -12,6 +12,7 @@ use crate::artifact::{FrozenPair, Lease};
 use crate::error::{Result, hint, note};
 use crate::sandbox::lock::Lock;
 use crate::sandbox::platform::Link;
+use crate::sandbox::supervisor::Supervised;
 
 /// How long a test that is out of time has to keep its evidence.
 const LAST_WORDS: Duration = Duration::from_secs(8);
@@ -52,30 +53,33 @@ impl<'a> Conductor<'a> {
     }
 
     /// Returns `None` if the test's process went without a word. An error means that the test
-    /// could not be given what it asked for.
+    /// could not be given what it asked for. Under a debugger there is no `process`.
     pub(super) fn conduct(
         &mut self,
         link: &Link,
+        process: Option<&Supervised>,
         plan: &Plan,
         timeout: Duration,
     ) -> Result<Option<Ending>> {
         let mut receiver = Receiver::new(link)?;
         // A process that cannot be written to has ended, and the next read says so.
         let _ = link::send(link, plan);
-        let error = match self.listen(link, &mut receiver, plan, timeout, false) {
+        let error = match self.listen(link, process, &mut receiver, plan, timeout, false) {
             Err(error) => error,
             ending => return ending,
         };
         // The test is over, but may have deferred something before it asked.
         let _ = link::send(link, &ToTest::TimeUp);
         // A cleanup that asks again is refused too, and must not cost the others their turn.
-        while self.listen(link, &mut receiver, plan, time_for_a_cleanup(plan), true).is_err() {}
+        let time = time_for_a_cleanup(plan);
+        while self.listen(link, process, &mut receiver, plan, time, true).is_err() {}
         Err(anyhow::anyhow!("{error}{}", note("and then", self.afterwards.join("\n"))))
     }
 
     fn listen(
         &mut self,
         link: &Link,
+        process: Option<&Supervised>,
         receiver: &mut Receiver,
         plan: &Plan,
         timeout: Duration,
@@ -104,6 +108,10 @@ impl<'a> Conductor<'a> {
                 }
                 Heard::Nothing => {
                     (out_of_time, remaining) = (true, Some(LAST_WORDS));
+                    // The test's process may be waiting for one of them, deaf to all else.
+                    for stopped in process.into_iter().flat_map(Supervised::resume_stopped) {
+                        self.afterwards.push(format!("{stopped} was stopped by a signal"));
+                    }
                     ToTest::TimeUp
                 }
                 Heard::Message(ToRunner::NeedPair) => ToTest::Pair(self.pair()?),

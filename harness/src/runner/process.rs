@@ -31,10 +31,15 @@ pub(super) fn run(
     env: &Environment,
     timeout: Duration,
 ) -> Result<Ran> {
-    match suite.debugged {
+    let ran = match suite.debugged {
         true => in_this_process(conductor, plan, env, timeout),
         false => in_own_process(suite, conductor, plan, env, timeout),
+    };
+    // From here, because what a passing test prints is not shown.
+    for change in plan.settings.references.changes(&plan.evidence) {
+        eprintln!("native-e2e: {change}");
     }
+    ran
 }
 
 fn in_own_process(
@@ -60,7 +65,7 @@ fn in_own_process(
         printed.push(Capture::start(err.0, &secrets, Some(Box::new(std::io::stderr()))));
     }
     let mut process = Supervised::spawn(command)?;
-    let ending = conductor.conduct(&process.link, plan, timeout);
+    let ending = conductor.conduct(&process.link, Some(&process), plan, timeout);
     match ending {
         // Coverage tools write their data as the process exits, so it is given the chance.
         Ok(Some(
@@ -88,7 +93,7 @@ fn in_this_process(
     debugger::start_janitor(&plan.world.root)?;
     let (ours, theirs) = Link::pair()?;
     let ending = thread::scope(|scope| {
-        let conducted = scope.spawn(move || conductor.conduct(&ours, plan, timeout));
+        let conducted = scope.spawn(move || conductor.conduct(&ours, None, plan, timeout));
         worker::run(theirs).and_then(|()| conducted.join().expect("the conductor does not panic"))
     });
     supervisor::end_unsupervised();

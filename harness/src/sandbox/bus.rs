@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::Sandbox;
+use super::service::Service;
 use super::tools::Tool;
 use super::world::World;
 use crate::error::{Error, IoContext};
@@ -39,7 +40,7 @@ pub(super) fn address(world: &World) -> String {
     )
 }
 
-pub(super) async fn start(sandbox: &Sandbox, deadline: Deadline) -> Result<(), Error> {
+pub(super) async fn start(sandbox: &Sandbox, deadline: Deadline) -> Result<Service, Error> {
     let config = sandbox.world.runtime().join("bus.conf");
     fs::write(&config, CONFIG).could_not("write", &config)?;
     let mut command = sandbox.service(Tool::BUS)?;
@@ -52,5 +53,7 @@ pub(super) async fn start(sandbox: &Sandbox, deadline: Deadline) -> Result<(), E
             "--config-file",
         ])
         .arg(config);
-    sandbox.spawn("bus", command)?.printed(deadline, |line| line.starts_with("unix:")).await
+    let process = sandbox.spawn("bus", command)?;
+    process.printed(deadline, |line| line.starts_with("unix:")).await?;
+    Ok(Service { name: "session bus", process })
 }

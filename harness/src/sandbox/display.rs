@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Sandbox;
 use super::env::Environment;
 use super::port::Port;
+use super::service::Service;
 use super::tools::Tool;
 use super::x11::{COOKIE_KIND, Desktop};
 use crate::config::vars::Vars;
@@ -49,6 +50,8 @@ pub(crate) struct Display {
     /// What a program needs to show its windows here.
     pub env: Environment,
     pub desktop: Desktop,
+    pub(super) server: Service,
+    pub(super) manager: Service,
     _number: Port,
 }
 
@@ -68,10 +71,8 @@ impl Display {
             .arg(&authority);
         // The server resets when its last client leaves, and drops whoever connects in that moment.
         server.arg("-noreset");
-        sandbox
-            .spawn("display", server)?
-            .printed(deadline, |line| line == number.to_string())
-            .await?;
+        let server = sandbox.spawn("display", server)?;
+        server.printed(deadline, |line| line == number.to_string()).await?;
 
         sandbox.world.adopt(&socket)?;
 
@@ -94,7 +95,9 @@ impl Display {
         let desktop = Desktop::connect(&socket, &cookie)?;
         desktop.arrange()?;
         manager.printed(deadline, |line| line == "managing").await?;
-        Ok(Self { env, desktop, _number: port })
+        let server = Service { name: "display server", process: server };
+        let manager = Service { name: "window manager", process: manager };
+        Ok(Self { env, desktop, server, manager, _number: port })
     }
 }
 

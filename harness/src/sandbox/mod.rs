@@ -30,6 +30,7 @@ pub(crate) mod quit;
 #[cfg(feature = "cli")]
 pub(crate) mod reused_home;
 pub(crate) mod run;
+mod service;
 pub(crate) mod supervisor;
 pub(crate) mod tools;
 #[cfg(unix)]
@@ -50,6 +51,7 @@ use self::display::{Display, HostDisplay};
 use self::env::Environment;
 use self::gtk::{Registry, Toolkit};
 use self::process::Child;
+use self::service::Service;
 use self::tools::Tool;
 use self::world::World;
 use self::x11::Desktop;
@@ -73,7 +75,7 @@ pub(crate) struct Sandbox {
     pub turn: Arc<tokio::sync::Mutex<()>>,
     env: Environment,
     host_display: Option<HostDisplay>,
-    bus: OnceCell<()>,
+    bus: OnceCell<Service>,
     display: OnceCell<Display>,
     registry: OnceCell<Registry>,
     started: Mutex<BTreeMap<String, usize>>,
@@ -103,7 +105,7 @@ impl Sandbox {
         if !System::HOST.has_private_desktop() {
             return Ok(());
         }
-        self.bus.get_or_try_init(|| bus::start(self, deadline)).await.copied()
+        self.bus.get_or_try_init(|| bus::start(self, deadline)).await?.check().await
     }
 
     pub(crate) async fn display(&self, deadline: Deadline) -> Result<&Display, Error> {

@@ -8,8 +8,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use super::panics::{self, Panics};
-use super::platform::{self, ProcessId};
+use super::panics::{self, Panics, Stream};
+use super::platform::{self, Process, ProcessId};
 use crate::error::{Error, ErrorKind, IoContext, last_lines};
 use crate::journal::Journal;
 use crate::secrets::Secrets;
@@ -55,14 +55,11 @@ impl Child {
             Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
         let (mut child, id) = start(command)?;
         let panics = Panics::default();
+        // A logger may write the app's panics to either.
+        let [out, err] = [Stream::Out, Stream::Err].map(|stream| panics.reader(stream));
         let pumps = [
-            tokio::spawn(pump(child.stdout.take(), source.clone(), journal.clone(), None)),
-            tokio::spawn(pump(
-                child.stderr.take(),
-                source.clone(),
-                journal.clone(),
-                Some(panics.reader()),
-            )),
+            tokio::spawn(pump(child.stdout.take(), source.clone(), journal.clone(), out)),
+            tokio::spawn(pump(child.stderr.take(), source.clone(), journal.clone(), err)),
         ];
         let (exited, exit) = watch::channel(None);
         tokio::spawn(async move {
@@ -131,6 +128,15 @@ impl Child {
         KillOnDrop::new(self.id)
     }
 
+    /// What may have been started by this process, which has exited, and still runs. Only on Linux
+    /// do orphans fall to our supervisor, among whose processes they are found.
+    pub(crate) fn orphans(&self) -> Vec<Process> {
+        let me = platform::this_process();
+        let mut found = platform::descendants(me.parent, &[me.id.pid].into());
+        found.retain(|process| !process.ended && process.id.start >= self.id.start);
+        found
+    }
+
     /// This process and everything below it.
     pub(crate) fn family(&self) -> Vec<ProcessId> {
         if !self.id.is_alive() {
@@ -174,12 +180,12 @@ async fn pump(
     pipe: Option<impl AsyncRead + Unpin>,
     source: String,
     journal: Journal,
-    mut panics: Option<panics::Reader>,
+    mut panics: panics::Reader,
 ) {
     let Some(pipe) = pipe else { return };
     let mut outlet = journal.outlet(source);
     read_text(pipe, |text| {
-        panics.iter_mut().for_each(|panics| panics.read(&text));
+        panics.read(&text);
         outlet.write(&text);
     })
     .await;

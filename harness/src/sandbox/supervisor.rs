@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::platform::{self, Link};
+use super::platform::{self, Link, Process};
 use crate::error::{Error, IoContext};
 
 const FLAG: &str = "--native-e2e-supervisor";
@@ -73,7 +73,26 @@ impl Supervised {
             platform::process(self.child.id()).filter(|_| self.status.is_none())
         {
             platform::terminate(supervisor.id);
+            // One that a signal has stopped would never hear that.
+            platform::resume(supervisor.id);
         }
+    }
+
+    /// Has every process of its tree go on that a signal has stopped. Gives what to call them.
+    pub(crate) fn resume_stopped(&self) -> Vec<String> {
+        let Some(supervisor) = platform::process(self.child.id()) else { return Vec::new() };
+        let mut tree = platform::descendants(supervisor.id.pid, &BTreeSet::new());
+        tree.push(supervisor.clone());
+        tree.retain(|process| platform::is_stopped(process.id.pid));
+        tree.iter().for_each(|process| platform::resume(process.id));
+        let name = |process: Process| match process {
+            _ if process.id == supervisor.id => "the test's supervisor".into(),
+            _ if (process.parent, &process.name) == (supervisor.id.pid, &supervisor.name) => {
+                "the test's own process".into()
+            }
+            _ => format!("`{}`", process.name),
+        };
+        tree.into_iter().map(name).collect()
     }
 
     /// For a program that has said its last word and should be exiting.

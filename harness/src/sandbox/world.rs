@@ -75,15 +75,15 @@ impl World {
             home: home.unwrap_or_else(|| root.path().join("home")),
             root: root.path().to_owned(),
         };
-        let furnish = || {
-            platform::make_private(&world.root)?;
-            fs::write(world.root.join(MARKER), &owner.run)?;
-            fs::write(evidence.join(POINTER), world.root.as_os_str().as_encoded_bytes())?;
-            [&world.home, &world.temp(), &world.runtime(), &world.bin()]
-                .into_iter()
-                .try_for_each(|dir| platform::create_private_dir(dir))
-        };
-        furnish().could_not("prepare", &world.root)?;
+        platform::make_private(&world.root)
+            .and_then(|()| fs::write(world.root.join(MARKER), &owner.run))
+            .could_not("prepare", &world.root)?;
+        // The evidence and the home can each be on another disk than the root.
+        fs::write(evidence.join(POINTER), world.root.as_os_str().as_encoded_bytes())
+            .could_not("write in", evidence)?;
+        for dir in [&world.home, &world.temp(), &world.runtime(), &world.bin()] {
+            platform::create_private_dir(dir).could_not("create", dir)?;
+        }
         let _ = root.keep();
         Ok(world)
     }

@@ -43,7 +43,9 @@ pub(super) fn explain(error: &anyhow::Error, allowed: Option<Duration>) -> Value
             return answer;
         }
         ErrorKind::AppExited { .. }
+        | ErrorKind::AppForked { .. }
         | ErrorKind::AppPanicked { .. }
+        | ErrorKind::ServiceDied { .. }
         | ErrorKind::PageCrashed { .. }
         | ErrorKind::PageGone
         | ErrorKind::WindowClosed { .. } => "unavailable",

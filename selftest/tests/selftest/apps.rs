@@ -57,3 +57,36 @@ fn a_driver_that_cannot_start_fails_even_a_test_that_expects_to_panic() {
     let ran = project.probe(&["expects_a_panic"]).env("NATIVE_E2E_WEBDRIVER", "/bin/false").ran();
     ran.fails().says("`false` exited");
 }
+
+#[test]
+fn a_launcher_that_leaves_the_app_running_is_said_to_have_forked() {
+    let project = Project::new();
+    project.script("e2e/launcher", "setsid sleep 600 >/dev/null 2>&1 &");
+    project.configure("[build]\ncommand = ['true']\nartifact = 'launcher'");
+    project.run(&["apps::launches"]).fails().says("launch failed: the app forked");
+    assert_eq!(project.processes(), [""; 0]);
+}
+
+#[test]
+fn a_browsers_picture_is_named_for_it_and_an_update_lists_what_it_writes() {
+    let project = Project::new();
+    project.configure("[run]\nlaunch-timeout = '2m'\ntest-timeout = '3m'");
+    let folder = project.root.join("e2e/tests/screenshots/probe/apps/pictures_a_browser");
+    let [own, of_the_app] =
+        ["firefox", "webkitgtk"].map(|engine| folder.join(format!("square.linux-{engine}.png")));
+    let run = |colour, update| {
+        fs::write(project.mailbox().join("colour"), colour).unwrap();
+        project.probe(&["pictures_a_browser"]).env("NATIVE_E2E_UPDATE_SCREENSHOTS", update).ran()
+    };
+    run("blue", "1").passes().says(&format!("native-e2e: stored {}\n", own.display()));
+
+    // Where 0.1.0 stored it.
+    fs::rename(&own, &of_the_app).unwrap();
+    run("blue", "0").passes().omits("native-e2e: stored");
+
+    // The browser's own picture comes first, and the other is left as it is.
+    fs::copy(&of_the_app, &own).unwrap();
+    run("red", "1").passes().says(&format!("native-e2e: replaced {}\n", own.display()));
+    assert_ne!(fs::read(&own).unwrap(), fs::read(&of_the_app).unwrap());
+    run("red", "1").passes().omits("native-e2e: replaced");
+}

@@ -25,3 +25,22 @@ fn a_dead_web_process_ends_a_body_that_is_blocked_and_nothing_is_left() {
     project.run(&["loses_its_page"]).fails().says("web process crashed");
     assert_eq!(project.processes(), [""; 0]);
 }
+
+#[test]
+fn a_crash_fails_a_test_that_has_given_up_waiting_for_an_exit() {
+    let ran = Project::with_desk().run(&["crashes::after_giving_up"]);
+    ran.fails().says("0 passed; 4 failed");
+    assert_eq!(ran.stdout.matches("the app exited (signal: 9").count(), 4, "{}", ran.text());
+}
+
+#[test]
+fn a_crash_ends_a_blocked_body_that_has_given_up_waiting_for_an_exit() {
+    let ran = Project::with_desk().run(&["blocked_after_giving_up"]);
+    ran.fails().says("the app exited (signal: 9").says("web process crashed").omits("timed out");
+}
+
+#[test]
+fn a_panic_that_only_the_apps_own_hook_logs_fails_the_test() {
+    let ran = Project::with_desk().run(&["logs_a_panic_of_a_side_thread"]);
+    ran.fails().says("the app panicked").says("[ERROR] panicked at");
+}

@@ -10,7 +10,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use crate::background::{Background, signal, wait_for};
-use crate::support::{Project, Ran, RunToEnd};
+use crate::support::{Project, Ran, RunToEnd, desk_config};
 
 /// What the docs promise.
 const ALL_GONE_WITHIN: Duration = Duration::from_secs(2);
@@ -84,12 +84,78 @@ fn killing_the_supervisor_alone_fails_the_test_and_leaves_no_process() {
     assert_eq!(project.processes(), [""; 0]);
 }
 
-#[test]
-fn the_socket_of_a_killed_display_is_removed() {
-    let project = Project::with_desk();
-    project.run(&["loses_its_display"]).passes();
+/// Runs a test that sends a signal to one of its services. None can tidy up after a KILL.
+fn signal_a_service(project: &Project, order: &str) -> Ran {
+    fs::write(project.mailbox().join("order"), order).unwrap();
+    let ran = project.run(&["signals_a_service"]);
+    assert_eq!(project.processes(), [""; 0]);
     let display = fs::read_to_string(project.mailbox().join("display")).unwrap();
     assert!(!Path::new(&display.replace(':', "/tmp/.X11-unix/X")).exists());
+    ran
+}
+
+#[track_caller]
+fn assert_named(order: &str, death: &str) {
+    let ran = signal_a_service(&Project::with_desk(), order);
+    let headline = ran.fails().stdout.split("----\n").nth(1).and_then(|text| text.lines().next());
+    assert!(headline.unwrap().contains(death), "{}", ran.text());
+}
+
+#[test]
+fn a_window_manager_that_dies_is_named() {
+    assert_named("KILL openbox", "the test's window manager died (signal: 9");
+}
+
+#[test]
+fn a_bus_that_dies_is_named() {
+    assert_named("KILL dbus-daemon", "the test's session bus died (signal: 9");
+}
+
+#[test]
+fn the_socket_of_a_killed_display_is_removed() {
+    signal_a_service(&Project::with_desk(), "KILL Xvfb").fails();
+}
+
+#[test]
+fn a_stopped_display_server_is_named_at_the_tests_limit() {
+    let project = Project::with_desk();
+    project.configure(&(desk_config() + "[run]\ntest-timeout = '20s'\naction-timeout = '1m'"));
+    let ran = signal_a_service(&project, "STOP Xvfb");
+    ran.fails().says("timed out after 20s").says("`Xvfb` was stopped by a signal");
+    // The test's process was not left to wait for the display until it was killed.
+    assert!(fs::read_to_string(ran.note("report")).unwrap().contains("processes.txt"));
+}
+
+/// Fails, where a run that waits for ever would hang the suite.
+fn finish_soon(project: &Project, mut run: Background) -> Ran {
+    wait_for(Duration::from_secs(60), || project.processes().is_empty().then_some(()));
+    assert_eq!(project.processes(), [""; 0]);
+    run.finish()
+}
+
+#[test]
+fn a_test_whose_supervisor_or_own_process_is_stopped_ends_at_its_limit() {
+    let project = Project::new();
+    let run = Background::start(&mut project.probe(&["ownership::stops"]));
+    let ran = finish_soon(&project, run);
+    ran.fails().says("0 passed; 2 failed").says("the test timed out after 3s");
+    ran.says("the test's supervisor was stopped by a signal");
+    ran.says("the test's own process was stopped by a signal");
+}
+
+#[test]
+fn a_stopped_supervisor_leaves_nothing_after_a_pass_or_a_kill_of_the_runner() {
+    for is_killed in [false, true] {
+        let project = Project::new();
+        let mut run = Background::start(&mut project.probe(&["stays_alone"]));
+        signal("STOP", &run.up(&project)["supervisor"].to_string());
+        match is_killed {
+            true => signal("KILL", &run.pid().to_string()),
+            false => fs::write(project.mailbox().join("go"), "").unwrap(),
+        }
+        assert_eq!(finish_soon(&project, run).code, (!is_killed).then_some(0));
+        project.assert_nothing_is_left();
+    }
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Project, RunToEnd};
+use crate::support::{Project, Ran, RunToEnd};
+use crate::tools::around_the_probe;
 
 fn describe(project: &Project, env: &[(&str, &str)]) -> Value {
     project.probe(&["describes_itself"]).envs(env.iter().copied()).ran().passes();
@@ -90,4 +91,49 @@ fn programs_do_not_load_libraries_from_the_target_directory() {
     let mut probe = project.probe(&["shows_the_library_path", "--show-output"]);
     let ran = probe.env("LD_LIBRARY_PATH", &path).ran();
     ran.passes().says(&format!("programs get /opt/own\nthe body gets {path}"));
+}
+
+/// Runs a test while `folder` is a disk of its own with these limits. The mount is in a namespace
+/// of the run's, so it takes no root, and goes with the run.
+fn on_a_small_disk(project: &Project, folder: &Path, limits: &str) -> Ran {
+    std::fs::create_dir_all(folder).unwrap();
+    let script =
+        r#"mount -t tmpfs -o "$0" small "$1" && exec "$PROBE" --exact world::does_nothing"#;
+    let mut unshare = around_the_probe(project, "unshare");
+    let ran =
+        unshare.args(["--map-root-user", "--mount", "sh", "-c", script, limits]).arg(folder).ran();
+    let needs = "this test needs user namespaces, in which it may mount a tmpfs";
+    assert!(ran.stdout.contains("running 1 test"), "{needs}:\n{}", ran.text());
+    ran
+}
+
+/// Gives the disk more and more room, so that each write in turn is the one that fails.
+fn assert_a_full_disk_is_named(project: &Project, full: &Path, other: &Path) {
+    for (limit, step) in [("size", 4096), ("nr_inodes", 1)] {
+        let runs =
+            (1..100).map(|n| on_a_small_disk(project, full, &format!("{limit}={}", n * step)));
+        let failures: Vec<_> = runs.take_while(|ran| ran.code != Some(0)).collect();
+        assert!((1..99).contains(&failures.len()), "{} failures by {limit}", failures.len());
+        for ran in failures {
+            let text = ran.text();
+            let mut blames = text.lines().filter(|line| line.contains("No space left on device"));
+            let is_right = |line: &str| {
+                line.contains(full.to_str().unwrap()) && !line.contains(other.to_str().unwrap())
+            };
+            assert!(blames.next().is_some_and(is_right) && blames.all(is_right), "{text}");
+        }
+    }
+    assert_eq!(project.processes(), [""; 0]);
+}
+
+#[test]
+fn a_full_target_folder_is_named() {
+    let project = Project::new();
+    assert_a_full_disk_is_named(&project, &project.root.join("target"), &project.temp());
+}
+
+#[test]
+fn a_full_temporary_folder_is_named() {
+    let project = Project::new();
+    assert_a_full_disk_is_named(&project, &project.temp(), &project.root.join("target"));
 }

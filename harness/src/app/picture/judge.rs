@@ -148,8 +148,7 @@ impl Judge {
         diff.map(|diff| keep("diff", &diff)).transpose()?;
 
         if self.replace {
-            journal.note(format!("stored {}", self.path.display()));
-            return references::write(&self.path, &actual);
+            return references::write(&self.path, &actual, journal);
         }
         let reference = self.path.clone();
         let fix =

@@ -141,7 +141,7 @@ impl Window {
     /// `tests/screenshots`. Meanwhile the caret and fading scrollbars are hidden, and animations stop.
     ///
     /// A missing picture is an error. `NATIVE_E2E_UPDATE_SCREENSHOTS=1` stores those that are
-    /// missing or differ. [`ExpectScreenshot`] has masks and a tolerance.
+    /// missing or differ, and lists them. [`ExpectScreenshot`] has masks and a tolerance.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -180,7 +180,7 @@ async fn expect(name: String, options: Options, deadline: Deadline) -> Result<()
         return Err(Error::misuse("with that tolerance, comparing would prove nothing", fix));
     }
     let references = &stage.settings.references;
-    let path = references.path(&name)?;
+    let path = references.path(&name, page.session.engine)?;
     let judge = Arc::new(Mutex::new(Judge {
         name,
         tolerance,

@@ -9,17 +9,23 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
+use crate::config::file::Engine;
 use crate::config::vars::UPDATE_SCREENSHOTS;
 use crate::error::{Error, IoContext};
+use crate::journal::{self, Event, Journal};
 
 const LONGEST_NAME: usize = 100;
 const LARGEST_FILE: u64 = 64 << 20;
 
+/// How the journal's note of a written picture begins.
+const STORED: &str = "stored ";
+const REPLACED: &str = "replaced ";
+
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct References {
     dir: PathBuf,
-    /// The platform and the engine, each of which draws in its own way.
-    suffix: String,
+    /// That of the project's app.
+    engine: Engine,
     update: bool,
     /// What this project calls the switch for that.
     pub(super) variable: String,
@@ -31,18 +37,18 @@ impl References {
     pub(crate) fn of(config: &Config, variant: Option<&str>, target: &str, test: &str) -> Self {
         let mut dir = config.dir.join("tests/screenshots").join(target);
         dir.extend(test.split("::"));
-        let engine = config.app(variant).engine.name();
         Self {
             dir,
-            suffix: format!("{}-{engine}", env::consts::OS),
+            engine: config.app(variant).engine,
             update: config.vars.update_screenshots,
             variable: config.vars.name(UPDATE_SCREENSHOTS).to_owned(),
             used: Arc::default(),
         }
     }
 
-    /// A name is never mended, since two could then come to mean one file.
-    pub(super) fn path(&self, name: &str) -> Result<PathBuf, Error> {
+    /// The file for a page that `engine` draws. A name is never mended, since two could then come
+    /// to mean one file.
+    pub(super) fn path(&self, name: &str, engine: Engine) -> Result<PathBuf, Error> {
         let is_plain = |c: char| c.is_alphanumeric() || " -_.".contains(c);
         if !(1..=LONGEST_NAME).contains(&name.len()) || !name.chars().all(is_plain) {
             return Err(Error::misuse(
@@ -52,7 +58,23 @@ impl References {
                 ),
             ));
         }
-        Ok(self.dir.join(format!("{name}.{}.png", self.suffix)))
+        // Each system and each engine draws in its own way.
+        let file = |engine: Engine| {
+            self.dir.join(format!("{name}.{}-{}.png", env::consts::OS, engine.name()))
+        };
+        // 0.1.0 stored a browser's picture under the app's engine. It counts until an update.
+        let (own, earlier) = (file(engine), file(self.engine));
+        Ok(if !self.update && !own.exists() && earlier.exists() { earlier } else { own })
+    }
+
+    /// A line for each picture that the test with this `evidence` has written.
+    pub(crate) fn changes(&self, evidence: &Path) -> Vec<String> {
+        let entries = if self.update { journal::read(evidence) } else { Vec::new() };
+        let notes = entries.into_iter().filter_map(|entry| match entry.event {
+            Event::Note { text } => Some(text),
+            _ => None,
+        });
+        notes.filter(|text| text.starts_with(STORED) || text.starts_with(REPLACED)).collect()
     }
 
     /// Only at its first use: a second one checks that the page looks the same again.
@@ -72,7 +94,8 @@ pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
 }
 
 /// In one step, so that a test that is ended meanwhile leaves the old picture whole.
-pub(super) fn write(path: &Path, png: &[u8]) -> Result<(), Error> {
+pub(super) fn write(path: &Path, png: &[u8], journal: &Journal) -> Result<(), Error> {
+    let change = if path.exists() { REPLACED } else { STORED };
     let dir = path.parent().unwrap_or(path);
     let write = || {
         fs::create_dir_all(dir)?;
@@ -81,5 +104,7 @@ pub(super) fn write(path: &Path, png: &[u8]) -> Result<(), Error> {
         draft.write_all(png)?;
         draft.persist(path).map(drop).map_err(|failed| failed.error)
     };
-    write().could_not("write", path)
+    write().could_not("write", path)?;
+    journal.note(format!("{change}{}", path.display()));
+    Ok(())
 }

@@ -78,6 +78,8 @@ pub(crate) fn supervise_own(_: Command) -> io::Result<Option<ExitStatus>> {
 fn take_charge() -> io::Result<()> {
     // A signal to the runner's whole group must leave someone to clean up.
     leave_session()?;
+    // If a signal has stopped us, nobody else would have us go on once the runner has died.
+    sys::set_parent_process_death_signal(Some(Signal::CONT))?;
     adopt_orphans()
 }
 

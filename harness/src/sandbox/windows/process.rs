@@ -232,6 +232,11 @@ pub(crate) fn resume(id: ProcessId) {
     }
 }
 
+/// No signal stops a process here.
+pub(crate) fn is_stopped(_pid: u32) -> bool {
+    false
+}
+
 /// Ends a process at once.
 pub(crate) fn kill(id: ProcessId) {
     Opened::exactly(id, sys::PROCESS_TERMINATE).inspect(|process| process.end(1));

@@ -97,6 +97,10 @@ impl Desktop {
         })
     }
 
+    pub(super) fn is_connected(&self) -> bool {
+        self.connection.get_input_focus().is_ok_and(|answer| answer.reply().is_ok())
+    }
+
     /// A connection with events of its own.
     fn connect_again(&self) -> Result<Self, Error> {
         Self::connect(&self.socket, &self.cookie)

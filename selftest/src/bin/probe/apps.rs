@@ -29,3 +29,14 @@ async fn clicks_what_is_covered(app: App) -> Result {
 async fn fails_to_start(t: &Test) -> Result {
     t.app().env("DESK_MOCK_DELAY_MS", "soon").launch().await.map(drop)
 }
+
+/// A square of the colour in the mailbox.
+#[native_e2e]
+async fn pictures_a_browser(t: &Test) -> Result {
+    let colour = std::fs::read_to_string(crate::mailbox().join("colour"))?;
+    let page = t.home().file("page.html");
+    page.write(format!("<p style='width: 80px; height: 60px; background: {colour}'>"))?;
+    let browser =
+        t.browser("firefox", &format!("file://{}", page.path().display())).launch().await?;
+    browser.css("p").expect_screenshot("square").await
+}

@@ -56,22 +56,46 @@ fn stays_alone(t: &Test) -> Result {
     stay(t)
 }
 
-/// Its display server cannot tidy up after itself.
-#[native_e2e]
-async fn loses_its_display(t: &Test, app: App) -> Result {
-    // Or it would exit with the display, and sometimes soon enough to fail the test.
-    app.kill().await?;
-    let number = t.command("printenv").args(["DISPLAY"]).success().await?.stdout;
-    std::fs::write(mailbox().join("display"), number.trim())?;
+/// The child of this process that has this name.
+fn child(name: &str) -> Result<String> {
     for thread in std::fs::read_dir("/proc/self/task")? {
         for child in std::fs::read_to_string(thread?.path().join("children"))?.split_whitespace() {
-            if std::fs::read_to_string(format!("/proc/{child}/comm"))?.trim() == "Xvfb" {
-                t.command("sh").args(["-c", "kill -KILL $0", child]).success().await?;
-                return Ok(());
+            if std::fs::read_to_string(format!("/proc/{child}/comm"))?.trim() == name {
+                return Ok(child.into());
             }
         }
     }
-    panic!("this test has no display server");
+    panic!("this test has no {name}");
+}
+
+fn signal(name: &str, pid: &str) -> Result {
+    assert!(Command::new("sh").args(["-c", "kill -s $0 $1", name, pid]).status()?.success());
+    Ok(())
+}
+
+/// Sends the signal in the mailbox to the program that is named there.
+#[native_e2e]
+async fn signals_a_service(t: &Test, app: App) -> Result {
+    let number = t.command("printenv").args(["DISPLAY"]).success().await?.stdout;
+    std::fs::write(mailbox().join("display"), number.trim())?;
+    let order = std::fs::read_to_string(mailbox().join("order"))?;
+    let (name, program) = order.split_once(' ').unwrap();
+    signal(name, &child(program)?)?;
+    loop {
+        app.focus().await?;
+        app.css("#name").click().await?;
+    }
+}
+
+#[native_e2e(timeout = "3s", each(who = ["supervisor", "itself"]))]
+fn stops(t: &Test) -> Result {
+    let pid = match t.case("who") {
+        "supervisor" => std::os::unix::process::parent_id(),
+        _ => std::process::id(),
+    };
+    signal("STOP", &pid.to_string())?;
+    wait_for("never");
+    Ok(())
 }
 
 #[native_e2e]
