@@ -3,6 +3,7 @@
 
 mod building;
 mod chart;
+mod console;
 mod measure;
 mod page;
 mod peers;

@@ -90,6 +90,7 @@ fn assert_names_the_hotspot(report: &Report) {
 
 /// What a recording shows on any engine, of a page that may fetch from `site`.
 async fn check_a_whole_report(t: &Test, app: &App, site: &str) -> Result<Report> {
+    t.allow_error("RangeError: planted");
     let devtools = app.devtools();
     app.eval::<()>("console.log('too early')").await?;
     devtools.performance_start().await?;
@@ -319,6 +320,7 @@ async fn commands_pause_a_tauri_app_and_leave_its_mocks_alone(t: &Test) -> Resul
 #[native_e2e(variant = "chromium", timeout = "3m")]
 async fn a_report_names_the_hotspot_on_chromium(t: &Test) -> Result {
     let (server, app) = (t.http(site()).await?, t.launch().await?);
+    t.allow_error("agent is undefined");
     open(&app, server.url("/mapped/index.html")).await?;
     let report = check_a_whole_report(t, &app, &server.url("")).await?;
     assert!(

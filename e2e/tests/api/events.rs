@@ -68,6 +68,8 @@ async fn a_reload_waits_until_ready_and_a_missing_permission_is_named(
     changes.next().await?;
 
     t.step("a window that no capability names");
+    t.allow_error("agent is undefined");
+    t.allow_error("nobody waits for this");
     app.invoke::<()>("open_guest", json!({ "page": "console" })).await?;
     let guest = app.window("guest").await?;
     let forbidden = |cause: &_| matches!(cause, Forbidden { .. });

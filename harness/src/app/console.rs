@@ -37,7 +37,10 @@ impl Window {
     /// This window's console so far, from the first moment of its first page and through reloads.
     /// It can still be read after the window has closed.
     ///
-    /// Of a flood, the first and the last MiB are kept, and a message between them states the cut.
+    /// An uncaught exception or an unhandled rejection fails the test at its end, unless it was
+    /// among the messages that this gave, or [`Test::allow_error`](crate::Test::allow_error) covers it.
+    ///
+    /// Of a flood, the start and the end are kept, and a message between them states the cut.
     ///
     /// ```no_run
     /// # use native_e2e::{prelude::*, ConsoleLevel};
@@ -52,7 +55,7 @@ impl Window {
         let window = self.clone();
         self.stage.action("read the console", move |deadline| async move {
             window.page.require(Capability::Console)?;
-            Ok(window.tap_up_to_date(deadline).await?.record().messages.list())
+            Ok(window.tap_up_to_date(deadline).await?.record().messages.read())
         })
     }
 }

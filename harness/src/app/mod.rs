@@ -1,6 +1,7 @@
 //! The running app: launching and ending it, its windows, and the elements in them.
 
 pub(crate) mod action;
+mod blank;
 mod browser;
 mod closing;
 pub(crate) mod console;

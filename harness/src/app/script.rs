@@ -40,6 +40,8 @@ pub(super) const SOURCES: &str = concat!(
     include_str!("page/markup.js"),
     include_str!("page/picture.js"),
     include_str!("page/rows.js"),
+    include_str!("page/blank.js"),
+    include_str!("page/tasks.js"),
     include_str!("page/entry.js"),
 );
 

@@ -1,5 +1,6 @@
 //! The way into one window beside its driver: for its console, and for scripts ahead of its own.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -11,6 +12,8 @@ use super::embedded::Wire;
 use super::session::window_is_gone;
 use crate::error::ErrorKind;
 use crate::protocol::inspector::Inspector;
+use crate::protocol::json;
+use crate::protocol::unread::{Heard, Unread};
 use crate::wait::Deadline;
 
 #[derive(Clone)]
@@ -22,27 +25,29 @@ pub(crate) enum Inspected {
 }
 
 impl Inspected {
-    /// Gives `listener` the events of WebKit's `Console` domain, which the other engines imitate.
-    pub(crate) fn hear_console(&self, mut listener: impl FnMut(&str, &Value) + Send + 'static) {
+    /// Gives `listener` the window's events, among which [`console_message`] tells its console's.
+    pub(crate) fn hear_console(&self, listener: impl Fn(Heard) + Send + 'static) {
         match self {
             Self::WebKit(inspector) => {
-                inspector.subscribe(listener);
+                inspector.hear_console(listener);
                 inspector.keep("Console.enable", json!({}));
                 inspector.keep("Page.enable", json!({}));
             }
-            Self::Chromium(page) => {
-                page.subscribe(move |method, params| {
-                    if let Some(message) = console::message(method, params) {
-                        listener("Console.messageAdded", &json!({ "message": message }));
-                    }
-                });
-                // The first two replay what came before we did.
-                for domain in ["Runtime", "Log", "Page"] {
-                    page.tell(&format!("{domain}.enable"), json!({}));
-                }
-            }
-            Self::Channel(exchange) => exchange.hear_console(Box::new(listener)),
-            Self::Embedded(wire) => wire.hear_console(Box::new(listener)),
+            Self::Chromium(page) => console::hear(page, listener),
+            Self::Channel(exchange) => exchange.hear_console(Box::new(copied(listener))),
+            Self::Embedded(wire) => wire.hear_console(Box::new(copied(listener))),
+        }
+    }
+
+    /// Whether the window has closed, and its connection only waits for late events.
+    pub(crate) fn has_closed(&self) -> bool {
+        matches!(self, Self::WebKit(inspector) if inspector.has_closed())
+    }
+
+    /// Ends that wait.
+    pub(crate) fn hang_up(&self) {
+        if let Self::WebKit(inspector) = self {
+            inspector.hang_up();
         }
     }
 
@@ -100,7 +105,7 @@ impl Inspected {
             Self::WebKit(inspector) => {
                 Box::pin(inspector.send("Console.enable", json!({}), deadline))
             }
-            Self::Chromium(page) => Box::pin(page.send("Runtime.enable", json!({}), deadline)),
+            Self::Chromium(page) => Box::pin(console::catch_up(page.clone(), deadline)),
             Self::Channel(exchange) => ask(exchange, json!({}), deadline),
             Self::Embedded(wire) => {
                 let wire = wire.clone();
@@ -112,6 +117,41 @@ impl Inspected {
                 }))
             }
         }
+    }
+}
+
+/// A `Console.ConsoleMessage` of WebKit's, which the other engines imitate, if the event is one.
+pub(crate) fn console_message<'a>(method: &str, params: &'a Value) -> Option<Cow<'a, Value>> {
+    match method {
+        "Console.messageAdded" => Some(Cow::Borrowed(&params["message"])),
+        _ => console::message(method, params).map(Cow::Owned),
+    }
+}
+
+/// For what `channel/console.js` sends, in which a call to `console` is a list written as JSON.
+fn copied(listener: impl Fn(Heard)) -> impl FnMut(&str, &Value) {
+    let parse = |text: &str| {
+        let (level, kind, url, line, first, texts): (
+            Value,
+            Value,
+            Value,
+            Value,
+            Value,
+            Vec<Value>,
+        ) = json::parse(text).ok()?;
+        // Only the first one's type matters: a string may have placeholders.
+        let parameters = texts.iter().map(|text| json!({ "type": first, "value": text }));
+        let message = json!({
+            "source": "console-api", "level": level, "type": kind, "url": url, "line": line,
+            "parameters": Vec::from_iter(parameters),
+        });
+        Some(("Console.messageAdded".into(), json!({ "message": message })))
+    };
+    move |method, params| match params["message"].as_str() {
+        Some(text) => {
+            listener(Heard::Unread(Unread::new(text, text.starts_with("[\"error"), parse)))
+        }
+        None => listener(Heard::Event(method, params)),
     }
 }
 

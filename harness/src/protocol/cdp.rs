@@ -2,7 +2,7 @@
 //! the one connection.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,6 +10,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::message::{Answer, Incoming, outcome, read};
 use super::socket::{End, Socket};
+use super::unread::{self, Heard};
 use crate::error::{Error, decode};
 use crate::sandbox::port::OwnedPort;
 use crate::wait::Deadline;
@@ -19,7 +20,11 @@ type Listener = Box<dyn FnMut(Option<&str>, &str, &Value) + Send>;
 enum Order {
     Send { session: Option<String>, method: String, params: Value, answer: Answer },
     Subscribe(Listener),
+    HearConsole { session: String, listener: unread::Listener },
 }
+
+/// The sessions that a console takes in besides its own, each with the console's.
+type Children = Arc<Mutex<BTreeMap<String, String>>>;
 
 /// It can be used before it has connected, and everything takes effect in the order of the calls.
 /// Where a method takes a `session`, `None` is the browser itself.
@@ -27,6 +32,7 @@ enum Order {
 pub(crate) struct Cdp {
     orders: mpsc::UnboundedSender<Order>,
     end: Arc<OnceLock<End>>,
+    children: Children,
 }
 
 /// A `Target.TargetInfo`.
@@ -43,11 +49,11 @@ impl Cdp {
     /// `path` is that of the `webSocketDebuggerUrl` in `/json/version`.
     pub(crate) fn open(port: OwnedPort, path: String) -> Self {
         let (orders, mut inbox) = mpsc::unbounded_channel();
-        let cdp = Self { orders, end: Arc::default() };
-        let end = cdp.end.clone();
+        let cdp = Self { orders, end: Arc::default(), children: Arc::default() };
+        let (end, children) = (cdp.end.clone(), cdp.children.clone());
         tokio::spawn(async move {
             // Dropped after the end is known, since that wakes whoever waits for a reply.
-            let mut exchange = Exchange::default();
+            let mut exchange = Exchange { children, ..Exchange::default() };
             let served = exchange.serve(port, &path, &mut inbox).await;
             end.get_or_init(|| served.err().unwrap_or(End::Closed));
         });
@@ -61,6 +67,19 @@ impl Cdp {
         listener: impl FnMut(Option<&str>, &str, &Value) + Send + 'static,
     ) {
         let _ = self.orders.send(Order::Subscribe(Box::new(listener)));
+    }
+
+    /// Has `listener` told of each event of `session` and of the sessions that it attaches. What
+    /// their pages log is left unparsed, and goes to no other listener.
+    pub(crate) fn hear_console(&self, session: &str, listener: impl Fn(Heard) + Send + 'static) {
+        let (session, listener) = (session.to_owned(), Box::new(listener));
+        let _ = self.orders.send(Order::HearConsole { session, listener });
+    }
+
+    /// The sessions whose events go to the console of `session`, besides that one.
+    pub(crate) fn children_of(&self, session: &str) -> Vec<String> {
+        let children = self.children.lock().unwrap();
+        children.iter().filter(|(_, root)| *root == session).map(|it| it.0.clone()).collect()
     }
 
     /// Sends a command, whether or not its reply is awaited.
@@ -93,6 +112,9 @@ struct Exchange {
     /// By id, each with its session.
     unanswered: BTreeMap<u64, (Option<String>, Answer)>,
     listeners: Vec<Listener>,
+    /// By session.
+    consoles: BTreeMap<String, unread::Listener>,
+    children: Children,
 }
 
 impl Exchange {
@@ -123,6 +145,10 @@ impl Exchange {
                 self.listeners.push(listener);
                 None
             }
+            Order::HearConsole { session, listener } => {
+                self.consoles.insert(session, listener);
+                None
+            }
             Order::Send { session, method, params, answer } => {
                 self.last_id += 1;
                 let mut message = json!({ "id": self.last_id, "method": method, "params": params });
@@ -135,7 +161,20 @@ impl Exchange {
         }
     }
 
+    /// The console that `session` belongs to, with that one's own session.
+    fn console_of(&self, session: &str) -> Option<(&String, &unread::Listener)> {
+        let of_its_root =
+            || self.consoles.get_key_value(self.children.lock().unwrap().get(session)?);
+        self.consoles.get_key_value(session).or_else(of_its_root)
+    }
+
     fn hear(&mut self, message: &str) -> Result<(), End> {
+        if let Some((session, unread)) = unread::of_cdp(message)
+            && let Some((_, console)) = self.console_of(session)
+        {
+            console(Heard::Unread(unread));
+            return Ok(());
+        }
         let Incoming { id, session, error, result, method, params } = read(message)?;
         if let Some(id) = id {
             let Some((asked, answer)) = self.unanswered.remove(&id) else { return Ok(()) };
@@ -150,6 +189,15 @@ impl Exchange {
         if let ("Target.detachedFromTarget", Some(gone)) = (&*method, params["sessionId"].as_str())
         {
             self.unanswered.retain(|_, (asked, _)| asked.as_deref() != Some(gone));
+            self.children.lock().unwrap().remove(gone);
+        }
+        if let Some((root, console)) = session.as_deref().and_then(|it| self.console_of(it)) {
+            if let ("Target.attachedToTarget", Some(child)) =
+                (&*method, params["sessionId"].as_str())
+            {
+                self.children.lock().unwrap().insert(child.into(), root.clone());
+            }
+            console(Heard::Event(&method, &params));
         }
         self.listeners.iter_mut().for_each(|listen| listen(session.as_deref(), &method, &params));
         Ok(())

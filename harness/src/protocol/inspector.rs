@@ -4,12 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
+use tokio::task::unconstrained;
 
 use super::message::outcome;
 use super::router::{Command, Order, Router};
 use super::socket::{End, Socket};
+use super::unread::Heard;
 use crate::error::Error;
 use crate::sandbox::port::OwnedPort;
 use crate::wait::Deadline;
@@ -30,6 +33,7 @@ pub(crate) struct Inspector {
 #[derive(Default)]
 struct State {
     is_set_up: AtomicBool,
+    has_closed: AtomicBool,
     end: OnceLock<End>,
 }
 
@@ -49,8 +53,14 @@ impl Inspector {
 
     /// Has `listener` called with the method and the parameters of each event from now on. It is
     /// dropped when the connection ends.
+    #[cfg(feature = "devtools")]
     pub(crate) fn subscribe(&self, listener: impl FnMut(&str, &Value) + Send + 'static) {
         self.order(Order::Subscribe(Box::new(listener)));
+    }
+
+    /// Has `listener` told of each event from now on, with what the page logs left unparsed.
+    pub(crate) fn hear_console(&self, listener: impl Fn(Heard) + Send + 'static) {
+        self.order(Order::HearConsole(Box::new(listener)));
     }
 
     /// Sends a command that sets something up, now and to each later web process before the page
@@ -86,10 +96,21 @@ impl Inspector {
 
     /// For a window that has closed. WebKit leaves its socket open.
     pub(super) fn close(self) {
+        self.state.has_closed.store(true, Ordering::Relaxed);
         tokio::spawn(async move {
             tokio::time::sleep(LAST_EVENTS).await;
-            self.order(Order::Close);
+            self.hang_up();
         });
+    }
+
+    /// Whether its window has.
+    pub(crate) fn has_closed(&self) -> bool {
+        self.state.has_closed.load(Ordering::Relaxed)
+    }
+
+    /// Ends the connection after the events that have arrived.
+    pub(crate) fn hang_up(&self) {
+        self.order(Order::Close);
     }
 
     fn order(&self, order: Order) {
@@ -114,6 +135,9 @@ async fn serve(
         }
         state.is_set_up.store(router.is_set_up(), Ordering::Relaxed);
         socket.send(router.outgoing()).await?;
+    }
+    while let Some(message) = unconstrained(socket.receive()).now_or_never() {
+        router.hear(&message?)?;
     }
     Ok(())
 }

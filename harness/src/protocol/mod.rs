@@ -11,4 +11,5 @@ pub(crate) mod relay;
 mod router;
 pub(crate) mod server;
 mod socket;
+pub(crate) mod unread;
 pub(crate) mod webdriver;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::message::{Answer, Incoming, read};
 use super::socket::End;
+use super::unread::{self, Heard};
 
 pub(super) struct Command {
     pub method: String,
@@ -18,8 +19,13 @@ type Listener = Box<dyn FnMut(&str, &Value) + Send>;
 pub(super) enum Order {
     Send(Command, Answer),
     Keep(Command),
-    KeepForLater { method: String, is_kept: bool },
+    KeepForLater {
+        method: String,
+        is_kept: bool,
+    },
+    #[cfg_attr(not(feature = "devtools"), expect(dead_code))]
     Subscribe(Listener),
+    HearConsole(unread::Listener),
     Close,
 }
 
@@ -34,6 +40,7 @@ pub(super) struct Router {
     /// By id, each with its target.
     unanswered: BTreeMap<u64, (String, Answer)>,
     listeners: Vec<Listener>,
+    console: Option<unread::Listener>,
     last_id: u64,
     /// The last of the commands that the first target got, and the last that the app has taken.
     last_of_set_up: Option<u64>,
@@ -86,17 +93,25 @@ impl Router {
                 }
             }
             Order::Subscribe(listener) => self.listeners.push(listener),
+            Order::HearConsole(listener) => self.console = Some(listener),
             Order::Close => self.done = true,
         }
     }
 
     pub(super) fn hear(&mut self, message: &str) -> Result<(), End> {
+        if let (Some(console), []) = (&self.console, &*self.listeners)
+            && let Some(heard) = unread::of_webkit(message)
+        {
+            console(heard);
+            return Ok(());
+        }
         let message = read(message)?;
         let text = |name: &str| message.params[name].as_str().unwrap_or_default();
         match message.method.as_str() {
             "Target.dispatchMessageFromTarget" => match read(text("message"))? {
                 reply @ Incoming { id: Some(_), .. } => self.answer(reply),
                 Incoming { method, params, .. } => {
+                    self.console.iter().for_each(|console| console(Heard::Event(&method, &params)));
                     self.listeners.iter_mut().for_each(|listener| listener(&method, &params));
                 }
             },

@@ -1,6 +1,8 @@
 //! A WebSocket to a port that is proved to be ours, for messages of text.
 
-use futures_util::{SinkExt, StreamExt};
+use std::time::{Duration, Instant};
+
+use futures_util::{FutureExt, SinkExt, StreamExt};
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::protocol::frame::Frame;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
@@ -12,6 +14,12 @@ use crate::sandbox::port::OwnedPort;
 
 /// WebKit's server hangs up on a frame of 128 KiB.
 const FRAME: usize = 64 << 10;
+
+/// Waking up for each message of a flood would cost more than the messages do. So after this many
+/// with no command and no lull between them, we let a few gather before each read.
+const FLOOD: usize = 200;
+const GATHERING: Duration = Duration::from_millis(5);
+const LULL: Duration = Duration::from_millis(50);
 
 /// Why a connection is over.
 #[derive(Clone, Debug)]
@@ -33,7 +41,11 @@ impl From<Error> for End {
     }
 }
 
-pub(super) struct Socket(WebSocketStream<TcpStream>);
+pub(super) struct Socket {
+    stream: WebSocketStream<TcpStream>,
+    /// How many messages have come in a row.
+    streak: usize,
+}
 
 impl Socket {
     pub(super) async fn open(port: OwnedPort, path: &str) -> Result<Self, End> {
@@ -42,11 +54,16 @@ impl Socket {
         // One huge `console.log` must not cost every message after it.
         let config = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
         let url = format!("ws://{}{path}", port.address);
-        Ok(Self(client_async_with_config(url, stream, Some(config)).await?.0))
+        let (stream, _) = client_async_with_config(url, stream, Some(config)).await?;
+        Ok(Self { stream, streak: 0 })
     }
 
     /// In one write, so that they arrive together.
     pub(super) async fn send(&mut self, messages: Vec<String>) -> Result<(), End> {
+        if messages.is_empty() {
+            return Ok(());
+        }
+        self.streak = 0;
         for message in messages {
             let mut kind = Data::Text;
             let mut rest = message.as_str();
@@ -54,20 +71,22 @@ impl Socket {
                 let part;
                 (part, rest) = rest.split_at(rest.floor_char_boundary(FRAME));
                 let frame = Frame::message(part.to_owned(), OpCode::Data(kind), rest.is_empty());
-                self.0.feed(Message::Frame(frame)).await?;
+                self.stream.feed(Message::Frame(frame)).await?;
                 kind = Data::Continue;
             }
         }
-        Ok(self.0.flush().await?)
+        Ok(self.stream.flush().await?)
     }
 
     /// Loses nothing if it is cancelled.
     pub(super) async fn receive(&mut self) -> Result<Utf8Bytes, End> {
         loop {
-            // WebKit holds a message back until the last is acknowledged, which Linux puts off for 40 ms.
-            #[cfg(target_os = "linux")]
-            self.0.get_ref().set_quickack(true).map_err(Error::Io)?;
-            match self.0.next().await.ok_or(End::Closed)?? {
+            let message = match self.stream.next().now_or_never() {
+                Some(message) => message,
+                None => self.wait().await,
+            };
+            self.streak += 1;
+            match message.ok_or(End::Closed)?? {
                 Message::Text(text) => return Ok(text),
                 Message::Close(Some(why))
                     if !matches!(why.code, CloseCode::Normal | CloseCode::Away) =>
@@ -77,5 +96,22 @@ impl Socket {
                 _ => {}
             }
         }
+    }
+
+    async fn wait(&mut self) -> Option<Result<Message, Error>> {
+        // WebKit holds a message back until the last is acknowledged, which Linux puts off for 40 ms.
+        #[cfg(target_os = "linux")]
+        if let Err(error) = self.stream.get_ref().set_quickack(true) {
+            return Some(Err(Error::Io(error)));
+        }
+        if self.streak > FLOOD {
+            tokio::time::sleep(GATHERING).await;
+        }
+        let began = Instant::now();
+        let message = self.stream.next().await;
+        if began.elapsed() > LULL {
+            self.streak = 0;
+        }
+        message
     }
 }

@@ -3,17 +3,19 @@
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::Duration;
 
+use crate::app::tap::overdue;
 use crate::error::{Error, excerpt, note, printable};
-use crate::journal::{self, Console, Entry, Event, Journal};
+use crate::journal::{self, Console, Entry, Event, Ipc, Journal};
 use crate::sandbox::world::World;
 use crate::secrets::Secrets;
 
 /// How much of the end of an app's own log file is kept.
 const LOG_TAIL: u64 = 1 << 20;
 
-/// How many of the console's errors the message shows.
-const SHOWN_ERRORS: usize = 3;
+/// How many of the console's errors the message shows, and of the pending calls.
+const SHOWN: usize = 3;
 
 pub(crate) struct Failure<'a> {
     pub entries: &'a [Entry],
@@ -30,8 +32,9 @@ impl Failure<'_> {
     pub(crate) fn keep_and_describe(&self, headline: String) -> String {
         // Evidence that cannot be written is left out: the failure itself still has to be told.
         let _ = self.keep();
-        let before = self.entries.iter().take_while(|entry| !matches!(entry.event, Event::Failed));
-        let steps = before.filter_map(|entry| match &entry.event {
+        let failed = self.entries.iter().position(|entry| matches!(entry.event, Event::Failed));
+        let before = &self.entries[..failed.unwrap_or(self.entries.len())];
+        let steps = before.iter().filter_map(|entry| match &entry.event {
             Event::Step { name } => Some(name.as_str()),
             _ => None,
         });
@@ -41,9 +44,15 @@ impl Failure<'_> {
         });
         // A call that timed out has said so itself.
         let blocking = blocking.filter(|blocking| !headline.contains(blocking)).unwrap_or_default();
+        let pending = overdue::pending(before);
+        // A page that waits for an answer is held up by that, and not by what it got over earlier.
+        let since = pending.first().map_or(0, |(began, _)| *began);
+        let errors = console_errors(self.entries.iter().filter(|it| it.micros >= since), &headline);
+        let failed_at = self.entries.get(before.len()).or(before.last()).map_or(0, |it| it.micros);
         headline
             + &blocking
-            + &note("console", console_errors(self.entries))
+            + &note("pending", pending_calls(&pending, failed_at))
+            + &note("console", errors)
             + &note("step", steps.last().unwrap_or_default())
     }
 
@@ -66,8 +75,23 @@ impl Failure<'_> {
     }
 }
 
+fn pending_calls(pending: &[(u64, &Ipc)], now: u64) -> String {
+    let line = |(began, Ipc { window, command, args, .. }): &(u64, &Ipc)| {
+        let waited = Duration::from_micros(now.saturating_sub(*began));
+        let from = (window != "main").then(|| format!(" from the window {window:?}"));
+        format!("{command} {args}{} has had no answer for {waited:.1?}", from.unwrap_or_default())
+    };
+    // The latest, since an app may always have a call open that waits for news.
+    let earlier = pending.len().saturating_sub(SHOWN);
+    let mut lines: Vec<_> = pending[earlier..].iter().map(line).collect();
+    lines.extend((earlier > 0).then(|| format!("and {earlier} earlier")));
+    printable(&lines.join("\n")).into_owned()
+}
+
 /// The first that differ from each other: later ones tend to follow from them.
-fn console_errors(entries: &[Entry]) -> String {
+fn console_errors<'a>(entries: impl IntoIterator<Item = &'a Entry>, headline: &str) -> String {
+    // What the failure itself lists as uncaught.
+    let uncaught = headline.split_once("\n  uncaught:").map_or("", |(_, rest)| rest);
     let (mut shown, mut more) = (Vec::new(), 0);
     for entry in entries {
         let Event::Console(Console { level, text, at, .. }) = &entry.event else { continue };
@@ -76,9 +100,9 @@ fn console_errors(entries: &[Entry]) -> String {
         }
         let first = excerpt(text.trim().lines().next().unwrap_or_default());
         let line = at.as_ref().map_or(first.clone(), |at| format!("{first} ({})", excerpt(at)));
-        match shown.contains(&line) {
+        match shown.contains(&line) || uncaught.contains(&*printable(&line)) {
             true => {}
-            false if shown.len() < SHOWN_ERRORS => shown.push(line),
+            false if shown.len() < SHOWN => shown.push(line),
             false => more += 1,
         }
     }
@@ -117,6 +141,6 @@ mod tests {
             });
             Entry { micros: 0, event }
         });
-        assert_eq!(console_errors(&entries), "a (main.js:88)\n␛[2J\nc\nand 1 more");
+        assert_eq!(console_errors(&entries, ""), "a (main.js:88)\n␛[2J\nc\nand 1 more");
     }
 }

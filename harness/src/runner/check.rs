@@ -161,7 +161,12 @@ impl Check {
         let (sandbox, deadline) = (&stage.sandbox, Deadline::after(stage.launch_timeout()));
         let done = match self {
             #[cfg(feature = "cli")]
-            Self::Session(started) => return started.run(test).await,
+            Self::Session(started) => {
+                let ended = started.run(test).await;
+                // It is no test: whoever drives it judges, and has `verify console` for that.
+                crate::app::tap::excuse_uncaught(&stage);
+                return ended;
+            }
             #[cfg(feature = "terminal")]
             Self::Terminal(order) => return order.job.perform(test).await,
             Self::Bus => sandbox.bus(deadline).await,
@@ -170,7 +175,10 @@ impl Check {
                 engine::try_driver(engine, sandbox, &path, deadline).await
             }
             Self::DryRun => launch::prepare(&stage, &Options::default(), deadline).await.map(drop),
-            Self::Launch => launch::launch(stage.clone(), Arc::default(), deadline).await.map(drop),
+            Self::Launch => {
+                let app = launch::launch(stage.clone(), Arc::default(), deadline).await?;
+                app.draws_something(deadline.restarted()).await
+            }
         };
         Ok(done?)
     }

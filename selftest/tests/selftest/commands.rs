@@ -13,7 +13,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{Project, RunToEnd};
+use crate::support::{Project, RunToEnd, repository};
 
 /// Ours is the workspace's, and so the program's.
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -21,6 +21,13 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// What a launch starts, and what those programs start in turn.
 const TO_LAUNCH: [&str; 6] = ["WebKitWebDriver", "Xvfb", "openbox", "dbus-daemon", "sh", "echo"];
 const TO_BUILD: [&str; 3] = ["cargo", "cc", "pkg-config"];
+
+/// Bodies of pages, each with what a failure says of it.
+const THROWS_AT_START: &str =
+    "<div id=root></div><script>setTimeout(() => { throw new TypeError('no root') })</script>";
+const THROWN: &str = "uncaught: TypeError: no root";
+const DRAWS_NOTHING: &str = "<div id=root style='height: 100vh'></div>";
+const BLANK: &str = "the page is blank";
 
 fn installed(name: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
@@ -43,6 +50,20 @@ impl Project {
             symlink(installed(name), dir.join(name)).unwrap();
         }
         dir
+    }
+
+    /// Makes the app a Chromium shell that shows a page with this body.
+    fn show_in_shell(&self, body: &str) {
+        let shell = repository().join("fixtures/shell/shell");
+        let page = self.mailbox().join("index.html");
+        fs::write(&page, format!("<!doctype html><body>{body}")).unwrap();
+        // A blank page has all of this time to draw.
+        let timeout = if body == DRAWS_NOTHING { "12s" } else { "60s" };
+        let args = [format!("--app=file://{}", page.display())];
+        self.configure(&format!(
+            "[app]\nengine = 'chromium'\nargs = {args:?}\n[build]\nartifact = {shell:?}\n\
+             [run]\nlaunch-timeout = {timeout:?}"
+        ));
     }
 
     fn path_without(&self, absent: &[&str]) -> PathBuf {

@@ -27,6 +27,7 @@ mod support;
 mod tauri_driver;
 mod terminals;
 mod tools;
+mod uncaught;
 mod verdicts;
 mod verify;
 mod watch;

@@ -1,6 +1,6 @@
 // The tap: what runs in each document before the page's own scripts, to watch its IPC.
 // The inspector puts it there by itself, so of the other files it uses only `label.js` and `responses.js`: see `tap/mod.rs`.
-/* exported installTap */
+/* exported installTap, watchErrors */
 
 /**
  * @typedef {{ id: number, command: string, ok: boolean, json: string }} TapMock
@@ -21,7 +21,7 @@ function tapInternals() {
  * @param {boolean} [isFirst] The caller knows that none of the page's scripts has run.
  */
 function installTap(settings, isFirst = false) {
-  if (window !== window.top) return;
+  if (window !== window.top) return watchErrors(window, tapReporter());
   const key = Symbol.for("native-e2e.tap");
   if (!(key in window)) Object.defineProperty(window, key, { value: makeTap(settings, isFirst) });
   /** @type {Tap} */
@@ -36,12 +36,7 @@ function installTap(settings, isFirst = false) {
  * @returns {Tap}
  */
 function makeTap(settings, isFirst) {
-  // The console is the one way out of the page that keeps order, and outlasts the document.
-  // Nobody wraps this method, and the serial number keeps WebKit from folding repeats.
-  const write = console.dirxml.bind(console);
-  let serial = 0;
-  /** @type {TapReport} */
-  const report = (report) => write("native-e2e", JSON.stringify(report), serial++);
+  const report = tapReporter();
   /** @type {Tap} */
   const tap = {
     settings,
@@ -67,12 +62,38 @@ function makeTap(settings, isFirst) {
   addEventListener("DOMContentLoaded", greet);
   greet();
 
-  // WebKit logs these with no place, and a command's structured error as "[object Object]".
-  addEventListener("unhandledrejection", ({ reason }) => {
-    const json = {}.toString.call(reason) === "[object Object]" ? tapJson(reason) : null;
-    report({ rejection: { json, url: reason?.sourceURL, line: reason?.line } });
-  });
+  watchErrors(window, report);
   return tap;
+}
+
+/** @returns {TapReport} */
+function tapReporter() {
+  // The console is the one way out of the page that keeps order, and outlasts the document.
+  // Nobody wraps this method, and the serial number keeps WebKit from folding repeats.
+  const write = console.dirxml.bind(console);
+  let serial = 0;
+  return (report) => write("native-e2e", JSON.stringify(report), serial++);
+}
+
+/**
+ * Announces each error before the browser logs it, which that does unless the page handles it: see `tap/thrown.rs`.
+ * @param {Window} view
+ * @param {TapReport} report
+ */
+function watchErrors(view, report) {
+  /** @type {WeakMap<Promise<unknown>, string>} */
+  const rejections = new WeakMap();
+  let count = 0;
+  const jsonOf = (/** @type {unknown} */ value) => ({}).toString.call(value) === "[object Object]" ? tapJson(value) : null;
+  view.addEventListener("error", ({ isTrusted, message, error }) => isTrusted && report({ thrown: { message, json: jsonOf(error) } }));
+  // WebKit marks none of these as trusted.
+  view.addEventListener("unhandledrejection", ({ promise, reason }) => {
+    const rejection = `${view.performance.timeOrigin}/${count++}`;
+    rejections.set(promise, rejection);
+    const [url, line] = ["sourceURL", "line"].map((name) => Reflect.get(Object(reason), name));
+    report({ thrown: { rejection, json: jsonOf(reason), url, line } });
+  });
+  view.addEventListener("rejectionhandled", ({ promise }) => rejections.has(promise) && report({ handled: rejections.get(promise) }));
 }
 
 /** @param {unknown} value */

@@ -1,9 +1,11 @@
 //! The commands that one window's page has called.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use super::overdue::OVERDUE;
 use crate::app::ipc::IpcCall;
 use crate::error::Error;
 use crate::protocol::json;
@@ -13,6 +15,7 @@ const KEPT: usize = 64 << 20;
 const OVERHEAD: usize = 128;
 
 /// Values are JSON text.
+#[derive(Clone)]
 pub(in crate::app) struct Call {
     pub command: String,
     pub args: String,
@@ -20,13 +23,25 @@ pub(in crate::app) struct Call {
     pub mocked: bool,
 }
 
+/// A call that has had no answer.
+pub(super) struct Waiting {
+    /// Its short form, for the journal.
+    pub call: Call,
+    /// Whether the journal says so.
+    pub is_overdue: bool,
+    /// In `Calls::all`.
+    place: usize,
+    since: Instant,
+}
+
 #[derive(Default)]
 pub(in crate::app) struct Calls {
     /// Emptied for good once it is too large.
     all: Vec<Call>,
     bytes: usize,
-    /// By Tauri's number for the call: its place in `all`, and its short form for the journal.
-    unanswered: BTreeMap<u64, (usize, Call)>,
+    /// By Tauri's number for the call.
+    unanswered: BTreeMap<u64, Waiting>,
+    answers: usize,
 }
 
 impl Calls {
@@ -37,27 +52,47 @@ impl Calls {
             answer: None,
             mocked: call.mocked,
         };
-        self.unanswered.insert(id, (self.all.len(), short));
+        let (place, since) = (self.all.len(), Instant::now());
+        self.unanswered.insert(id, Waiting { call: short, is_overdue: false, place, since });
         if self.has_room_for(OVERHEAD + call.command.len() + call.args.len()) {
             self.all.push(call);
         }
     }
 
-    /// Gives the call's short form.
-    pub(super) fn end(&mut self, id: u64, answer: Result<String, String>) -> Option<Call> {
-        let (place, short) = self.unanswered.remove(&id)?;
+    pub(super) fn end(&mut self, id: u64, answer: Result<String, String>) -> Option<Waiting> {
+        let waiting = self.unanswered.remove(&id)?;
+        self.answers += 1;
         let (Ok(json) | Err(json)) = &answer;
         if self.has_room_for(json.len()) {
-            self.all[place].answer = Some(answer);
+            self.all[waiting.place].answer = Some(answer);
         }
-        Some(short)
+        Some(waiting)
     }
 
-    /// The short forms of the calls that have no answer, in order.
-    pub(super) fn abandon(&mut self) -> Vec<Call> {
+    /// The calls that have no answer, in order.
+    pub(super) fn abandon(&mut self) -> Vec<Waiting> {
         let mut calls: Vec<_> = std::mem::take(&mut self.unanswered).into_values().collect();
-        calls.sort_by_key(|(place, _)| *place);
-        calls.into_iter().map(|(_, call)| call).collect()
+        calls.sort_by_key(|waiting| waiting.since);
+        calls
+    }
+
+    /// The calls that have become overdue since the last time, in order, and when the next will.
+    pub(super) fn newly_overdue(&mut self) -> (Vec<Call>, Option<Instant>) {
+        let mut calls: Vec<_> = self.unanswered.values_mut().filter(|it| !it.is_overdue).collect();
+        calls.sort_by_key(|waiting| waiting.since);
+        calls.iter_mut().for_each(|it| it.is_overdue = it.since.elapsed() >= OVERDUE);
+        let next = calls.iter().find(|it| !it.is_overdue).map(|it| it.since + OVERDUE);
+        (calls.iter().filter(|it| it.is_overdue).map(|it| it.call.clone()).collect(), next)
+    }
+
+    /// How many have come so far.
+    pub(super) fn answers(&self) -> usize {
+        self.answers
+    }
+
+    /// Of those that have no answer.
+    pub(super) fn any_younger_than(&self, age: Duration) -> bool {
+        self.unanswered.values().any(|waiting| waiting.since.elapsed() < age)
     }
 
     pub(super) fn any_unanswered(&self) -> bool {
@@ -107,7 +142,7 @@ mod tests {
         calls.begin(2, call("2".repeat(KEPT)), "2…".into());
         assert!(calls.list().unwrap_err().to_string().contains("64 MiB"));
         assert!(calls.all.is_empty());
-        assert_eq!(calls.end(1, Ok("null".into())).unwrap().args, "1");
-        assert_eq!(calls.abandon()[0].args, "2…");
+        assert_eq!(calls.end(1, Ok("null".into())).unwrap().call.args, "1");
+        assert_eq!(calls.abandon()[0].call.args, "2…");
     }
 }

@@ -2,39 +2,130 @@
 
 use std::collections::VecDeque;
 
+use super::wording;
 use crate::app::console::{ConsoleLevel, ConsoleMessage};
+use crate::protocol::unread::Unread;
 
 /// How many bytes are kept of the start, and again of the end.
 const KEPT: usize = 1 << 20;
 
+/// More than this would not be kept whole once it was parsed, so only its end ever is.
+const BACKLOG_LINES: usize = 20_000;
+const BACKLOG_BYTES: usize = 64 << 20;
+
+/// Of the uncaught errors that are cut. The rest are only counted.
+const MOST_CUT_UNCAUGHT: usize = 1000;
+
+#[derive(Clone)]
+pub(super) struct Said {
+    pub message: ConsoleMessage,
+    /// Whether it is an uncaught error that the test has neither read nor allowed.
+    pub is_uncaught: bool,
+    /// By which the page can say that this rejection has got a handler after all.
+    pub rejection: Option<String>,
+}
+
+impl From<ConsoleMessage> for Said {
+    fn from(message: ConsoleMessage) -> Self {
+        Self { message, is_uncaught: false, rejection: None }
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Line {
+    Read(Said),
+    Unread(Unread),
+}
+
+impl Line {
+    fn weight(&self) -> usize {
+        match self {
+            Self::Read(said) => weight(said),
+            Self::Unread(unread) => unread.weight(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(in crate::app) struct Messages {
-    head: Vec<ConsoleMessage>,
+    head: Vec<Said>,
     head_bytes: usize,
-    tail: VecDeque<ConsoleMessage>,
-    tail_bytes: usize,
     cut: usize,
     cut_errors: usize,
+    cut_uncaught: Vec<Said>,
+    more_cut_uncaught: usize,
+    tail: VecDeque<Said>,
+    tail_bytes: usize,
+    /// All from the first line on that has not been parsed.
+    backlog: VecDeque<Line>,
+    backlog_bytes: usize,
+    backlog_is_cut: bool,
 }
 
 impl Messages {
-    pub(super) fn push(&mut self, message: ConsoleMessage) {
-        if self.head_bytes < KEPT {
-            self.head_bytes += weight(&message);
-            return self.head.push(message);
+    pub(super) fn push(&mut self, line: Line) {
+        match line {
+            Line::Read(said) if self.backlog.is_empty() => return self.keep(said),
+            line => {
+                self.backlog_bytes += line.weight();
+                self.backlog.push_back(line);
+            }
         }
-        self.tail_bytes += weight(&message);
-        self.tail.push_back(message);
+        let is_full = self.backlog.len() > BACKLOG_LINES || self.backlog_bytes > BACKLOG_BYTES;
+        if is_full && !self.backlog_is_cut {
+            // There is one cut, so it takes in all between the head and the backlog.
+            (self.backlog_is_cut, self.head_bytes, self.tail_bytes) = (true, KEPT, 0);
+            std::mem::take(&mut self.tail).into_iter().for_each(|said| self.cut(Line::Read(said)));
+        }
+        while self.backlog_is_cut
+            && self.backlog_bytes > KEPT
+            && self.backlog.len() > 1
+            && let Some(oldest) = self.backlog.pop_front()
+        {
+            self.backlog_bytes -= oldest.weight();
+            self.cut(oldest);
+        }
+    }
+
+    fn keep(&mut self, said: Said) {
+        if self.head_bytes < KEPT {
+            self.head_bytes += weight(&said);
+            return self.head.push(said);
+        }
+        self.tail_bytes += weight(&said);
+        self.tail.push_back(said);
         while self.tail_bytes > KEPT
             && let Some(oldest) = self.tail.pop_front()
         {
             self.tail_bytes -= weight(&oldest);
-            self.cut += 1;
-            self.cut_errors += usize::from(oldest.level == ConsoleLevel::Error);
+            self.cut(Line::Read(oldest));
         }
     }
 
-    pub(in crate::app) fn list(&self) -> Vec<ConsoleMessage> {
+    fn cut(&mut self, line: Line) {
+        self.cut += 1;
+        self.cut_errors += usize::from(match &line {
+            Line::Read(said) => said.message.level == ConsoleLevel::Error,
+            Line::Unread(unread) => unread.is_error,
+        });
+        if let Line::Read(said @ Said { is_uncaught: true, .. }) = line {
+            match self.cut_uncaught.len() < MOST_CUT_UNCAUGHT {
+                true => self.cut_uncaught.push(said),
+                false => self.more_cut_uncaught += 1,
+            }
+        }
+    }
+
+    /// For the test, which then knows of the uncaught errors among them.
+    pub(in crate::app) fn read(&mut self) -> Vec<ConsoleMessage> {
+        (self.backlog_bytes, self.backlog_is_cut) = (0, false);
+        for line in std::mem::take(&mut self.backlog) {
+            let said = match line {
+                Line::Read(said) => Some(said),
+                Line::Unread(unread) => wording::unread(&unread).map(Said::from),
+            };
+            said.into_iter().for_each(|said| self.keep(said));
+        }
         let Self { cut, cut_errors, .. } = *self;
         let notice = (cut > 0).then(|| ConsoleMessage {
             // A test that allows no errors must not pass because they were cut.
@@ -42,11 +133,37 @@ impl Messages {
             text: format!("[… {cut} messages cut here, {cut_errors} of them errors …]"),
             source: None,
         });
-        self.head.iter().cloned().chain(notice).chain(self.tail.iter().cloned()).collect()
+        let tell = |said: &mut Said| {
+            said.is_uncaught = false;
+            said.message.clone()
+        };
+        let (head, tail) = (self.head.iter_mut().map(tell), self.tail.iter_mut().map(tell));
+        head.chain(notice).chain(tail).collect()
+    }
+
+    /// The uncaught errors that the test has not read, and how many more were only counted.
+    pub(super) fn uncaught(&mut self) -> (Vec<ConsoleMessage>, usize) {
+        let uncaught = self.parsed().filter(|said| said.is_uncaught);
+        (uncaught.map(|said| said.message.clone()).collect(), self.more_cut_uncaught)
+    }
+
+    /// The page has given this rejection a handler.
+    pub(super) fn revoke(&mut self, rejection: &str) {
+        // Each process of Chromium's counts from the start.
+        let latest = self.parsed().rfind(|said| said.rejection.as_deref() == Some(rejection));
+        latest.into_iter().for_each(|said| said.is_uncaught = false);
+    }
+
+    fn parsed(&mut self) -> impl DoubleEndedIterator<Item = &mut Said> {
+        let backlog = self.backlog.iter_mut().filter_map(|line| match line {
+            Line::Read(said) => Some(said),
+            Line::Unread(_) => None,
+        });
+        self.head.iter_mut().chain(&mut self.cut_uncaught).chain(&mut self.tail).chain(backlog)
     }
 }
 
-fn weight(message: &ConsoleMessage) -> usize {
+fn weight(Said { message, .. }: &Said) -> usize {
     size_of::<ConsoleMessage>()
         + message.text.len()
         + message.source.as_ref().map_or(0, String::len)

@@ -5,30 +5,39 @@
 //! reach us in one ordered stream with the page's own messages.
 
 mod calls;
+mod ending;
 mod messages;
+pub(crate) mod overdue;
+mod pace;
 mod record;
 #[cfg(feature = "devtools")]
 pub(super) mod replay;
+mod thrown;
+mod uncaught;
 mod wording;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use serde_json::json;
 
+pub(crate) use self::ending::{check, keep_last_words};
 use self::record::Record;
+#[cfg(feature = "cli")]
+pub(crate) use self::uncaught::excuse_uncaught;
+pub(super) use self::uncaught::uncaught;
 use super::mock::Mock;
-
+use super::script;
 use super::stage::Stage;
 use super::window::Window;
-use super::{App, script};
 use crate::config::file::Engine;
 use crate::engine::OnPage;
 use crate::engine::capability::Capability;
 use crate::engine::inspected::Inspected;
 use crate::engine::session::{Page, Session, window_is_gone};
 use crate::error::{Error, ErrorKind};
+use crate::protocol::unread::Heard;
 use crate::wait::Deadline;
 
 pub(super) const SOURCE: &str = concat!(
@@ -36,9 +45,6 @@ pub(super) const SOURCE: &str = concat!(
     include_str!("../page/tap.js"),
     include_str!("../page/responses.js")
 );
-
-/// A page that is stuck must not hold up the failure that says so.
-const LAST_WORDS: Duration = Duration::from_secs(1);
 
 /// One window's.
 pub(super) struct Tap {
@@ -52,6 +58,20 @@ pub(super) struct Tap {
 impl Tap {
     pub(super) fn record(&self) -> MutexGuard<'_, Record> {
         self.record.lock().unwrap()
+    }
+
+    fn hear(self: &Arc<Self>, heard: Heard) {
+        let (may_be_a_call, mut record) = (matches!(heard, Heard::Event(..)), self.record());
+        record.hear(heard);
+        if may_be_a_call && record.needs_timer() {
+            let tap = self.clone();
+            tokio::spawn(async move {
+                loop {
+                    let Some(next) = tap.record().journal_overdue() else { break };
+                    tokio::time::sleep_until(next.into()).await;
+                }
+            });
+        }
     }
 
     /// Gives the record's mocks and listeners to this document and all later ones.
@@ -87,6 +107,8 @@ pub(super) struct Taps {
     /// For every window.
     start_up: Vec<Arc<Mock>>,
     all: Mutex<Vec<Arc<Tap>>>,
+    /// Whether its uncaught errors fail nothing.
+    is_excused: AtomicBool,
 }
 
 impl Taps {
@@ -103,6 +125,7 @@ impl Taps {
             stage: stage.clone(),
             start_up: start_up.into(),
             all: Mutex::default(),
+            is_excused: AtomicBool::new(false),
         }))
     }
 
@@ -117,7 +140,7 @@ impl Taps {
         let tap = Arc::new(Tap { id: all.len(), inspector, record, arming: Default::default() });
         all.push(tap.clone());
         let listener = tap.clone();
-        tap.inspector.hear_console(move |method, params| listener.record().hear(method, params));
+        tap.inspector.hear_console(move |heard| listener.hear(heard));
         // Awaiting a reply would lose the race with the page. The script's greeting tells who won.
         drop(tap.install(Deadline::after(Duration::ZERO)));
     }
@@ -196,47 +219,4 @@ impl Window {
         tap.catch_up(session, deadline).await?;
         Ok(tap)
     }
-}
-
-/// Fails if a test that has otherwise passed left a mock unused, or ran without one.
-pub(crate) async fn check(stage: &Stage) -> Result<(), Error> {
-    let deadline = Deadline::after(stage.settings.limits.action_timeout.0);
-    let apps = stage.apps();
-    for app in &apps {
-        let session = &app.page.session;
-        let waits = |tap: &Arc<Tap>| tap.record().mocks.ever.iter().any(|mock| !mock.was_used());
-        let checked = async {
-            for tap in app.taps.all().into_iter().filter(waits) {
-                tap.catch_up(session, deadline).await?;
-            }
-            match session.app.status() {
-                Some(_) => Ok(()),
-                None => app.taps.confirm_mocks(session, deadline).await,
-            }
-        };
-        match deadline.limit("the app does not say whether its mocks were used", checked).await {
-            // A crash that the test has met, or an exit, has no more to tell.
-            Err(error)
-                if !matches!(
-                    error.kind(),
-                    ErrorKind::AppExited { .. } | ErrorKind::PageCrashed { .. }
-                ) =>
-            {
-                return Err(error);
-            }
-            _ => {}
-        }
-    }
-    apps.iter().find_map(|app| app.taps.unused_mock()).map_or(Ok(()), Err)
-}
-
-/// Brings the journal up to date with what is still on its way, for a failure's message.
-pub(crate) async fn keep_last_words(stage: &Stage) {
-    let deadline = Deadline::after(LAST_WORDS);
-    let last_words = |(app, tap): (App, Arc<Tap>)| async move {
-        let _ = tap.catch_up(app.session(), deadline).await;
-        tap.record().give_up_on_answers();
-    };
-    let taps = |app: App| app.taps.all().into_iter().map(move |tap| (app.clone(), tap));
-    join_all(stage.apps().into_iter().flat_map(taps).map(last_words)).await;
 }

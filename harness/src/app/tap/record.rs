@@ -1,35 +1,59 @@
 //! What one window has said and asked for, kept as its inspector reports it.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::calls::{Call, Calls};
-use super::messages::Messages;
-use super::wording::{self, Rejection};
+use super::calls::{Call, Calls, Waiting};
+use super::messages::{Line, Messages, Said};
+use super::pace::Pace;
+use super::thrown::{self, Thrown};
+use super::{overdue, uncaught, wording};
 use crate::app::console::ConsoleMessage;
 use crate::app::events::Listeners;
 use crate::app::mock::{Mock, Mocks};
 use crate::app::stage::Stage;
 use crate::config::file::Engine;
+use crate::engine::inspected::console_message;
 use crate::error::{Error, excerpt};
 use crate::journal::{Console, Event, Ipc};
 use crate::protocol::json;
+use crate::protocol::unread::{Heard, Unread};
 
 /// More than WebKit replays of the messages from before we came.
 const MOST_UNLABELLED: usize = 128;
+
+const NO_ANSWER: &str = "(no answer)";
 
 /// What `page/tap.js` writes. Values are JSON text.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Report {
     Document,
-    Window { label: String, is_whole: bool },
-    Call { id: u64, command: String, json: String, mock: Option<usize> },
-    Answer { id: u64, ok: bool, json: String },
-    Event { name: String, json: String },
-    Rejection(Rejection),
+    Window {
+        label: String,
+        is_whole: bool,
+    },
+    Call {
+        id: u64,
+        command: String,
+        json: String,
+        mock: Option<usize>,
+    },
+    Answer {
+        id: u64,
+        ok: bool,
+        json: String,
+    },
+    Event {
+        name: String,
+        json: String,
+    },
+    Thrown(Thrown),
+    /// The id of a rejection that has got a handler after all.
+    Handled(String),
 }
 
 /// The JSON of a [`Report`], if this console message is the tap's.
@@ -51,8 +75,11 @@ pub(in crate::app) struct Record {
     /// For the journal, which needs the label.
     unlabelled: Vec<ConsoleMessage>,
     /// WebKit only counts the repeats of a message.
-    repeatable: Option<ConsoleMessage>,
-    rejection: Option<Rejection>,
+    repeatable: Option<Line>,
+    announced: Option<Thrown>,
+    pace: Pace,
+    /// Whether someone will call [`Self::journal_overdue`].
+    is_timed: bool,
 }
 
 impl Record {
@@ -70,7 +97,9 @@ impl Record {
             start_up_mock: start_up.first().cloned(),
             unlabelled: Vec::new(),
             repeatable: None,
-            rejection: None,
+            announced: None,
+            pace: Pace::new(),
+            is_timed: false,
         }
     }
 
@@ -86,33 +115,50 @@ impl Record {
         }
     }
 
-    pub(super) fn hear(&mut self, method: &str, params: &Value) {
-        match method {
-            "Console.messageAdded" => self.message_added(&params["message"]),
-            "Console.messageRepeatCountUpdated" => {
-                self.repeatable.clone().into_iter().for_each(|message| self.say(message));
+    pub(super) fn hear(&mut self, heard: Heard) {
+        match heard {
+            Heard::Unread(unread) => self.logged(unread),
+            Heard::Event("Console.messageRepeatCountUpdated", _) => match self.repeatable.clone() {
+                Some(Line::Read(said)) => self.say(said),
+                Some(Line::Unread(unread)) => self.logged(unread),
+                None => {}
+            },
+            Heard::Event("Runtime.exceptionRevoked", params) => {
+                self.messages.revoke(&params["exceptionId"].to_string());
             }
-            _ => {}
+            Heard::Event(method, params) => self.event(method, params),
         }
     }
 
-    fn message_added(&mut self, message: &Value) {
+    fn logged(&mut self, unread: Unread) {
+        if self.pace.renew() {
+            self.journal_the_flood();
+        }
+        if !self.pace.admits(&unread) {
+            self.messages.push(Line::Unread(unread.clone()));
+        } else if let Some((method, params)) = unread.parse() {
+            self.event(&method, &params);
+        }
+        self.repeatable = Some(Line::Unread(unread));
+    }
+
+    fn event(&mut self, method: &str, params: &Value) {
+        let Some(message) = console_message(method, params) else { return };
         self.repeatable = None;
-        if let Some(report) = tap_report(message) {
+        if let Some(report) = tap_report(&message) {
             return json::parse(report).into_iter().for_each(|report| self.report(report));
         }
-        let Some(mut said) = wording::message(message) else { return };
+        let Some(mut said) = thrown::read(&message, &mut self.announced) else { return };
         // With no call of the app's under way, it was one of ours that found the fetch blocked.
-        if wording::is_about_blocked_ipc(&said.text) && !self.calls.any_unanswered() {
+        if wording::is_about_blocked_ipc(&said.message.text) && !self.calls.any_unanswered() {
             return;
         }
-        if let Some(rejection) = self.rejection.take() {
-            rejection.explain(&mut said);
-        }
+        // Now as well as at the end, so that a flood of allowed errors takes no room.
+        said.is_uncaught &= !uncaught::is_allowed(&self.stage, &said.message.text);
         // More than one only when WebKit replays what came before we did.
         let count = message["repeatCount"].as_u64().unwrap_or(1);
         (0..count).for_each(|_| self.say(said.clone()));
-        self.repeatable = Some(said);
+        self.repeatable = Some(Line::Read(said));
     }
 
     fn report(&mut self, report: Report) {
@@ -146,11 +192,12 @@ impl Record {
             Report::Answer { id, ok, json } => {
                 let answer = self.short(&json);
                 if let Some(call) = self.calls.end(id, if ok { Ok(json) } else { Err(json) }) {
-                    self.journal_call(call, answer, ok);
+                    self.journal_end(call, answer, ok);
                 }
             }
             Report::Event { name, json } => self.listeners.deliver(&name, &json),
-            Report::Rejection(rejection) => self.rejection = Some(rejection),
+            Report::Thrown(thrown) => self.announced = Some(thrown),
+            Report::Handled(rejection) => self.messages.revoke(&rejection),
         }
     }
 
@@ -161,15 +208,46 @@ impl Record {
         excerpt(json)
     }
 
-    /// A call that hangs is often the cause of a failure, so the journal must show it too.
+    /// Whether the caller must begin to call [`Self::journal_overdue`].
+    pub(super) fn needs_timer(&mut self) -> bool {
+        self.calls.any_unanswered() && !std::mem::replace(&mut self.is_timed, true)
+    }
+
+    /// A call that hangs is often the cause of a failure. Returns when to look again, if at all.
+    pub(super) fn journal_overdue(&mut self) -> Option<Instant> {
+        let (calls, next) = self.calls.newly_overdue();
+        calls.into_iter().for_each(|call| self.journal_call(call, overdue::NOT_YET.into(), false));
+        self.is_timed = next.is_some();
+        next
+    }
+
+    /// For a page that has gone.
     pub(super) fn give_up_on_answers(&mut self) {
-        for call in self.calls.abandon() {
-            self.journal_call(call, "(no answer)".into(), false);
+        self.calls
+            .abandon()
+            .into_iter()
+            .for_each(|it| self.journal_end(it, NO_ANSWER.into(), false));
+    }
+
+    /// For a test that has failed. The calls that are overdue stay so in the journal.
+    pub(super) fn journal_unanswered(&mut self) {
+        self.journal_overdue();
+        for waiting in self.calls.abandon().into_iter().filter(|waiting| !waiting.is_overdue) {
+            self.journal_end(waiting, NO_ANSWER.into(), false);
         }
     }
 
-    fn say(&mut self, message: ConsoleMessage) {
-        self.messages.push(message.clone());
+    /// Gives the journal the end of what came too fast for it.
+    pub(super) fn journal_the_flood(&mut self) {
+        self.pace.missed().into_iter().for_each(|message| self.journal_message(message));
+    }
+
+    fn say(&mut self, said: Said) {
+        self.journal_message(said.message.clone());
+        self.messages.push(Line::Read(said));
+    }
+
+    fn journal_message(&mut self, message: ConsoleMessage) {
         self.unlabelled.push(message);
         if self.label.is_some() || self.unlabelled.len() > MOST_UNLABELLED {
             self.journal_messages();
@@ -184,12 +262,17 @@ impl Record {
         }
     }
 
+    fn journal_end(&self, Waiting { call, is_overdue, .. }: Waiting, answer: String, ok: bool) {
+        let late = if is_overdue { overdue::LATE } else { "" };
+        self.journal_call(call, format!("{late}{answer}"), ok);
+    }
+
     fn journal_call(&self, Call { command, args, mocked, .. }: Call, answer: String, ok: bool) {
         let call = Ipc { window: self.window(), command, args, answer, ok, mocked };
         self.stage.sandbox.journal.record(Event::Ipc(call));
     }
 
-    fn window(&self) -> String {
+    pub(super) fn window(&self) -> String {
         self.label.clone().unwrap_or_default()
     }
 }

@@ -1,10 +1,10 @@
 //! The inspector's console messages, as one line of text each.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::app::console::{ConsoleLevel, ConsoleMessage};
-use crate::error::excerpt;
+use crate::engine::inspected::console_message;
+use crate::protocol::unread::Unread;
 
 const LONGEST: usize = 64 << 10;
 
@@ -36,28 +36,9 @@ pub(super) fn message(message: &Value) -> Option<ConsoleMessage> {
     Some(ConsoleMessage { level, text, source })
 }
 
-/// What the page knows of an unhandled rejection that WebKit is about to log.
-#[derive(Deserialize)]
-pub(super) struct Rejection {
-    json: Option<String>,
-    #[serde(default)]
-    url: Value,
-    #[serde(default)]
-    line: Value,
-}
-
-impl Rejection {
-    pub(super) fn explain(self, message: &mut ConsoleMessage) {
-        // A page that handles the event keeps WebKit quiet, and this is then some other message.
-        if !message.text.starts_with("Unhandled Promise Rejection") {
-            return;
-        }
-        message.source = place(&self.url, &self.line).or(message.source.take());
-        if let (Some(json), Some(start)) = (self.json, message.text.strip_suffix("[object Object]"))
-        {
-            message.text = format!("{start}{}", excerpt(json));
-        }
-    }
+pub(super) fn unread(unread: &Unread) -> Option<ConsoleMessage> {
+    let (method, params) = unread.parse()?;
+    message(&*console_message(&method, &params)?)
 }
 
 /// What WebKit and Tauri say when the page's policy forbids Tauri's usual transport.
@@ -66,7 +47,7 @@ pub(super) fn is_about_blocked_ipc(text: &str) -> bool {
 }
 
 /// Only for a file of the page's: injected scripts, ours among them, have none to open.
-fn place(url: &Value, line: &Value) -> Option<String> {
+pub(super) fn place(url: &Value, line: &Value) -> Option<String> {
     let url =
         url.as_str().filter(|url| url.contains("://") && !url.starts_with("web-inspector:"))?;
     // A packaged app loads its files from the folder that it was frozen in.

@@ -7,30 +7,50 @@ const CONSOLE_BATCH = 2 ** 20;
 const CONSOLE_LEVELS = /** @type {const} */ ({ debug: "debug", log: "log", info: "info", warn: "warning", error: "error", assert: "error", dirxml: "log" });
 
 /**
- * @param {(messages: object[]) => void} deliver
- * @param {() => void} startTap The tap writes to this console, and explains a rejection before it is logged.
+ * @param {(messages: any[]) => void} deliver
+ * @param {() => void} startTap The tap writes to this console, and explains an error before it is logged.
  * @returns {() => void} Delivers what has come since the last time.
  */
 function copyConsole(deliver, startTap) {
-  /** @type {object[]} */
-  let messages = [];
+  /** @type {{ message: object | string, event?: Event }[]} */
+  let kept = [];
   let size = 0;
   function flush() {
-    const batch = messages;
-    [messages, size] = [[], 0];
+    // We hear of an error before the page can say that it has handled it.
+    const batch = kept.filter(({ event }) => !event?.defaultPrevented).map(({ message }) => message);
+    [kept, size] = [[], 0];
     if (batch.length > 0) deliver(batch);
   }
 
   /**
-   * @param {object} message
+   * @param {{ level: string, type?: string, url?: string, line?: number }} about
    * @param {unknown[]} values
+   * @param {Event} [event] That of an uncaught error.
    */
-  function keep(message, values) {
-    const texts = values.map((value) => (typeof value === "string" ? value : previewOf(value, 3)).slice(0, 8 * CONSOLE_BATCH));
-    const parameters = texts.map((value, index) => ({ type: typeof values[index], value }));
-    messages.push({ source: "console-api", text: texts[0], parameters, ...message });
-    size += texts.reduce((sum, text) => sum + text.length, 200);
+  function keep(about, values, event) {
+    // Before this one, whose event may still be on its way through the page's listeners.
     if (size > CONSOLE_BATCH) flush();
+    const texts = values.map((value) => (typeof value === "string" ? value : previewOf(value, 3)).slice(0, 8 * CONSOLE_BATCH));
+    // A plain line goes as one string, which is not parsed in a flood: see `inspected.rs`.
+    const message =
+      event || about.type === "dirxml"
+        ? { source: "console-api", text: texts[0], parameters: texts.map((value) => ({ value })), uncaught: Boolean(event), ...about }
+        : JSON.stringify([about.level, about.type, about.url, about.line, typeof values[0], texts]);
+    kept.push({ message, event });
+    size += texts.reduce((sum, text) => sum + text.length, 200);
+  }
+
+  /** @param {Window} view */
+  function copyErrors(view) {
+    view.addEventListener("error", (event) => event.isTrusted && keep({ level: "error", url: event.filename, line: event.lineno }, [event.error ?? event.message], event));
+    view.addEventListener("unhandledrejection", (event) => keep({ level: "error" }, ["Unhandled Promise Rejection:", event.reason], event));
+    // No script of ours runs in a frame, so one of the same origin is watched from here once it has loaded.
+    view.document.addEventListener("load", ({ target }) => {
+      const frame = /** @type {HTMLIFrameElement} */ (target).contentDocument?.defaultView;
+      if (!frame) return;
+      watchErrors(frame, tapReporter());
+      copyErrors(frame);
+    }, true);
   }
 
   const places = () => [...(new Error().stack ?? "").matchAll(/([\w-]+:\/\/\S+?):(\d+):\d+\)?$/gm)];
@@ -46,8 +66,7 @@ function copyConsole(deliver, startTap) {
     });
   }
   startTap();
-  addEventListener("error", ({ error, message, filename, lineno }) => keep({ level: "error", url: filename, line: lineno }, [error ?? message]));
-  addEventListener("unhandledrejection", ({ reason }) => keep({ level: "error" }, ["Unhandled Promise Rejection:", reason]));
+  copyErrors(window);
   return flush;
 }
 
@@ -61,7 +80,7 @@ function previewOf(value, depth) {
   const most = 5;
   try {
     if (typeof value === "string") return JSON.stringify(value);
-    if (typeof value !== "object" || value === null || value instanceof Error || value instanceof Date) return String(value);
+    if (typeof value !== "object" || value === null || value instanceof Error || {}.toString.call(value) === "[object Error]" || value instanceof Date) return String(value);
     if (value instanceof Element) return describe(value);
     const [isList, name] = [Array.isArray(value), Object.getPrototypeOf(value)?.constructor?.name ?? "Object"];
     if (depth === 0 || ArrayBuffer.isView(value)) return name;

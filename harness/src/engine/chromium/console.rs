@@ -1,8 +1,53 @@
-//! Chromium's three kinds of console event, in the one form that WebKit has.
+//! A Chromium window's console: its three kinds of event, in the one form that WebKit has.
 
+use std::time::Duration;
+
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-/// A `Console.ConsoleMessage` of WebKit's, if the event is one.
+use super::CdpPage;
+use crate::error::Error;
+use crate::protocol::unread::Heard;
+use crate::wait::Deadline;
+
+/// A frame from another site has a process and a session of its own, so those are followed too.
+pub(in crate::engine) fn hear(page: &CdpPage, listener: impl Fn(Heard) + Send + 'static) {
+    let cdp = page.cdp.clone();
+    let follow = move |session: &str| {
+        let frames = json!({
+            "autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true,
+            "filter": [{ "type": "iframe" }],
+        });
+        // The first replays what came before we did.
+        for (method, params) in [("Runtime.enable", json!({})), ("Target.setAutoAttach", frames)] {
+            drop(cdp.send(Some(session), method, params, Deadline::after(Duration::ZERO)));
+        }
+    };
+    let follow_frame = follow.clone();
+    page.cdp.hear_console(&page.session, move |heard| match heard {
+        Heard::Event("Target.attachedToTarget", params) => {
+            params["sessionId"].as_str().into_iter().for_each(&follow_frame);
+        }
+        heard => listener(heard),
+    });
+    follow(&page.session);
+    page.tell("Log.enable", json!({}));
+    page.tell("Page.enable", json!({}));
+    // Keeps `CdpPage::subscribe` in use.
+    page.subscribe(|_, _| {});
+}
+
+/// Returns once the listener has all that the page and its frames have logged so far.
+pub(in crate::engine) async fn catch_up(page: CdpPage, deadline: Deadline) -> Result<Value, Error> {
+    let reply = page.send("Runtime.enable", json!({}), deadline).await?;
+    let ask = |frame: &String| page.cdp.send(Some(frame), "Runtime.enable", json!({}), deadline);
+    // A frame may go, or crash, at any time.
+    join_all(page.cdp.children_of(&page.session).iter().map(ask)).await;
+    Ok(reply)
+}
+
+/// A `Console.ConsoleMessage` of WebKit's, if the event is one. What was thrown is marked
+/// `uncaught`, and has the `id` that `Runtime.exceptionRevoked` would give.
 pub(crate) fn message(method: &str, params: &Value) -> Option<Value> {
     let (mut message, place) = match method {
         "Runtime.consoleAPICalled" => {
@@ -28,10 +73,11 @@ pub(crate) fn message(method: &str, params: &Value) -> Option<Value> {
                 }
                 other => other.clone(),
             });
-            (
-                json!({ "source": "console-api", "level": "error", "parameters": parameters }),
-                details,
-            )
+            let message = json!({
+                "source": "console-api", "level": "error", "parameters": parameters,
+                "uncaught": true, "id": details["exceptionId"].to_string(),
+            });
+            (message, details)
         }
         "Log.entryAdded" => {
             let entry = &params["entry"];

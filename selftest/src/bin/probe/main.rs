@@ -23,6 +23,7 @@ mod pauses;
 mod reports;
 mod runners;
 mod terminals;
+mod uncaught;
 mod unseen;
 mod windows;
 mod world;

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{read, sudo};
+use super::{BLANK, DRAWS_NOTHING, THROWN, THROWS_AT_START, read, sudo};
 use crate::support::{Project, Ran, RunToEnd};
 
 fn report(ran: &Ran) -> Value {
@@ -26,6 +26,18 @@ fn launches_the_real_app_and_leaves_nothing() {
         [&json!(1), &json!(true), &Value::Null]
     );
     project.assert_nothing_is_left();
+}
+
+#[test]
+fn an_app_that_throws_at_start_or_draws_nothing_fails_the_launch() {
+    let project = Project::new();
+    let draws_and_throws = format!("<h1>Notes</h1>{THROWS_AT_START}");
+    for (body, said) in
+        [(THROWS_AT_START, THROWN), (&draws_and_throws, THROWN), (DRAWS_NOTHING, BLANK)]
+    {
+        project.show_in_shell(body);
+        project.program(&["doctor"]).ran().fails().says("FAILED launch").says(said);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{VERSION, read};
+use super::{BLANK, DRAWS_NOTHING, THROWN, THROWS_AT_START, VERSION, read};
 use crate::support::{Project, Ran, RunToEnd, copy_program, repository};
 
 /// A repository with a copy of the stock app in `place`, and no tests.
@@ -37,7 +37,7 @@ fn path(value: &Value) -> PathBuf {
 }
 
 #[test]
-fn the_new_crate_passes_cargo_test() {
+fn the_new_crate_passes_cargo_test_unless_the_app_throws_or_is_blank() {
     let project = stock("");
     project
         .program(&["init", "--path"])
@@ -58,6 +58,13 @@ fn the_new_crate_passes_cargo_test() {
     project.write("e2e/.cargo/config.toml", &format!("{settings}\n{as_ours}"));
     let ran = project.command("cargo").arg("test").current_dir(project.root.join("e2e")).ran();
     ran.passes().says("test launches ... ok").omits("warning");
+
+    // The same test on other pages, in a shell that needs no build.
+    for (body, said) in [(THROWS_AT_START, THROWN), (DRAWS_NOTHING, BLANK)] {
+        project.show_in_shell(body);
+        let ran = project.command("cargo").arg("test").current_dir(project.root.join("e2e")).ran();
+        ran.fails().says("test launches ... FAILED").says(said);
+    }
 
     let calls = "fn calls(t: &native_e2e::Test, window: &native_e2e::Window) {
         window.devtools();

@@ -1,0 +1,131 @@
+//! What the taps have to say when a test's body has ended.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{join_all, try_join_all};
+use serde_json::json;
+
+use super::{Tap, uncaught};
+use crate::app::stage::Stage;
+use crate::app::{App, script};
+use crate::error::{Error, ErrorKind};
+use crate::wait::{Deadline, Seen};
+
+/// A page that is stuck must not hold up the failure that says so.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+/// A command that the last click called has this long to be refused. One that takes longer may
+/// well be meant to, and no passing test should wait for that.
+const TIME_TO_ANSWER: Duration = Duration::from_millis(100);
+
+/// An answer can lead to another call, and some pages never stop calling.
+const ROUNDS: usize = 3;
+
+/// Fails if a test that has otherwise passed overlooked an uncaught error, left a mock unused, or
+/// ran without one.
+pub(crate) async fn check(stage: &Stage) -> Result<(), Error> {
+    let deadline = Deadline::after(stage.settings.limits.action_timeout.0);
+    let apps = stage.apps();
+    let heard = join_all(apps.iter().map(|app| async move {
+        hear_out(app, deadline).await?;
+        if app.session().app.status().is_some() {
+            return Ok(());
+        }
+        let confirmed = app.taps.confirm_mocks(&app.page.session, deadline);
+        deadline.limit("the app does not say whether its mocks were used", confirmed).await
+    }));
+    // A crash that the test has met, or an exit, has no more to tell.
+    let is_over = |error: &Error| {
+        matches!(error.kind(), ErrorKind::AppExited { .. } | ErrorKind::PageCrashed { .. })
+    };
+    let unheard = heard.await.into_iter().filter_map(Result::err).find(|error| !is_over(error));
+    apps.iter().flat_map(|app| app.taps.all()).for_each(|tap| tap.record().journal_the_flood());
+    uncaught(stage)?;
+    unheard.or_else(|| apps.iter().find_map(|app| app.taps.unused_mock())).map_or(Ok(()), Err)
+}
+
+/// Returns once the taps have all that follows at once from what the test has done.
+async fn hear_out(app: &App, deadline: Deadline) -> Result<(), Error> {
+    let session = app.session();
+    let (closed, open): (Vec<_>, Vec<_>) =
+        app.taps.all().into_iter().partition(|tap| tap.inspector.has_closed());
+    let catch_up =
+        || try_join_all(open.iter().map(|tap| tap.catch_up(session, deadline.restarted())));
+    let answers = || open.iter().map(|tap| tap.record().calls.answers()).sum::<usize>();
+    let answered = || async {
+        catch_up().await?;
+        let waits = |tap: &Arc<Tap>| tap.record().calls.any_younger_than(TIME_TO_ANSWER);
+        Ok(if open.iter().any(waits) { Seen::Waiting(String::new()) } else { Seen::Ready(()) })
+    };
+    let mut is_heard = false;
+    for _ in 0..ROUNDS {
+        if session.app.status().is_some() {
+            break;
+        }
+        let before = answers();
+        match deadline.limit("", run_queued_tasks(app)).await {
+            Err(error) if has_panicked(&error) => return Err(error),
+            // Whether a page may be silent, as after a crash that the test has met, is judged elsewhere.
+            Err(error) if matches!(error.kind(), ErrorKind::Timeout { .. }) => return Ok(()),
+            // The test has ended the driver, or the app is on its way out.
+            Ok(()) | Err(_) => {}
+        }
+        // Whatever went wrong in a look goes wrong again below.
+        is_heard = Deadline::after(TIME_TO_ANSWER).poll(answered).await.is_ok();
+        if answers() == before {
+            break;
+        }
+    }
+    if !is_heard {
+        catch_up().await?;
+    }
+    for tap in closed {
+        // Its last events took the same way as the answers that have come since.
+        if !open.is_empty() {
+            tap.inspector.hang_up();
+        }
+        tap.catch_up(session, deadline).await?;
+    }
+    Ok(())
+}
+
+/// A browser tells of a rejection in a later task, and a framework draws in one.
+async fn run_queued_tasks(app: &App) -> Result<(), Error> {
+    for page in app.page.session.pages().await? {
+        match script::call(&page, "queuedTasksHaveRun", json!(null)).await {
+            Err(error) if has_panicked(&error) => return Err(error),
+            // A page that is closing or loading has no tasks that we could wait for.
+            Ok(()) | Err(_) => {}
+        }
+    }
+    Ok(())
+}
+
+/// A panic is told to one call only.
+fn has_panicked(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::AppPanicked { .. })
+}
+
+/// Brings the journal up to date with what is still on its way, for a failure's message.
+pub(crate) async fn keep_last_words(stage: &Stage) {
+    let deadline = Deadline::after(LAST_WORDS);
+    let last_words = |(app, tap): (App, Arc<Tap>)| async move {
+        let session = app.session();
+        let has_gone = session.app.status().is_some()
+            || tap.inspector.has_closed()
+            || (tap.inspector.catch_up(deadline).await)
+                .is_err_and(|error| matches!(error.kind(), ErrorKind::PageGone));
+        if has_gone {
+            let _ = tap.catch_up(session, deadline).await;
+        }
+        let mut record = tap.record();
+        record.journal_the_flood();
+        match has_gone {
+            true => record.give_up_on_answers(),
+            false => record.journal_unanswered(),
+        }
+    };
+    let taps = |app: App| app.taps.all().into_iter().map(move |tap| (app.clone(), tap));
+    join_all(stage.apps().into_iter().flat_map(taps).map(last_words)).await;
+}
