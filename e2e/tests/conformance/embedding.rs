@@ -1,5 +1,7 @@
 //! What holds for the engine `embedded` alone.
 
+use std::time::Duration;
+
 use native_e2e::prelude::*;
 use native_e2e::{Error, ErrorKind};
 
@@ -62,4 +64,9 @@ async fn the_plugin_alone_serves_all_but_a_pages_first_moment(t: &Test) -> Resul
         Err(error) => assert!(error.to_string().contains("NATIVE_E2E_CHANNEL"), "{error}"),
     }
     Ok(())
+}
+
+#[native_e2e(variant = "embedded", timeout = "2m")]
+async fn a_dialog_outlasts_the_plugins_own_answer(t: &Test) -> Result {
+    crate::dialogs::waits_for_the_test(t, "embedded", Duration::from_secs(32)).await
 }

@@ -65,6 +65,11 @@ async fn a_channel_that_never_calls_says_what_the_app_needs(t: &Test) -> Result 
     Ok(())
 }
 
+#[native_e2e(variant = "channel")]
+async fn a_dialog_outlasts_one_request_of_the_channels(t: &Test) -> Result {
+    crate::dialogs::waits_for_the_test(t, "channel", Duration::from_secs(11)).await
+}
+
 #[native_e2e(variant = "tauri-driver")]
 async fn behind_tauri_driver_the_app_is_still_ours(t: &Test) -> Result {
     let for_ever = Duration::from_secs(3600);
@@ -132,5 +137,9 @@ async fn a_shell_runs_from_its_frozen_folder_on_a_profile_in_the_home(
 
     t.step("a second instance meets the first");
     assert!(app.second_instance(["--no-startup-window"]).await?.status.success());
-    app.kill().await
+
+    t.step("a page that asks before it is left does not hold up the end");
+    app.eval::<()>("void (onbeforeunload = (event) => event.preventDefault())").await?;
+    app.role("button", "Target").click().await?;
+    app.quit().await
 }

@@ -4,8 +4,9 @@ use std::io::Cursor;
 use std::time::Duration;
 
 use native_e2e::prelude::*;
-use native_e2e::{Error, ErrorKind};
+use native_e2e::{Error, ErrorKind, Window};
 
+use crate::support::assert_waits;
 use crate::table::Cell;
 
 pub async fn screenshots(_: &Test, app: &mut App, cell: Cell) -> Result {
@@ -47,6 +48,7 @@ pub async fn several(_: &Test, app: &mut App, cell: Cell) -> Result {
         return app.role("button", "Target").click().await;
     };
     assert_eq!(all.iter().map(|window| window.name()).collect::<Vec<_>>(), ["main", "side"]);
+    looks_in_its_own_window_wherever_raw_has_gone(app, &side).await?;
     side.label("Remember").click().await?;
     app.label("Name").type_keys("in main").await?;
     side.label("Remember").expect_checked(true).await?;
@@ -61,11 +63,25 @@ pub async fn several(_: &Test, app: &mut App, cell: Cell) -> Result {
     Ok(())
 }
 
+async fn looks_in_its_own_window_wherever_raw_has_gone(app: &App, side: &Window) -> Result {
+    let elsewhere = side.raw().await?.window().await?;
+    let (client, only_in_main) = (app.raw().await?, app.role("button", "Target"));
+    let width = app.rect().await?.width;
+    client.switch_to_window(elsewhere).await?;
+    assert_eq!(only_in_main.count().await?, 1);
+    assert_eq!(app.rect().await?.width, width);
+    client.enter_frame(0).await?;
+    assert_eq!(only_in_main.count().await?, 1);
+    Ok(())
+}
+
 pub async fn native(_: &Test, app: &mut App, cell: Cell) -> Result {
-    app.role("button", "Ask").click().await?;
-    let Some(dialog) = cell.judge(app.native_dialog().await)? else {
+    if !cell.yes {
+        assert_waits(app.native_dialog(), &["no native dialog", "only the page's"]).await;
         return cell.judge(app.native_menu().await).map(drop);
-    };
+    }
+    app.role("button", "Ask").click().await?;
+    let dialog = app.native_dialog().await?;
     assert_eq!(dialog.title(), "Remove 🦀");
     dialog.click("No").await
 }

@@ -112,9 +112,11 @@ impl Window {
         Ok(if needs == Needs::Front { Seen::Ready(()) } else { Seen::Waiting(lacking.into()) })
     }
 
-    /// Waits until the window is not hidden. It may be minimized.
+    /// Waits until the window is not hidden. It may be minimized. It fails if the page shows a
+    /// dialog, which the display's keys or the close button would answer.
     pub(super) async fn shown(&self, deadline: Deadline) -> Result<Surface, Error> {
         let look = || async {
+            self.page.refuse_dialog().await?;
             Ok(self.surface().await?.map_or_else(|| Seen::Waiting(HIDDEN.into()), Seen::Ready))
         };
         deadline.poll(look).await

@@ -10,14 +10,15 @@ use super::stage::Stage;
 use super::window::Window;
 use super::{App, script};
 use crate::engine::capability::Capability;
+use crate::engine::dialog::dialog_is_open;
 use crate::engine::session::{Page, Session, page_is_changing, window_is_gone};
 use crate::error::{Error, ErrorKind};
-use crate::wait::Seen;
+use crate::wait::{Deadline, Seen};
 
 #[derive(Deserialize)]
 pub(super) struct PageState {
     label: Option<String>,
-    tap: Option<usize>,
+    pub tap: Option<usize>,
     pub href: String,
     hidden: bool,
     loading: bool,
@@ -29,7 +30,7 @@ pub(super) struct PageState {
 
 impl PageState {
     /// `None` while the page is being replaced or closed.
-    async fn of(page: &Page, ready: Option<&str>) -> Result<Option<Self>, Error> {
+    pub(super) async fn of(page: &Page, ready: Option<&str>) -> Result<Option<Self>, Error> {
         match script::call::<Self>(page, "state", json!({ "ready": ready })).await {
             Ok(state) => {
                 if let Some(label) = &state.label {
@@ -72,8 +73,10 @@ impl App {
             format!("wait for the window {label:?}"),
             move |deadline| async move {
                 let look = || async {
-                    let windows = app.open_windows().await?;
+                    let (windows, blocked) = app.open_windows().await?;
                     let Some(window) = windows.iter().find(|window| window.name() == label) else {
+                        // It may be the one whose page cannot tell its label.
+                        blocked?;
                         return Ok(Seen::Waiting(missing(
                             &label,
                             windows.iter().map(Window::name),
@@ -116,7 +119,8 @@ impl App {
         let app = self.clone();
         self.stage.slow_action("list the windows", move |deadline| async move {
             let look = || async {
-                let windows = app.open_windows().await?;
+                let (windows, blocked) = app.open_windows().await?;
+                blocked?;
                 for window in windows.iter().filter(|window| window.name().is_empty()) {
                     if awaits_page(&window.page).await? {
                         return Ok(Seen::Waiting(CHANGING.into()));
@@ -128,22 +132,46 @@ impl App {
         })
     }
 
-    /// Only a new page is asked for its label, so that a busy one holds up no other.
-    async fn open_windows(&self) -> Result<Vec<Window>, Error> {
+    /// Only a new page is asked for its label, so that a busy one holds up no other. The second
+    /// value is an error if a dialog keeps one from telling it.
+    async fn open_windows(&self) -> Result<(Vec<Window>, Result<(), Error>), Error> {
         self.page.require(Capability::Windows)?;
-        let mut windows = Vec::new();
+        let (mut windows, mut blocked) = (Vec::new(), Ok(()));
         for page in self.page.session.pages().await? {
             if page.label().is_empty() {
-                PageState::of(&page, None).await?;
+                match PageState::of(&page, None).await {
+                    Err(error) if dialog_is_open(&error) => blocked = Err(error),
+                    state => drop(state?),
+                }
             }
             windows.push(Window { stage: self.stage.clone(), page });
         }
-        Ok(windows)
+        Ok((windows, blocked))
+    }
+
+    /// Does the rest of a launch that returned early, for the test to answer a dialog.
+    pub(super) async fn finish_launch(&self, deadline: Deadline) -> Result<(), Error> {
+        if self.page.known.is_vetted.get().is_some() {
+            return Ok(());
+        }
+        let look = || async {
+            let Some(state) = PageState::of(&self.page, None).await? else {
+                return Ok(Seen::Waiting(CHANGING.into()));
+            };
+            vet(&self.stage, &self.page, &state).await.map(Seen::Ready)
+        };
+        deadline.poll(look).await
     }
 }
 
+async fn vet(stage: &Stage, page: &Page, state: &PageState) -> Result<(), Error> {
+    super::wrong_page::refuse(stage, page, state).await?;
+    page.known.is_vetted.get_or_init(|| ());
+    Ok(())
+}
+
 const BLANK: &str = "about:blank";
-const CHANGING: &str = "a window is loading or closing";
+pub(super) const CHANGING: &str = "a window is loading or closing";
 
 /// For a window that shows nothing yet. One that was given no address never will.
 async fn awaits_page(page: &Page) -> Result<bool, Error> {
@@ -168,10 +196,16 @@ pub(super) async fn main_window(
     splash: &OnceLock<String>,
 ) -> Result<Seen<Window>, Error> {
     // A window whose page has not arrived may yet turn out to be `main`, or a splash screen.
-    let (mut pages, mut undecided) = (Vec::new(), false);
+    let (mut pages, mut undecided, mut blocked) = (Vec::new(), false, Vec::new());
     for page in session.pages().await? {
-        let Some(state) = PageState::of(&page, ready).await? else {
-            return Ok(Seen::Waiting(CHANGING.into()));
+        let state = match PageState::of(&page, ready).await {
+            Ok(Some(state)) => state,
+            Ok(None) => return Ok(Seen::Waiting(CHANGING.into())),
+            Err(error) if dialog_is_open(&error) => {
+                blocked.push((page, error));
+                continue;
+            }
+            Err(error) => return Err(error),
         };
         if state.href == BLANK && state.error_page.is_none() {
             undecided |= awaits_page(&page).await?;
@@ -181,6 +215,20 @@ pub(super) async fn main_window(
     }
     let named = |label: &str| pages.iter().find(|(page, _)| page.label() == label);
     let others = || pages.iter().filter(|(_, state)| !state.is_splash());
+    // A page loads no further until the test has answered its dialog, and for that it needs the app.
+    let wanted = label.unwrap_or("main");
+    if named(wanted).is_none() && !blocked.is_empty() {
+        let is_it = |page: &Page| page.label() == wanted;
+        // Of several windows, only one that has told its label can be known to be the right one.
+        let is_alone = blocked.len() == 1 && others().next().is_none() && !undecided;
+        let known = blocked.iter().position(|(page, _)| is_it(page));
+        let (page, error) = blocked.swap_remove(known.unwrap_or(0));
+        return match is_it(&page) || (is_alone && (label.is_none() || page.label().is_empty())) {
+            true => Ok(Seen::Ready(Window { stage: stage.clone(), page })),
+            false if undecided => Ok(Seen::Waiting(error.kind().to_string())),
+            false => Err(error),
+        };
+    }
     let chosen = match label.map_or_else(|| named("main"), named) {
         None if undecided => return Ok(Seen::Waiting(CHANGING.into())),
         None if label.is_none() => {
@@ -194,9 +242,9 @@ pub(super) async fn main_window(
     };
     let Some((page, state)) = chosen else {
         let labels = pages.iter().map(|(page, _)| page.label());
-        return Ok(Seen::Waiting(missing(label.unwrap_or("main"), labels)));
+        return Ok(Seen::Waiting(missing(wanted, labels)));
     };
-    super::wrong_page::refuse(stage, page, state).await?;
+    vet(stage, page, state).await?;
     if let Some((other, _)) = pages.iter().find(|(other, state)| other != page && state.is_splash())
     {
         splash.get_or_init(|| other.label().to_owned());

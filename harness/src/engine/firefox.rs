@@ -7,6 +7,8 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::capability::Capability::*;
 use super::health::Health;
 use super::link::Link;
@@ -70,6 +72,7 @@ fn profile(app: &Command) -> PathBuf {
 struct Unstarted {
     app: Command,
     marionette: Port,
+    url: String,
 }
 
 fn prepare(mut app: Command, args: &[OsString]) -> Result<Box<dyn Prepared>, Error> {
@@ -81,8 +84,10 @@ fn prepare(mut app: Command, args: &[OsString]) -> Result<Box<dyn Prepared>, Err
     fs::create_dir_all(&profile)
         .and_then(|()| fs::write(profile.join("user.js"), lines))
         .could_not("write in", &profile)?;
-    app.args(args).env("MOZ_CRASHREPORTER_DISABLE", "1");
-    Ok(Box::new(Unstarted { app, marionette }))
+    let (url, args) = args.split_first().expect("a browser is given its page first");
+    // Marionette opens no session until the first page has loaded, which a dialog would prevent.
+    app.arg("about:blank").args(args).env("MOZ_CRASHREPORTER_DISABLE", "1");
+    Ok(Box::new(Unstarted { app, marionette, url: url.display().to_string() }))
 }
 
 impl Prepared for Unstarted {
@@ -92,7 +97,7 @@ impl Prepared for Unstarted {
 }
 
 async fn launch(
-    Unstarted { app, marionette }: Unstarted,
+    Unstarted { app, marionette, url }: Unstarted,
     start: Start<'_>,
 ) -> Result<Session, Error> {
     let Start { sandbox, driver, deadline, .. } = start;
@@ -106,6 +111,8 @@ async fn launch(
         let driver = webdriver::start(Engine::Firefox, sandbox, driver, &target, deadline).await?;
         let if_abandoned = driver.0.kill_on_drop();
         let link = Firefox(WebDriver::open(driver, Default::default(), &health, deadline).await?);
+        let visit = async { Ok(link.0.client.post("url", json!({ "url": url })).await?) };
+        deadline.limit("the browser does not answer", visit).await?;
         if_abandoned.disarm();
         Ok(Session::new(Engine::Firefox, app.clone(), marionette.holder, health.clone(), link))
     };

@@ -50,11 +50,11 @@ pub(crate) struct Devices {
 }
 
 impl Devices {
-    /// For each request that carries out `steps`, its device's actions. Call [`Self::finished`]
-    /// once all have succeeded.
-    pub(super) fn requests(&self, steps: &[Step]) -> Vec<Value> {
+    /// Gives the releases that must come before `steps`. Call [`Self::finished`] once all have
+    /// been carried out.
+    pub(super) fn begin(&self, steps: &[Step]) -> Vec<Step> {
         let mut owed = self.owed.lock().unwrap();
-        let all = [&owed, steps].concat();
+        let earlier = owed.clone();
         for step in steps {
             let release = match *step {
                 Step::Down(button) | Step::Up(button) => Step::Up(button),
@@ -65,16 +65,55 @@ impl Devices {
                 owed.push(release);
             }
         }
-        to_requests(&all)
+        earlier
     }
 
     pub(super) fn finished(&self) {
         self.owed.lock().unwrap().clear();
     }
+
+    /// Of all the input so far, only `unsent` was not carried out.
+    pub(super) fn owe_only(&self, unsent: &[Step]) {
+        let mut owed = self.owed.lock().unwrap();
+        owed.clear();
+        for (index, &step) in unsent.iter().enumerate() {
+            let press = match step {
+                Step::Up(button) => Step::Down(button),
+                Step::KeyUp(key) => Step::KeyDown(key),
+                _ => continue,
+            };
+            if !unsent[..index].contains(&press) && !owed.contains(&step) {
+                owed.push(step);
+            }
+        }
+    }
+
+    pub(super) fn owes(&self) -> bool {
+        !self.owed.lock().unwrap().is_empty()
+    }
+}
+
+/// The last press, or with none the first move, and the steps before and after it.
+///
+/// A driver reports success for a request during which a dialog opens, however far it came, and
+/// refuses the next. So only a request of its own tells whether that step has happened.
+pub(super) fn in_three_parts(steps: &[Step]) -> (&[Step], &[Step], &[Step]) {
+    let is_press =
+        |step: &Step| matches!(step, Step::Down(_) | Step::KeyDown(_) | Step::Wheel { .. });
+    // chromedriver makes a double click only of the presses in one request.
+    if steps.iter().filter(|step| matches!(step, Step::Down(_))).count() > 1 {
+        let (lead_up, presses) = steps.split_at(steps.iter().position(is_press).unwrap_or(0));
+        return (lead_up, presses, &[]);
+    }
+    let first_move = || steps.iter().position(|step| matches!(step, Step::Move(_)));
+    match steps.iter().rposition(is_press).or_else(first_move) {
+        Some(index) => (&steps[..index], &steps[index..=index], &steps[index + 1..]),
+        None => (&[], &[], steps),
+    }
 }
 
 /// One request for each run of steps on one device: the devices of a request act side by side.
-fn to_requests(steps: &[Step]) -> Vec<Value> {
+pub(super) fn to_requests(steps: &[Step]) -> Vec<Value> {
     let mut requests = Vec::new();
     let mut rest = steps;
     while let Some(first) = rest.first() {

@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::Pending;
+use super::dialog::{Blocks, Reply};
 use super::input::Step;
 use super::session::{Frame, Page, Session};
-use super::webdriver::WebDriver;
+use super::webdriver::{WebDriver, answer_dialog};
 use crate::sandbox::x11::{Desktop, WindowId};
 use crate::wait::Deadline;
 
@@ -38,12 +39,12 @@ pub(super) trait Link: Send + Sync {
         Box::pin(async move {
             let Call { function, input, code, sources } = call;
             let invoke = format!(
-                "{HANDLE} ? {HANDLE}(arguments[0], arguments[1], {code}).then(arguments[2]) : arguments[2](null)"
+                "{HANDLE} ? {HANDLE}(arguments[0], arguments[1], {code}).then(arguments[2]) : arguments[2](false)"
             );
             // As text, or WebDriver would read some objects as references to elements.
             let arguments = || vec![json!(function), json!(input.to_string())];
             let mut answer = page.evaluate(&invoke, arguments()).await?;
-            if answer.is_null() {
+            if answer == false {
                 let install = format!("(() => {{ 'use strict'; {sources} }})(); {invoke}");
                 answer = page.evaluate(&install, arguments()).await?;
             }
@@ -53,6 +54,20 @@ pub(super) trait Link: Send + Sync {
 
     fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
         Box::pin(page.perform(steps))
+    }
+
+    /// The message of the dialog that this window shows.
+    fn dialog<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<String>> {
+        Box::pin(page.send(|client| client.dialog()))
+    }
+
+    /// `false`, with the dialog still open, if it takes no text.
+    fn answer_dialog<'a>(&'a self, page: &'a Page, reply: &'a Reply) -> Pending<'a, bool> {
+        Box::pin(page.send(|client| answer_dialog(client, reply)))
+    }
+
+    fn dialog_blocks(&self) -> Blocks {
+        Blocks::Nothing
     }
 
     /// The address that the window was asked to load, even if it shows an error page instead.

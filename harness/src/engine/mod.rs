@@ -8,6 +8,7 @@ pub(crate) mod capability;
 mod channel;
 pub(crate) mod chromium;
 mod desktop;
+pub(crate) mod dialog;
 pub(crate) mod embedded;
 mod firefox;
 mod forks;
@@ -17,6 +18,8 @@ pub(crate) mod input;
 pub(crate) mod inspected;
 pub(crate) mod keys;
 mod link;
+#[cfg(feature = "raw")]
+mod raw;
 pub(crate) mod session;
 pub(crate) mod tauri_driver;
 mod webdriver;

@@ -1,11 +1,13 @@
 //! A running app, narrowed to what locators and windows need from any engine.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
 use super::capability::Capability;
+use super::dialog::{History, dialog_is_open};
 use super::health::Health;
 use super::input::{Devices, Step};
 pub(crate) use super::link::Call;
@@ -55,12 +57,34 @@ impl Session {
     /// Oldest first.
     pub(crate) async fn pages(self: &Arc<Self>) -> Result<Vec<Page>, Error> {
         let handles = self.link.windows(self).await?;
-        let mut known = self.known.lock().unwrap();
-        let page = |handle: String| {
-            let known = known.entry(handle.clone()).or_default().clone();
-            Page { session: self.clone(), handle, frames: Vec::new(), known }
-        };
-        Ok(handles.into_iter().map(page).collect())
+        for closed in self.pages_seen().iter().filter(|page| !handles.contains(&page.handle)) {
+            closed.note_dialog(None);
+        }
+        Ok(handles.into_iter().map(|handle| self.page(handle)).collect())
+    }
+
+    fn page(self: &Arc<Self>, handle: String) -> Page {
+        let known = self.known.lock().unwrap().entry(handle.clone()).or_default().clone();
+        Page { session: self.clone(), handle, frames: Vec::new(), known }
+    }
+
+    /// All that there have been, as far as we have looked.
+    pub(super) fn pages_seen(self: &Arc<Self>) -> Vec<Page> {
+        let handles: Vec<_> = self.known.lock().unwrap().keys().cloned().collect();
+        handles.into_iter().map(|handle| self.page(handle)).collect()
+    }
+
+    /// One that has not answered its last call.
+    pub(crate) fn silent_page(self: &Arc<Self>) -> Option<Page> {
+        self.pages_seen().into_iter().find(Page::is_silent)
+    }
+
+    /// Whether a call has met a crash on an engine that reports none: it got no answer, and a
+    /// process of the webview's has died.
+    pub(crate) fn has_lost_a_page(self: &Arc<Self>) -> bool {
+        matches!(self.engine, Engine::Embedded | Engine::Channel | Engine::Firefox)
+            && self.silent_page().is_some()
+            && self.webview_processes().iter().any(|id| !id.is_alive())
     }
 
     /// Brings the app's health up to date: a death takes a moment to show there by itself.
@@ -98,13 +122,17 @@ pub(crate) fn window_is_gone(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::WindowClosed { .. })
 }
 
-/// What has been found out about a window, and cannot change.
+/// What has been found out about a window.
 #[derive(Default)]
 pub(crate) struct Known {
     pub label: OnceLock<String>,
     pub surface: OnceLock<WindowId>,
     /// The number of its inspector's tap.
     pub tap: OnceLock<usize>,
+    /// Set once it is known to show the app's own page.
+    pub is_vetted: OnceLock<()>,
+    pub(super) dialogs: History,
+    is_silent: AtomicBool,
 }
 
 /// A window as its toolkit measures it: from the frame's corner, and around the menu bar too.
@@ -151,17 +179,57 @@ impl Page {
         self.session.engine.require(capability)
     }
 
-    /// Gives the answer as JSON.
+    /// Gives the answer as JSON. It fails with `DialogOpen` if the page shows a dialog, or opens one.
     pub(crate) async fn call(&self, call: Call<'_>) -> Result<String, Error> {
         if !self.frames.is_empty() {
             self.require(Capability::ForeignFrames)?;
         }
-        self.session.link.call(self, call).await
+        let answer = self.heard(self.session.link.call(self, call)).await?;
+        self.note_dialog(None);
+        Ok(answer)
     }
 
-    /// Input as from a mouse or a keyboard.
+    /// Input as from a mouse or a keyboard. If its last press opens a dialog it has succeeded, and
+    /// [`Self::release`] is due after the answer.
     pub(crate) async fn input(&self, steps: &[Step]) -> Result<(), Error> {
-        self.session.link.input(self, steps).await
+        self.heard(self.session.link.input(self, steps)).await
+    }
+
+    /// Lets go of what a dialog has kept us from letting go of.
+    pub(crate) async fn release(&self) -> Result<(), Error> {
+        if self.session.devices.owes() { self.input(&[]).await } else { Ok(()) }
+    }
+
+    /// Has `send` deliver scripted input. The page carries out all of that or none.
+    pub(super) async fn script_input<F>(
+        &self,
+        steps: &[Step],
+        send: impl FnOnce(Vec<Step>) -> F,
+    ) -> Result<(), Error>
+    where
+        F: Future<Output = Result<(), Error>>,
+    {
+        let devices = &self.session.devices;
+        let all = [&devices.begin(&[]), steps].concat();
+        let sent = self.session.health.guard(self.unless_blocked(send(all.clone()))).await;
+        match &sent {
+            Err(error) if dialog_is_open(error) => devices.owe_only(&all),
+            _ => devices.finished(),
+        }
+        sent
+    }
+
+    /// Whether its last call has had no answer from the page.
+    pub(crate) fn is_silent(&self) -> bool {
+        self.known.is_silent.load(Ordering::Relaxed)
+    }
+
+    async fn heard<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        self.known.is_silent.store(true, Ordering::Relaxed);
+        let result = work.await;
+        let is_silent = result.as_ref().is_err_and(page_is_changing);
+        self.known.is_silent.store(is_silent, Ordering::Relaxed);
+        result
     }
 
     /// A frame of this page, for scripts that cannot reach it from here.

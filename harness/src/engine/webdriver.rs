@@ -1,16 +1,18 @@
 //! A WebDriver server and its one session.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
+use super::dialog::{Reply, dialog_is_open};
 use super::health::Health;
-use super::input::Step;
+use super::input::{Step, in_three_parts, to_requests};
 use super::session::Page;
 use crate::config::file::Engine;
-use crate::error::{DriverError, Error, ErrorKind};
+use crate::error::{DriverError, Error, ErrorKind, hint};
 use crate::protocol::webdriver::{Capabilities, Client};
 use crate::sandbox::Sandbox;
 use crate::sandbox::port::{OwnedPort, Port};
@@ -20,13 +22,17 @@ use crate::wait::Deadline;
 /// How long an error that says nothing is held back for a fault to show, which then replaces it.
 const TIME_TO_EXPLAIN: Duration = Duration::from_secs(2);
 
+/// A session has one current window, so switching and acting must be one step.
+pub(super) type CurrentWindow = Arc<Mutex<Option<String>>>;
+
 pub(crate) struct WebDriver {
     pub process: Child,
     pub port: u16,
     pub(super) client: Client,
-    capabilities: Value,
-    /// A session has one current window, so switching and acting must be one step.
-    current: Mutex<Option<String>>,
+    /// For the list of windows, which must not wait behind a command that a page holds up.
+    aside: Client,
+    asked_for: Capabilities,
+    pub(super) current: CurrentWindow,
 }
 
 /// Starts an engine's driver, and waits until it listens.
@@ -48,10 +54,10 @@ pub(super) async fn start(
 }
 
 /// An app's exit says more than the refusal that follows from it.
-pub(super) async fn unless_exited(
+pub(super) async fn unless_exited<T>(
     health: &Health,
-    opening: impl Future<Output = Result<WebDriver, Error>>,
-) -> Result<WebDriver, Error> {
+    opening: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
     match opening.await {
         Err(_) if health.exits_now().await => Err(health.exit().await),
         opened => opened,
@@ -70,39 +76,54 @@ impl WebDriver {
 
     /// For a session that is asked for before there is an app.
     pub(super) async fn connect(
-        (process, port): (Child, OwnedPort),
-        mut capabilities: Capabilities,
+        driver: (Child, OwnedPort),
+        capabilities: Capabilities,
         deadline: Deadline,
     ) -> Result<Self, Error> {
+        let driver = Self::new(driver, capabilities);
+        driver.opened(deadline).await.map(|()| driver)
+    }
+
+    /// With no session yet.
+    pub(super) fn new((process, port): (Child, OwnedPort), mut capabilities: Capabilities) -> Self {
         // By default every command first waits for the page to load, with no regard for our deadlines.
         capabilities.insert("pageLoadStrategy".into(), "none".into());
-        let connect = async {
-            let connected = Client::open(port, &capabilities).await;
-            process.still_runs()?;
-            connected.map_err(|source| {
-                ErrorKind::SessionRefused { capabilities: capabilities.into(), source }.into()
-            })
-        };
-        let (client, capabilities) =
-            deadline.limit("the driver listens, but opens no session", connect).await?;
-        Ok(Self {
+        // By default any command dismisses the page's dialog.
+        capabilities.insert("unhandledPromptBehavior".into(), "ignore".into());
+        let client = Client::new(port, &capabilities);
+        Self {
             process,
             port: port.address.port(),
+            aside: client.beside(port),
             client,
-            capabilities,
-            current: Mutex::default(),
-        })
+            asked_for: capabilities,
+            current: Arc::default(),
+        }
+    }
+
+    pub(super) async fn opened(&self, deadline: Deadline) -> Result<(), Error> {
+        let connect = async {
+            let connected = self.client.id().await;
+            self.process.still_runs()?;
+            connected.map(drop).map_err(|source| {
+                let capabilities = self.asked_for.clone().into();
+                ErrorKind::SessionRefused { capabilities, source }.into()
+            })
+        };
+        let why = "some cannot while the first page is frozen, or shows an `alert`, `confirm` or `prompt`";
+        deadline
+            .limit(&format!("the driver listens, but opens no session{}", hint(why)), connect)
+            .await
     }
 
     /// Its name and its version, as far as the driver says.
     pub(super) fn browser(&self) -> impl Iterator<Item = String> {
-        let said = |key| Some(self.capabilities[key].as_str()?.to_owned());
-        ["browserName", "browserVersion"].into_iter().filter_map(said)
+        ["browserName", "browserVersion"].into_iter().filter_map(|key| self.client.capability(key))
     }
 
     /// Their handles, in the driver's order.
     pub(super) async fn windows(&self, health: &Health) -> Result<Vec<String>, Error> {
-        self.guarded(health, async { Ok(self.client.windows().await?) }).await
+        self.guarded(health, async { Ok(self.aside.windows().await?) }).await
     }
 
     pub(super) async fn guarded<T>(
@@ -136,13 +157,21 @@ impl Page {
         let in_this_window = async {
             let mut current = driver.current.lock().await;
             // Unknown until the command has ended, in case this future is dropped in between.
-            if current.take().as_ref() != Some(&self.handle) {
-                driver.client.switch_to(&self.handle).await?;
-            }
-            for &frame in &self.frames {
-                driver.client.post("frame", json!({ "id": frame })).await?;
-            }
-            let answer = command(&driver.client).await;
+            let is_there = current.take().as_ref() == Some(&self.handle);
+            let work = async {
+                if !is_there {
+                    driver.client.switch_to(&self.handle).await?;
+                    // Its plugin stays in the frame that `raw`'s client has entered.
+                    if self.session.engine == Engine::Embedded {
+                        driver.client.post("frame", json!({ "id": null })).await?;
+                    }
+                }
+                for &frame in &self.frames {
+                    driver.client.post("frame", json!({ "id": frame })).await?;
+                }
+                Ok(command(&driver.client).await)
+            };
+            let answer = self.unless_blocked(work).await?;
             // Switching to a window is also the way out of a frame.
             *current = self.frames.is_empty().then(|| self.handle.clone());
             Ok(answer?)
@@ -155,7 +184,12 @@ impl Page {
                 result => result,
             }
         };
-        driver.guarded(&self.session.health, explained).await
+        match driver.guarded(&self.session.health, explained).await {
+            Err(error) if status(&error) == Some("unexpected alert open") => {
+                Err(self.interruption().await)
+            }
+            result => result,
+        }
     }
 
     async fn has_closed(&self, error: &Error) -> bool {
@@ -170,13 +204,17 @@ impl Page {
         }
     }
 
-    /// Runs the body of a function whose last argument takes the result.
+    /// Runs the body of a function whose last argument takes the result, which must not be null.
     pub(crate) async fn evaluate(
         &self,
         script: &str,
         arguments: Vec<Value>,
     ) -> Result<Value, Error> {
-        self.post("execute/async", json!({ "script": script, "args": arguments })).await
+        match self.post("execute/async", json!({ "script": script, "args": arguments })).await? {
+            // What a driver says of a script during which a dialog opens.
+            Value::Null => Err(self.interruption().await),
+            result => Ok(result),
+        }
     }
 
     pub(super) async fn post(&self, path: &str, body: Value) -> Result<Value, Error> {
@@ -184,30 +222,34 @@ impl Page {
     }
 
     pub(super) async fn perform(&self, steps: &[Step]) -> Result<(), Error> {
-        for request in self.session.devices.requests(steps) {
-            self.post("actions", json!({ "actions": [request] })).await.map_err(input_refused)?;
+        let devices = &self.session.devices;
+        let (lead_up, deed, rest) = in_three_parts(steps);
+        self.act(&[&devices.begin(steps), lead_up].concat()).await?;
+        self.act(deed).await?;
+        match self.act(rest).await {
+            Ok(()) => devices.finished(),
+            Err(error) if dialog_is_open(&error) && !deed.is_empty() => devices.owe_only(rest),
+            Err(error) => return Err(error),
         }
-        self.session.devices.finished();
         Ok(())
     }
 
-    /// Another client of the session, which is switched to this window.
-    #[cfg(feature = "raw")]
-    pub(crate) async fn client(&self) -> Result<fantoccini::Client, Error> {
-        let id = self.send(|client| async { Ok(client.id.clone()) }).await?;
-        let driver = self.session.driver()?;
-        // Its user may switch to another window without our knowing.
-        *driver.current.lock().await = None;
-
-        let mut connector = hyper_util::client::legacy::connect::HttpConnector::new();
-        connector.set_nodelay(true);
-        let url = format!("http://127.0.0.1:{}", driver.port);
-        let joined = fantoccini::Client::with_existing_session(&url, &id, connector).await;
-        let client = joined.map_err(DriverError::broken)?;
-        // Or it would end the session when it is dropped.
-        client.persist().await.map_err(DriverError::broken)?;
-        Ok(client)
+    async fn act(&self, steps: &[Step]) -> Result<(), Error> {
+        for request in to_requests(steps) {
+            self.post("actions", json!({ "actions": [request] })).await.map_err(input_refused)?;
+        }
+        Ok(())
     }
+}
+
+/// Answers the dialog of the client's current window. `false` if that takes no text.
+pub(super) async fn answer_dialog(client: &Client, reply: &Reply) -> Result<bool, DriverError> {
+    if let Reply::Text(text) = reply
+        && !client.fill_dialog(text).await?
+    {
+        return Ok(false);
+    }
+    client.close_dialog(!matches!(reply, Reply::Dismiss)).await.map(|()| true)
 }
 
 /// The errors that a command gets when the app or its web process goes in the middle of it. The

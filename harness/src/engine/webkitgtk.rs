@@ -7,20 +7,21 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use super::capability::Capability::*;
+use super::dialog::{Blocks, Reply};
 use super::health::Health;
 use super::inspected::Inspected;
 use super::link::Link;
-use super::session::Session;
+use super::session::{Page, Session};
 use super::webdriver::{self, WebDriver, status};
 use super::{Input, OnPage, Pending, Prepared, Spec, Start, hold};
 use crate::config::file::Engine;
-use crate::error::{Error, IoContext};
+use crate::error::{Error, ErrorKind, IoContext};
 use crate::protocol::pages::Pages;
-use crate::protocol::relay;
+use crate::protocol::relay::Relay;
 use crate::protocol::webdriver::Client;
 use crate::sandbox::platform::{self, ProcessId};
 use crate::sandbox::port::{self, OwnedPort, Port};
@@ -130,41 +131,41 @@ async fn launch(unstarted: Unstarted, start: Start<'_>) -> Result<Session, Error
     let attach = async {
         let listener =
             TcpListener::bind("127.0.0.1:0").await.could_not("listen on", "127.0.0.1")?;
-        let relay = listener.local_addr().could_not("listen on", "127.0.0.1")?;
-        let target = [format!("--target={relay}")];
+        let address = listener.local_addr().could_not("listen on", "127.0.0.1")?;
+        let target = [format!("--target={address}")];
         // It starts while the app does, and does nothing until it is asked for a session.
         let driver = async {
             let driver = webdriver::start(engine, sandbox, driver, &target, deadline).await?;
             Ok((driver.0.kill_on_drop(), driver))
         };
-        let ((owner, automation, pages), (if_abandoned, driver)) =
+        let ((owner, relay), (if_abandoned, driver)) =
             tokio::try_join!(inspect(&app, inspector, on_page, deadline), driver)?;
         let open = WebDriver::open(driver, Default::default(), &health, deadline);
         // The driver connects as it opens the session, so the relay need not listen after that.
         let driver = tokio::select! {
             driver = open => driver?,
-            Err(error) = relay::serve(listener, automation, pages) => {
-                return Err(error).could_not("accept the driver on", relay.to_string());
+            Err(error) = relay.serve(listener) => {
+                return Err(error).could_not("accept the driver on", address.to_string());
             }
         };
         if let Some(url) = &url {
             deadline.limit("the browser does not answer", visit(&driver.client, url)).await?;
         }
         if_abandoned.disarm();
-        Ok(Session::new(engine, app.clone(), owner, health.clone(), link(driver, &health)))
+        Ok(Session::new(engine, app.clone(), owner, health.clone(), link(driver, relay, &health)))
     };
     let session = health.guard(attach).await?;
     if_abandoned.disarm();
     Ok(session)
 }
 
-/// Waits for the app's first page. Gives the process that has it, and what a relay needs.
+/// Waits for the app's first page. Gives the process that has it, and a relay for its driver.
 pub(super) async fn inspect(
     app: &Child,
     inspector: Port,
     on_page: OnPage,
     deadline: Deadline,
-) -> Result<(ProcessId, SocketAddr, Arc<Pages>), Error> {
+) -> Result<(ProcessId, Arc<Relay>), Error> {
     let inspector = inspector.taken_by(app, deadline).await?;
     let on_page = Box::new(move |inspector| on_page(Inspected::WebKit(inspector)));
     let pages = Arc::new(Pages::new(inspector, on_page));
@@ -180,12 +181,16 @@ pub(super) async fn inspect(
     // All that the driver and the inspectors hear passes through WebKit's connection to itself. A
     // message waits there until the last is acknowledged, which Linux puts off for 40 ms.
     platform::send_at_once(inspector.holder, &[automation, inspector.address]);
-    Ok((inspector.holder, automation, pages))
+    Ok((inspector.holder, Relay::to(automation, pages)))
 }
 
-pub(super) fn link(driver: WebDriver, health: &Arc<Health>) -> impl Link + use<> {
+pub(super) fn link(
+    driver: WebDriver,
+    relay: Arc<Relay>,
+    health: &Arc<Health>,
+) -> impl Link + use<> {
     tokio::spawn(heartbeat(driver.client.clone(), driver.process.clone(), health.clone()));
-    WebKit(driver)
+    WebKit { driver, relay }
 }
 
 /// The browser starts on a blank page, since an inspector cannot attach to a tab that has none. It
@@ -201,28 +206,88 @@ async fn visit(client: &Client, url: &str) -> Result<(), Error> {
     Ok(())
 }
 
-struct WebKit(WebDriver);
+struct WebKit {
+    driver: WebDriver,
+    relay: Arc<Relay>,
+}
+
+impl WebKit {
+    /// The result of a command for a window's dialog, or `None` if that has none that it fits.
+    /// The driver has these commands too, but hangs as it switches to a window that shows one.
+    async fn ask(
+        &self,
+        page: &Page,
+        method: &str,
+        mut params: Value,
+    ) -> Result<Option<Value>, Error> {
+        params["browsingContextHandle"] = page.handle.as_str().into();
+        let Some(mut reply) = self.relay.ask(method, params).await else { return Ok(None) };
+        let Some(problem) = reply["error"]["message"].as_str() else {
+            return Ok(Some(reply["result"].take()));
+        };
+        match problem.split(';').next() {
+            Some("NoJavaScriptDialog" | "ElementNotInteractable") => Ok(None),
+            Some("WindowNotFound") => {
+                Err(ErrorKind::WindowClosed { label: page.label().into() }.into())
+            }
+            _ => Err(ErrorKind::Inspector { problem: format!("{method}: {problem}") }.into()),
+        }
+    }
+}
 
 impl Link for WebKit {
     fn driver(&self) -> Option<&WebDriver> {
-        Some(&self.0)
+        Some(&self.driver)
     }
 
     fn version(&self, session: &Session) -> String {
         // The driver names only the layer above WebKit, whose own version is in no answer.
         let library = platform::loaded_library(session.owner.pid, "libwebkit");
-        self.0.browser().chain(library).collect::<Vec<_>>().join(" ")
+        self.driver.browser().chain(library).collect::<Vec<_>>().join(" ")
     }
 
     fn windows<'a>(&'a self, session: &'a Session) -> Pending<'a, Vec<String>> {
         // WebKit lists the newest first.
-        Box::pin(async { Ok(self.0.windows(&session.health).await?.into_iter().rev().collect()) })
+        Box::pin(async {
+            Ok(self.driver.windows(&session.health).await?.into_iter().rev().collect())
+        })
+    }
+
+    fn dialog<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<String>> {
+        Box::pin(page.session.health.guard(async {
+            let result = self.ask(page, "messageOfCurrentJavaScriptDialog", json!({})).await?;
+            Ok(result.map(|it| it["message"].as_str().unwrap_or_default().to_owned()))
+        }))
+    }
+
+    fn answer_dialog<'a>(&'a self, page: &'a Page, reply: &'a Reply) -> Pending<'a, bool> {
+        Box::pin(async move {
+            if let Reply::Text(text) = reply {
+                let fill = self.ask(
+                    page,
+                    "setUserInputForCurrentJavaScriptPrompt",
+                    json!({ "userInput": text }),
+                );
+                if fill.await?.is_none() {
+                    return Ok(false);
+                }
+            }
+            let method = match reply {
+                Reply::Dismiss => "dismissCurrentJavaScriptDialog",
+                Reply::Accept | Reply::Text(_) => "acceptCurrentJavaScriptDialog",
+            };
+            self.ask(page, method, json!({})).await.map(|_| true)
+        })
+    }
+
+    fn dialog_blocks(&self) -> Blocks {
+        Blocks::ItsProcess
     }
 
     fn take_pulse<'a>(&'a self, session: &'a Session) -> Pending<'a, ()> {
         Box::pin(async {
-            if self.0.process.status().is_none()
-                && tokio::time::timeout(PULSE, is_lost(&self.0.client)).await == Ok(true)
+            if self.driver.process.status().is_none()
+                && tokio::time::timeout(PULSE, is_lost(&self.driver.client)).await == Ok(true)
             {
                 session.health.lost_session().await;
             }

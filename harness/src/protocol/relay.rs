@@ -1,83 +1,160 @@
-//! A relay between the driver and the app, to learn of new windows: while a driver is attached,
-//! WebKit tells nobody else.
+//! A relay between the driver and the app. While a driver is attached, WebKit tells nobody else of
+//! new windows, and takes automation commands from nobody else.
 //!
-//! The format is WebKit's own and may change. So bytes are passed on before they are read, and
-//! what cannot be read costs only the inspectors of later windows.
+//! The format is WebKit's own and may change. A stream that starts in another way is passed on
+//! unread, which costs only the page's dialogs and the inspectors of later windows.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{mpsc, oneshot};
 
 use super::pages::Pages;
 
-/// A big-endian length of what follows, and a byte of flags.
+/// A big-endian length of what follows, and a byte of flags. Then come a name and a GVariant.
 const HEADER: usize = 5;
+const START: &[u8] = b"StartAutomationSession\0";
 const LIST: &[u8] = b"SetTargetList\0";
-const LONGEST_LIST: usize = 16 << 20;
+const COMMAND: &[u8] = b"SendMessageToBackend\0";
+const REPLY: &[u8] = b"SendMessageToFrontend\0";
 
-/// Passes each connection on to `app`. Those that were made outlive this future.
-pub(crate) async fn serve(
-    listener: TcpListener,
+/// A command and a reply are of type `(tts)`: a connection, a target, and JSON.
+const ADDRESS: usize = 16;
+
+/// The driver numbers its commands from 1.
+const FIRST_ID: u64 = 1 << 30;
+
+pub(crate) struct Relay {
     app: SocketAddr,
     pages: Arc<Pages>,
-) -> io::Result<Infallible> {
-    loop {
-        tokio::spawn(pass_on(listener.accept().await?.0, app, pages.clone()));
-    }
+    commands: Mutex<Commands>,
 }
 
-async fn pass_on(mut driver: TcpStream, app: SocketAddr, pages: Arc<Pages>) -> io::Result<()> {
-    let mut app = TcpStream::connect(app).await?;
-    driver.set_nodelay(true)?;
-    app.set_nodelay(true)?;
-    let ((mut from_driver, mut to_driver), (mut from_app, mut to_app)) =
-        (driver.split(), app.split());
-    let answers = async {
-        let (mut scanner, mut buffer) = (Scanner::default(), vec![0; 64 << 10]);
-        while let count @ 1.. = from_app.read(&mut buffer).await? {
-            to_driver.write_all(&buffer[..count]).await?;
-            scanner.read(&buffer[..count], |connection, list| pages.update(connection, list));
-        }
-        Ok(())
-    };
-    tokio::select! {
-        ended = tokio::io::copy(&mut from_driver, &mut to_app) => ended.map(drop),
-        ended = answers => ended,
-    }
-}
-
-/// Finds the lists of pages in a stream of messages, and keeps nothing of the others.
+/// Our own automation commands.
 #[derive(Default)]
-struct Scanner {
-    unread: Vec<u8>,
-    to_skip: usize,
+struct Commands {
+    /// All that comes before the JSON in the driver's commands, and the way to the app.
+    route: Option<(Vec<u8>, mpsc::UnboundedSender<Vec<u8>>)>,
+    sent: u64,
+    unanswered: BTreeMap<u64, oneshot::Sender<Value>>,
 }
 
-impl Scanner {
-    fn read(&mut self, bytes: &[u8], mut on_list: impl FnMut(u64, &[u64])) {
-        let skipped = self.to_skip.min(bytes.len());
-        self.to_skip -= skipped;
-        self.unread.extend_from_slice(&bytes[skipped..]);
-        let mut rest = self.unread.as_slice();
-        while let Some((&[a, b, c, d, _], body)) = rest.split_first_chunk::<HEADER>() {
-            let length = u32::from_be_bytes([a, b, c, d]) as usize;
-            let so_far = &body[..length.min(body.len())];
-            let may_be_list = so_far.iter().zip(LIST).all(|(one, other)| one == other);
-            if so_far.len() < length && may_be_list && length <= LONGEST_LIST {
-                break;
-            }
-            self.to_skip = length - so_far.len();
-            let list = so_far.strip_prefix(LIST).filter(|_| self.to_skip == 0);
-            if let Some((connection, pages)) = list.and_then(pages_in) {
-                on_list(connection, &pages);
-            }
-            rest = &body[so_far.len()..];
+impl Relay {
+    pub(crate) fn to(app: SocketAddr, pages: Arc<Pages>) -> Arc<Self> {
+        Arc::new(Self { app, pages, commands: Mutex::default() })
+    }
+
+    /// Passes each connection on to the app. Those that were made outlive this future.
+    pub(crate) async fn serve(self: &Arc<Self>, listener: TcpListener) -> io::Result<Infallible> {
+        loop {
+            tokio::spawn(self.clone().pass_on(listener.accept().await?.0));
         }
-        self.unread.drain(..self.unread.len() - rest.len());
+    }
+
+    /// Sends a command of the domain `Automation` past the driver, and gives the whole reply.
+    /// `None` if the app cannot be reached in this way.
+    pub(crate) async fn ask(&self, method: &str, params: Value) -> Option<Value> {
+        let reply = self.commands.lock().unwrap().send(method, params)?;
+        reply.await.ok()
+    }
+
+    async fn pass_on(self: Arc<Self>, mut driver: TcpStream) -> io::Result<()> {
+        let mut app = TcpStream::connect(self.app).await?;
+        driver.set_nodelay(true)?;
+        app.set_nodelay(true)?;
+        let mut start = [0; HEADER + START.len()];
+        driver.read_exact(&mut start).await?;
+        if !start.ends_with(START) {
+            app.write_all(&start).await?;
+            return tokio::io::copy_bidirectional(&mut driver, &mut app).await.map(drop);
+        }
+        let ((from_driver, mut to_driver), (from_app, mut to_app)) = (driver.split(), app.split());
+        let (mut from_driver, mut from_app) =
+            (BufReader::new(start.chain(from_driver)), BufReader::new(from_app));
+        // Whole messages, so that none of ours lands in the middle of one of the driver's.
+        let (queue, mut queued) = mpsc::unbounded_channel();
+        let collect = async {
+            loop {
+                let message = next_message(&mut from_driver).await?;
+                self.commands.lock().unwrap().learn_route(&message, &queue);
+                let _ = queue.send(message);
+            }
+        };
+        let deliver = async {
+            while let Some(message) = queued.recv().await {
+                to_app.write_all(&message).await?;
+            }
+            Ok(())
+        };
+        let answer = async {
+            loop {
+                let message = next_message(&mut from_app).await?;
+                // The driver would crash on a reply that it has not asked for.
+                if !self.commands.lock().unwrap().take_reply(&message) {
+                    to_driver.write_all(&message).await?;
+                }
+                let list = message[HEADER..].strip_prefix(LIST).and_then(pages_in);
+                list.into_iter()
+                    .for_each(|(connection, list)| self.pages.update(connection, &list));
+            }
+        };
+        let ended = tokio::select! {
+            ended = collect => ended,
+            ended = deliver => ended,
+            ended = answer => ended,
+        };
+        *self.commands.lock().unwrap() = Commands::default();
+        ended
+    }
+}
+
+/// With its header.
+async fn next_message(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<Vec<u8>> {
+    let length = stream.read_u32().await?;
+    let mut message = vec![0; HEADER + length as usize];
+    message[..4].copy_from_slice(&length.to_be_bytes());
+    stream.read_exact(&mut message[4..]).await?;
+    Ok(message)
+}
+
+impl Commands {
+    fn learn_route(&mut self, message: &[u8], queue: &mpsc::UnboundedSender<Vec<u8>>) {
+        if self.route.is_none() && message[HEADER..].starts_with(COMMAND) {
+            let start = message.get(..HEADER + COMMAND.len() + ADDRESS);
+            self.route = start.map(|start| (start.to_vec(), queue.clone()));
+        }
+    }
+
+    fn send(&mut self, method: &str, params: Value) -> Option<oneshot::Receiver<Value>> {
+        let (start, queue) = self.route.as_ref()?;
+        let id = FIRST_ID + self.sent;
+        let json = json!({ "id": id, "method": format!("Automation.{method}"), "params": params });
+        let mut message = [start, json.to_string().as_bytes(), b"\0"].concat();
+        let length = u32::try_from(message.len() - HEADER).ok()?;
+        message[..4].copy_from_slice(&length.to_be_bytes());
+        queue.send(message).ok()?;
+        let (answer, reply) = oneshot::channel();
+        self.sent += 1;
+        self.unanswered.insert(id, answer);
+        Some(reply)
+    }
+
+    /// Whether it is the reply to one of these.
+    fn take_reply(&mut self, message: &[u8]) -> bool {
+        let mut take = || {
+            let variant =
+                message[HEADER..].strip_prefix(REPLY).filter(|_| !self.unanswered.is_empty())?;
+            let json = variant.get(ADDRESS..)?.strip_suffix(b"\0")?;
+            let reply: Value = super::json::parse(&String::from_utf8_lossy(json)).ok()?;
+            Some(self.unanswered.remove(&reply["id"].as_u64()?)?.send(reply))
+        };
+        take().is_some()
     }
 }
 
@@ -110,32 +187,40 @@ mod tests {
         message(LIST, &variant)
     }
 
+    #[test]
+    fn the_pages_in_a_list_are_found() {
+        let list = list(&[(2, "WebPage"), (1, "Automation"), (300, "WebPage")]);
+        assert_eq!(pages_in(&list[HEADER + LIST.len()..]), Some((1, vec![2, 300])));
+    }
+
+    #[test]
+    fn a_command_of_ours_goes_the_drivers_way_and_only_its_reply_is_kept_from_the_driver() {
+        let with_json =
+            |name, json: &str| message(name, &[&[7; ADDRESS], json.as_bytes(), b"\0"].concat());
+        let (mut commands, (queue, mut queued)) = (Commands::default(), mpsc::unbounded_channel());
+        assert!(commands.send("early", json!({})).is_none());
+        commands.learn_route(&with_json(COMMAND, r#"{"id":1}"#), &queue);
+        let mut reply = commands.send("ask", json!(2)).unwrap();
+        let sent = json!({ "id": FIRST_ID, "method": "Automation.ask", "params": 2 });
+        assert_eq!(queued.try_recv().unwrap(), with_json(COMMAND, &sent.to_string()));
+
+        assert!(!commands.take_reply(&with_json(REPLY, r#"{"id":1}"#)));
+        assert!(
+            commands.take_reply(&with_json(REPLY, &format!(r#"{{"result":3,"id":{FIRST_ID}}}"#)))
+        );
+        assert_eq!(reply.try_recv().unwrap()["result"], 3);
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn lists_are_found_however_the_stream_is_cut(size in 1..200usize) {
-            let stream = [
-                list(&[(1, "Automation"), (2, "WebPage")]),
-                message(b"SendMessageToFrontend\0", &list(&[(9, "WebPage")])),
-                message(b"Set\0", b""),
-                list(&[(2, "WebPage"), (1, "Automation"), (300, "WebPage")]),
-            ]
-            .concat();
-            let (mut scanner, mut lists) = (Scanner::default(), Vec::new());
-            for part in stream.chunks(size) {
-                scanner.read(part, |connection, pages| lists.push((connection, pages.to_vec())));
-            }
-            prop_assert_eq!(lists, [(1, vec![2]), (1, vec![2, 300])]);
-        }
-
-        #[test]
-        fn another_format_gives_no_list_and_is_not_hoarded(parts in any::<Vec<Vec<u8>>>()) {
-            let mut scanner = Scanner::default();
-            for part in parts {
-                scanner.read(&part, |_, _| panic!("this is no list"));
-                prop_assert!(scanner.unread.len() < HEADER + LIST.len());
-            }
+        fn a_message_of_another_form_is_left_to_the_driver(body in any::<Vec<u8>>()) {
+            let mut commands = Commands::default();
+            commands.unanswered.insert(FIRST_ID, oneshot::channel().0);
+            commands.learn_route(&message(COMMAND, &body), &mpsc::unbounded_channel().0);
+            prop_assert!(!commands.take_reply(&message(REPLY, &body)));
+            prop_assert!(pages_in(&body).is_none_or(|(_, pages)| pages.is_empty()));
         }
     }
 }

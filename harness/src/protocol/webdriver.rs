@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use futures_util::future::{BoxFuture, FutureExt, Shared};
 use http::Method;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
@@ -20,17 +21,39 @@ type Answer<T = Value> = Result<T, DriverError>;
 #[derive(Clone)]
 pub(crate) struct Client {
     connection: Arc<Mutex<Connection>>,
-    pub id: Arc<str>,
+    /// The driver's answer to the request for the session.
+    opened: Shared<BoxFuture<'static, Arc<Answer>>>,
 }
 
 impl Client {
-    /// Also gives the capabilities that the session has.
-    pub(crate) async fn open(port: OwnedPort, wanted: &Capabilities) -> Answer<(Self, Value)> {
+    /// The session is asked for when it is first needed, and commands wait for it.
+    pub(crate) fn new(port: OwnedPort, wanted: &Capabilities) -> Self {
         let connection = Arc::new(Mutex::new(Connection::to(port)));
         let body = json!({ "capabilities": { "alwaysMatch": wanted, "firstMatch": [{}] } });
-        let mut opened = send(&connection, Method::POST, "/session".into(), Some(body)).await?;
-        let id = text(&opened["sessionId"])?.into();
-        Ok((Self { connection, id }, opened["capabilities"].take()))
+        let first = connection.clone();
+        let open = async move { send(&first, Method::POST, "/session".into(), Some(body)).await };
+        Self { connection, opened: open.map(Arc::new).boxed().shared() }
+    }
+
+    /// Waits until the session is open.
+    pub(crate) async fn id(&self) -> Answer<String> {
+        match &*self.opened.clone().await {
+            Ok(opened) => text(&opened["sessionId"]),
+            Err(DriverError { code, message }) => {
+                Err(DriverError { code: code.clone(), message: message.clone() })
+            }
+        }
+    }
+
+    /// One that the session has, if it is open.
+    pub(crate) fn capability(&self, name: &str) -> Option<String> {
+        let opened = self.opened.clone().now_or_never()?;
+        Some(opened.as_ref().as_ref().ok()?["capabilities"][name].as_str()?.to_owned())
+    }
+
+    /// The same session, on a connection that no command of this one's holds up.
+    pub(crate) fn beside(&self, port: OwnedPort) -> Self {
+        Self { connection: Arc::new(Mutex::new(Connection::to(port))), opened: self.opened.clone() }
     }
 
     pub(crate) async fn get(&self, path: &str) -> Answer {
@@ -42,7 +65,7 @@ impl Client {
     }
 
     async fn send(&self, method: Method, path: &str, body: Option<Value>) -> Answer {
-        send(&self.connection, method, format!("/session/{}/{path}", self.id), body).await
+        send(&self.connection, method, format!("/session/{}/{path}", self.id().await?), body).await
     }
 
     /// Their handles, in the driver's order.
@@ -67,6 +90,27 @@ impl Client {
         let url = text(&self.get("url").await?)?;
         // WebKit's answer for a window that has loaded nothing.
         Ok(if url.is_empty() { "about:blank".into() } else { url })
+    }
+
+    /// The message of the current window's `alert`, `confirm` or `prompt`.
+    pub(crate) async fn dialog(&self) -> Answer<Option<String>> {
+        match self.get("alert/text").await {
+            Ok(message) => Ok(Some(message.as_str().unwrap_or_default().to_owned())),
+            Err(error) if error.code.as_deref() == Some("no such alert") => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// `false` if the dialog takes no text.
+    pub(crate) async fn fill_dialog(&self, text: &str) -> Answer<bool> {
+        match self.post("alert/text", json!({ "text": text })).await {
+            Err(error) if error.code.as_deref() == Some("element not interactable") => Ok(false),
+            filled => filled.map(|_| true),
+        }
+    }
+
+    pub(crate) async fn close_dialog(&self, accept: bool) -> Answer<()> {
+        self.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await.map(drop)
     }
 
     /// As a PNG.

@@ -1,24 +1,52 @@
-//! The system's message dialogs and file pickers.
+//! The system's message dialogs and file pickers, and the page's `alert`, `confirm` and `prompt`.
 
 use std::fmt;
 use std::path::Path;
 
+use futures_util::future::{FutureExt, select_ok};
+
 use crate::app::App;
 use crate::app::action::Action;
+use crate::app::closing::has_quit;
 use crate::engine::capability::Capability;
+use crate::engine::dialog::{PageDialog, Reply, dialog_is_open};
+use crate::engine::session::{page_is_changing, window_is_gone};
 use crate::error::{Error, excerpt};
 use crate::sandbox::gtk::dialog::Dialog;
+use crate::sandbox::gtk::labelled;
+use crate::wait::{Deadline, Seen};
 
-/// A message dialog or a file picker, as it was when [`App::native_dialog`] found it. Each answer
-/// returns once the dialog has closed.
+/// Each engine words them in its own way, and WebDriver does not tell an alert from a question.
+const PAGES_BUTTONS: [(&str, Reply); 2] = [("Cancel", Reply::Dismiss), ("OK", Reply::Accept)];
+
+/// A message dialog, a file picker, or a page's `alert`, `confirm` or `prompt`, as it was when
+/// [`App::native_dialog`] found it. Each answer returns once the dialog has closed.
 #[derive(Clone)]
 pub struct NativeDialog {
     app: App,
-    dialog: Dialog,
+    dialog: Source,
+}
+
+#[derive(Clone)]
+enum Source {
+    System(Dialog),
+    Page(PageDialog),
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::System(dialog) => dialog.surface.fmt(f),
+            Self::Page(dialog) => dialog.fmt(f),
+        }
+    }
 }
 
 impl App {
-    /// Waits for the app to show a native dialog. Of several, it gives the one on top.
+    /// Waits for the app to show a native dialog, or for the page in any of its windows to call
+    /// `alert`, `confirm` or `prompt`. Of several native dialogs, it gives the one on top.
+    ///
+    /// A dialog that is still open at the test's end fails the test.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -31,15 +59,70 @@ impl App {
     pub fn native_dialog(&self) -> Action<NativeDialog> {
         let app = self.clone();
         self.stage.action("wait for a native dialog", move |deadline| async move {
-            app.page.require(Capability::NativeDialogs)?;
-            let dialog = app.session().health.guard(app.toolkit().dialog(deadline)).await?;
+            let dialog = app.session().health.guard(app.find_dialog(deadline)).await?;
             Ok(NativeDialog { app, dialog })
         })
+    }
+
+    async fn find_dialog(&self, deadline: Deadline) -> Result<Source, Error> {
+        let session = &self.page.session;
+        let sees_the_systems = session.engine.has(Capability::NativeDialogs);
+        let none = match sees_the_systems {
+            true => "the app shows no native dialog".into(),
+            false => format!(
+                "the app shows no native dialog; the `{}` engine sees only the page's `alert`, `confirm` and `prompt`",
+                session.engine.name()
+            ),
+        };
+        let look = || async {
+            let dialog = session.dialog().await?.map(Source::Page);
+            Ok(dialog.map_or_else(|| Seen::Waiting(none.clone()), Seen::Ready))
+        };
+        if !sees_the_systems {
+            return deadline.poll(look).await;
+        }
+        // Side by side, since the driver may be held up by what the other is about to find.
+        let failure = std::sync::OnceLock::new();
+        let of_system = async {
+            let found = self.toolkit().dialog(deadline).await;
+            found.map(Source::System).map_err(|error| drop(failure.set(error)))
+        };
+        let of_page = async { deadline.poll(look).await.map_err(drop) };
+        let found = select_ok([of_system.boxed(), of_page.boxed()]).await.map(|(first, _)| first);
+        found.map_err(|()| failure.into_inner().expect("both have failed"))
+    }
+
+    async fn reply(
+        &self,
+        dialog: &PageDialog,
+        reply: &Reply,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        let answer = async {
+            dialog.answer(reply).await?;
+            let go_on = async {
+                dialog.page.release().await?;
+                self.finish_launch(deadline).await
+            };
+            match go_on.await {
+                // These are what an answer leads to.
+                Err(error)
+                    if dialog_is_open(&error)
+                        || page_is_changing(&error)
+                        || window_is_gone(&error)
+                        || has_quit(&error) =>
+                {
+                    Ok(())
+                }
+                result => result,
+            }
+        };
+        self.answering(deadline, deadline.limit("the app does not answer", answer)).await
     }
 }
 
 impl NativeDialog {
-    /// The dialog's title.
+    /// The dialog's title. A page's has none.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -48,7 +131,10 @@ impl NativeDialog {
     /// # Ok(()) }
     /// ```
     pub fn title(&self) -> &str {
-        &self.dialog.surface.title
+        match &self.dialog {
+            Source::System(dialog) => &dialog.surface.title,
+            Source::Page(_) => "",
+        }
     }
 
     /// What a message dialog says under its title. A file picker says nothing.
@@ -60,10 +146,14 @@ impl NativeDialog {
     /// # Ok(()) }
     /// ```
     pub fn message(&self) -> &str {
-        &self.dialog.message
+        match &self.dialog {
+            Source::System(dialog) => &dialog.message,
+            Source::Page(dialog) => &dialog.message,
+        }
     }
 
-    /// The labels of its buttons, from the left.
+    /// The labels of its buttons, from the left. A page's dialog has `Cancel` and `OK` on every
+    /// engine, and either closes an `alert`.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -72,7 +162,10 @@ impl NativeDialog {
     /// # Ok(()) }
     /// ```
     pub fn buttons(&self) -> Vec<&str> {
-        self.dialog.buttons()
+        match &self.dialog {
+            Source::System(dialog) => dialog.buttons(),
+            Source::Page(_) => PAGES_BUTTONS.map(|(label, _)| label).into(),
+        }
     }
 
     /// Presses the button that has exactly this label.
@@ -86,9 +179,43 @@ impl NativeDialog {
     #[track_caller]
     pub fn click(&self, button: &str) -> Action<()> {
         let (Self { app, dialog }, button) = (self.clone(), button.to_owned());
-        let what = format!("click on {:?} in {}", excerpt(&button), dialog.surface);
+        let what = format!("click on {:?} in {dialog}", excerpt(&button));
         self.app.stage.action(what, move |deadline| async move {
-            app.answering(deadline, app.toolkit().click(&dialog, &button, deadline)).await
+            match &dialog {
+                Source::System(dialog) => {
+                    app.answering(deadline, app.toolkit().click(dialog, &button, deadline)).await
+                }
+                Source::Page(dialog) => {
+                    let (_, reply) =
+                        labelled(&PAGES_BUTTONS, |it| it.0, &button, "button")?.clone();
+                    app.reply(dialog, &reply, deadline).await
+                }
+            }
+        })
+    }
+
+    /// Types `text` into a page's `prompt`, in place of what that suggests, and presses OK.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.role("button", "Rename").click().await?;
+    /// app.native_dialog().await?.answer("Ada").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn answer(&self, text: &str) -> Action<()> {
+        let (Self { app, dialog }, text) = (self.clone(), text.to_owned());
+        // Without the text, which may be a password.
+        self.app.stage.action(format!("answer {dialog}"), move |deadline| async move {
+            let Source::Page(prompt) = &dialog else {
+                let fix = "`click` one of its buttons, or `choose` a picker's path";
+                return Err(Error::misuse(format_args!("{dialog} is not a prompt"), fix));
+            };
+            if text.contains(['\n', '\r', '\0']) {
+                return Err(Error::misuse("a prompt takes one line of text, with no NUL", ""));
+            }
+            app.reply(prompt, &Reply::Text(text), deadline).await
         })
     }
 
@@ -106,14 +233,18 @@ impl NativeDialog {
     pub fn choose(&self, path: impl AsRef<Path>) -> Action<()> {
         let Self { app, dialog } = self.clone();
         let path = app.stage.sandbox.world.home.join(path);
-        let what = format!("choose {:?} in {}", excerpt(path.display()), dialog.surface);
+        let what = format!("choose {:?} in {dialog}", excerpt(path.display()));
         self.app.stage.action(what, move |deadline| async move {
             const LONGEST: usize = 4095;
+            let Source::System(picker) = &dialog else {
+                let fix = "use `click`, `answer` or `cancel`";
+                return Err(Error::misuse(format_args!("{dialog} is not a file picker"), fix));
+            };
             let typable = |path: &&str| !path.contains('\0') && path.len() <= LONGEST;
             let path = path.to_str().filter(typable).ok_or_else(|| {
                 Error::misuse("a picker takes a path of UTF-8, with no NUL and under 4 KiB", "")
             })?;
-            app.answering(deadline, app.toolkit().choose_path(&dialog, path, deadline)).await
+            app.answering(deadline, app.toolkit().choose_path(picker, path, deadline)).await
         })
     }
 
@@ -128,8 +259,13 @@ impl NativeDialog {
     #[track_caller]
     pub fn cancel(&self) -> Action<()> {
         let Self { app, dialog } = self.clone();
-        self.app.stage.action(format!("cancel {}", dialog.surface), move |deadline| async move {
-            app.answering(deadline, app.toolkit().dismiss(&dialog, deadline)).await
+        self.app.stage.action(format!("cancel {dialog}"), move |deadline| async move {
+            match &dialog {
+                Source::System(dialog) => {
+                    app.answering(deadline, app.toolkit().dismiss(dialog, deadline)).await
+                }
+                Source::Page(dialog) => app.reply(dialog, &Reply::Dismiss, deadline).await,
+            }
         })
     }
 }

@@ -4,6 +4,7 @@
 use crate::app::closing::has_quit;
 use crate::app::focus::Needs;
 use crate::app::window::Window;
+use crate::engine::dialog::dialog_is_open;
 use crate::engine::keys::{Chord, Key};
 use crate::engine::session::{Page, page_is_changing, window_is_gone};
 use crate::error::Error;
@@ -32,14 +33,17 @@ impl Window {
         // takes the same way, so each that comes back has seen at least one more event through.
         let handled = async {
             for _ in 0..2 * keys.len() {
-                focused.evaluate("arguments[0]()", Vec::new()).await?;
+                focused.evaluate("arguments[0](true)", Vec::new()).await?;
             }
             Ok(())
         };
         match deadline.limit("the keys were pressed, but the page does not answer", handled).await {
             // These are what shortcuts are for.
             Err(error)
-                if page_is_changing(&error) || window_is_gone(&error) || has_quit(&error) =>
+                if page_is_changing(&error)
+                    || window_is_gone(&error)
+                    || has_quit(&error)
+                    || dialog_is_open(&error) =>
             {
                 Ok(true)
             }

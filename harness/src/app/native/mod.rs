@@ -2,8 +2,12 @@
 
 pub(crate) mod dialog;
 mod keys;
+mod leftovers;
 pub(crate) mod menu;
 
+use std::time::Duration;
+
+pub(crate) use self::leftovers::check;
 use super::App;
 use super::action::Action;
 use super::screenshot::Screenshot;
@@ -103,13 +107,12 @@ pub(super) async fn picture(stage: &Stage) -> Result<Vec<u8>, Error> {
     }
 }
 
-/// Fails if a test that has otherwise passed left a dialog open, or a page frozen.
-pub(crate) async fn check(_: &Stage) -> Result<(), Error> {
-    Ok(())
-}
-
 /// Notes the dialogs and menus that are open, and pictures them: no page's picture shows them.
 pub(super) async fn keep_evidence(stage: &Stage) {
+    for app in stage.running_apps() {
+        // One may have opened since the last call.
+        let _ = Deadline::after(Duration::ZERO).limit("", app.page.session.dialog()).await;
+    }
     let (journal, what) = (&stage.sandbox.journal, obstacles(stage));
     if what.is_empty() {
         return;
@@ -128,6 +131,8 @@ pub(crate) fn obstacles(stage: &Stage) -> String {
     let mut lines: Vec<_> = native.map(|surface| surface.to_string()).collect();
     // A submenu is a window of its own.
     lines.dedup();
+    let of_pages = stage.running_apps().into_iter().flat_map(|app| app.page.session.dialogs_seen());
+    lines.extend(of_pages.map(|dialog| dialog.to_string()));
     #[cfg(feature = "devtools")]
     lines.extend(super::devtools::targets::pause(stage));
     lines.join("\n")

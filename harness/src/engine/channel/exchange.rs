@@ -8,6 +8,7 @@
 //! | `POST /started` | 204 if the command may run; 410 if its caller has given up |
 //! | `POST /results` | the same |
 //! | `POST /console` | 204 |
+//! | `POST /dialog` | the test's reply; 204 after a while with none, and the page asks again |
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
@@ -20,6 +21,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, oneshot};
 
+use super::dialogs::Dialogs;
 use crate::error::{Error, ErrorKind, excerpt, hint};
 use crate::protocol::json;
 use crate::protocol::server::{self, Reply};
@@ -36,6 +38,7 @@ pub(crate) struct Exchange {
     state: Mutex<State>,
     queued: Notify,
     listener: Mutex<Option<Listener>>,
+    pub(super) dialogs: Dialogs,
 }
 
 #[derive(Default)]
@@ -74,8 +77,8 @@ struct Report {
 
 impl Exchange {
     pub(super) fn new(window: &str) -> Self {
-        let (state, queued, listener) = Default::default();
-        Self { window: window.to_owned(), state, queued, listener }
+        let (state, queued, listener, dialogs) = Default::default();
+        Self { window: window.to_owned(), state, queued, listener, dialogs }
     }
 
     pub(in crate::engine) fn hear_console(&self, listener: Listener) {
@@ -163,6 +166,13 @@ impl Exchange {
                 }
                 granted(true)
             }),
+            ("POST", "/dialog") => match read(&request) {
+                Some(question) => Some(match self.dialogs.hold(question).await {
+                    Some(reply) => server::json(StatusCode::OK, &reply),
+                    None => server::empty(StatusCode::NO_CONTENT),
+                }),
+                None => None,
+            },
             _ => Some(server::empty(StatusCode::NOT_FOUND)),
         };
         reply.unwrap_or_else(|| server::empty(StatusCode::BAD_REQUEST))

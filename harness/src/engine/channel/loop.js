@@ -33,12 +33,30 @@ function joinChannel({ address, token }) {
     return request;
   }
 
+  const ownLabel = () => tauri()?.metadata?.currentWebview?.label ?? (window.name || "main");
+
   /** @returns {{ document: number, tap: TapSettings } | undefined} Nothing, in a window that is not driven. */
   function announce() {
-    const label = tauri()?.metadata?.currentWebview?.label ?? (window.name || "main");
-    const reply = post("/ready", { label, href: location.href, agent: navigator.userAgent });
+    const reply = post("/ready", { label: ownLabel(), href: location.href, agent: navigator.userAgent });
     return reply.status === 200 ? JSON.parse(reply.responseText) : undefined;
   }
+
+  let [dialogs, beforeDialog] = [0, () => {}];
+  replaceDialogs((kind, [message = "", suggestion = ""], showOwn) => {
+    const id = `${performance.timeOrigin}/${dialogs++}`;
+    const question = { id, label: ownLabel(), kind, message: `${message}`.toWellFormed() };
+    let reply;
+    try {
+      beforeDialog();
+      do reply = post("/dialog", question);
+      while (reply.status === 204);
+    } catch {
+      // A page that is unloading may not block, and the webview shows it no dialog either.
+    }
+    if (reply?.status !== 200) return showOwn();
+    const { accepted, text = `${suggestion}` } = JSON.parse(reply.responseText);
+    return { alert: undefined, confirm: accepted, prompt: accepted ? text : null }[kind];
+  });
 
   const welcome = announce();
   if (!welcome) return;
@@ -83,6 +101,7 @@ function joinChannel({ address, token }) {
     }
   }
 
+  beforeDialog = flush;
   serve(welcome.document);
   addEventListener("pagehide", flush);
   // A document that comes back from the history's cache runs no script anew.

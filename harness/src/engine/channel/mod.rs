@@ -3,6 +3,7 @@
 //! We write the script for each launch, with the page functions in it: a page whose policy forbids
 //! evaluating strings could get them in no other way.
 
+mod dialogs;
 mod exchange;
 
 use std::io::Write;
@@ -15,6 +16,7 @@ use tempfile::NamedTempFile;
 
 pub(crate) use self::exchange::Exchange;
 use super::capability::Capability::*;
+use super::dialog::{Blocks, Reply};
 use super::health::Health;
 use super::input::Step;
 use super::inspected::Inspected;
@@ -47,7 +49,8 @@ pub(super) static SPEC: Spec = Spec {
 /// Names the script's file. That holds the token, which is thus in no process's environment.
 const VARIABLE: &str = "NATIVE_E2E_CHANNEL";
 
-const OWN_SCRIPTS: &str = concat!(include_str!("console.js"), include_str!("loop.js"));
+const OWN_SCRIPTS: &str =
+    concat!(include_str!("console.js"), include_str!("dialogs.js"), include_str!("loop.js"));
 
 const LARGEST_ANSWER: usize = 64 << 20;
 
@@ -136,7 +139,7 @@ impl Link for Channel {
         let command =
             json!({ "call": { "name": function, "input": input.to_string(), "code": code } });
         Box::pin(page.session.health.guard(async {
-            match self.exchange.ask(command).await? {
+            match page.unless_blocked(self.exchange.ask(command)).await? {
                 Value::String(answer) => Ok(answer),
                 _ => Err(Engine::Channel.lacks(EvalUnderCsp)),
             }
@@ -144,8 +147,21 @@ impl Link for Channel {
     }
 
     fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
-        let sent = async move { self.exchange.ask(json!({ "input": steps })).await.map(drop) };
-        Box::pin(page.session.health.guard(sent))
+        Box::pin(page.script_input(steps, async |steps| {
+            self.exchange.ask(json!({ "input": steps })).await.map(drop)
+        }))
+    }
+
+    fn dialog<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<String>> {
+        Box::pin(page.session.health.guard(async { Ok(self.exchange.dialogs.message()) }))
+    }
+
+    fn answer_dialog<'a>(&'a self, _: &'a Page, reply: &'a Reply) -> Pending<'a, bool> {
+        Box::pin(async { Ok(self.exchange.dialogs.answer(reply)) })
+    }
+
+    fn dialog_blocks(&self) -> Blocks {
+        Blocks::ItsProcess
     }
 
     fn url<'a>(&'a self, _: &'a Page) -> Pending<'a, String> {

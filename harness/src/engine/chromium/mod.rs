@@ -2,6 +2,7 @@
 //! chromedriver and our own client attach to that.
 
 pub(crate) mod console;
+mod dialogs;
 mod running;
 
 use std::ffi::OsString;
@@ -120,7 +121,13 @@ async fn launch(Shell { app, port }: Shell, start: Start<'_>) -> Result<Session,
         deadline.poll(has_a_page).await?;
         let options = json!({ "debuggerAddress": port.address.to_string() });
         let capabilities = Capabilities::from_iter([("goog:chromeOptions".into(), options)]);
-        let link = browser.link(WebDriver::open(driver, capabilities, &health, deadline).await?);
+        let driver = WebDriver::new(driver, capabilities);
+        tokio::select! {
+            opened = webdriver::unless_exited(&health, driver.opened(deadline)) => opened?,
+            // The session then opens once the test has answered.
+            () = browser.windows.dialogs.any_shown() => {}
+        }
+        let link = browser.link(driver);
         if_abandoned.disarm();
         Ok(Session::new(Engine::Chromium, app.clone(), port.holder, health.clone(), link))
     };

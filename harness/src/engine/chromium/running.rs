@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::dialogs::Dialogs;
+use crate::engine::dialog::{Blocks, Reply, dialog_is_open};
 use crate::engine::health::Health;
 use crate::engine::inspected::Inspected;
 use crate::engine::link::Link;
@@ -60,6 +62,7 @@ pub(super) struct Targets {
     cdp: Cdp,
     /// Oldest first.
     open: Arc<Mutex<Vec<CdpPage>>>,
+    pub dialogs: Dialogs,
 }
 
 impl Targets {
@@ -70,8 +73,9 @@ impl Targets {
         health: &Arc<Health>,
         deadline: Deadline,
     ) -> Result<Self, Error> {
-        let targets = Self { cdp: cdp.clone(), open: Arc::default() };
-        let (open, health) = (targets.open.clone(), health.clone());
+        let targets = Self { cdp: cdp.clone(), open: Arc::default(), dialogs: Dialogs::default() };
+        let (open, dialogs) = (targets.open.clone(), targets.dialogs.clone());
+        let health = health.clone();
         targets.cdp.subscribe(move |session, method, params| {
             let mut open = open.lock().unwrap();
             match (session, method) {
@@ -97,6 +101,11 @@ impl Targets {
                 {
                     let health = health.clone();
                     tokio::spawn(async move { health.lost_session().await });
+                }
+                (Some(session), _) => {
+                    if let Some(page) = open.iter().find(|page| page.session == session) {
+                        dialogs.hear(page, method, params);
+                    }
                 }
                 _ => {}
             }
@@ -159,6 +168,41 @@ impl Link for Chromium {
             }
             Ok(())
         })
+    }
+
+    fn dialog<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<String>> {
+        Box::pin(async {
+            // The list comes after every event that the driver has had.
+            match self.windows(&page.session).await?.contains(&page.handle) {
+                true => Ok(self.windows.dialogs.message(&page.handle)),
+                false => Err(ErrorKind::WindowClosed { label: page.label().into() }.into()),
+            }
+        })
+    }
+
+    fn answer_dialog<'a>(&'a self, page: &'a Page, reply: &'a Reply) -> Pending<'a, bool> {
+        let Targets { open, dialogs, .. } = &self.windows;
+        let own = open.lock().unwrap().iter().find(|it| it.target == page.handle).cloned();
+        Box::pin(async move {
+            if !dialogs.answer(&own.ok_or(ErrorKind::PageGone)?, reply).await? {
+                return Ok(false);
+            }
+            // The driver refuses commands until it has heard of that too.
+            let look = || async {
+                match page.send(|client| client.dialog()).await {
+                    Ok(Some(_)) if dialogs.message(&page.handle).is_none() => {
+                        Ok(Seen::Waiting(String::new()))
+                    }
+                    Err(error) if !dialog_is_open(&error) => Err(error),
+                    _ => Ok(Seen::Ready(true)),
+                }
+            };
+            Deadline::after(Duration::MAX).poll(look).await
+        })
+    }
+
+    fn dialog_blocks(&self) -> Blocks {
+        Blocks::ItsProcess
     }
 
     fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Frame> {

@@ -20,7 +20,11 @@
  * @property {TapSettings | null} tap
  * @property {{ name: string, input: string } | null} call
  * @property {number | null} ticket The call whose answer is wanted.
+ * @property {number} sent When, in milliseconds since 1970.
  */
+
+/** The plugin accepts a dialog by itself after this many milliseconds. */
+const PLUGINS_PATIENCE = 30_000;
 
 /** @param {TapSettings} tap For a window's first document. */
 function joinEmbedded(tap) {
@@ -46,6 +50,25 @@ function joinEmbedded(tap) {
   const keep = (/** @type {object[]} */ batch) => batch.forEach((message) => baton.messages.push(message));
   const flush = isBlank ? () => {} : copyConsole(keep, () => installTap(baton.tap, isFirst));
   const report = console.dirxml.bind(console, "native-e2e");
+
+  const now = Date.now;
+  let lastDialogClosed = 0;
+  replaceDialogs((_kind, _values, showOwn) => {
+    for (;;) {
+      const opened = now();
+      const answer = showOwn();
+      lastDialogClosed = now();
+      // An answer that took so long was not the test's, so the dialog is shown again.
+      if (lastDialogClosed - opened < PLUGINS_PATIENCE - 10) return answer;
+    }
+  });
+
+  // A driver leaves a page without asking, and the plugin has no way to. So its handlers get a copy.
+  addEventListener("beforeunload", (event) => {
+    if (!event.isTrusted) return;
+    event.stopImmediatePropagation();
+    dispatchEvent(new Event("beforeunload", { cancelable: true }));
+  }, true);
 
   addEventListener("pagehide", () => {
     flush();
@@ -83,9 +106,10 @@ function joinEmbedded(tap) {
    */
   function serve(text, code) {
     /** @type {EmbeddedRequest} */
-    const { stream, heard, revision, tap, call: wanted, ticket } = JSON.parse(text);
+    const { stream, heard, revision, tap, call: wanted, ticket, sent } = JSON.parse(text);
     if (tap) retap(tap, revision);
-    const isCurrent = baton.revision === revision;
+    // A call that waited behind a dialog may have failed meanwhile. If not, it is sent again.
+    const isCurrent = baton.revision === revision && sent >= lastDialogClosed;
     if (wanted && isCurrent) {
       if (ticket !== null) answers.set(ticket, null);
       call(wanted.name, wanted.input, code).then((answer) => ticket !== null && answers.set(ticket, answer));

@@ -15,15 +15,16 @@ use tempfile::NamedTempFile;
 
 pub(crate) use self::wire::Wire;
 use super::capability::Capability::*;
+use super::dialog::{Blocks, Reply};
 use super::health::Health;
 use super::input::Step;
 use super::inspected::Inspected;
 use super::link::{Call, Link};
 use super::session::{Page, Session, window_is_gone};
-use super::webdriver::{WebDriver, unless_exited};
+use super::webdriver::{WebDriver, answer_dialog, status, unless_exited};
 use super::{Input, OnPage, Pending, Prepared, Spec, Start, channel};
 use crate::config::file::Engine;
-use crate::error::{Error, ErrorKind};
+use crate::error::{DriverError, Error, ErrorKind};
 use crate::protocol::webdriver::Client;
 use crate::sandbox::port::{OwnedPort, Port};
 use crate::sandbox::process::Child;
@@ -59,7 +60,11 @@ pub(super) static SPEC: Spec = Spec {
 
 pub(crate) const PORT_VARIABLE: &str = "TAURI_WEBDRIVER_PORT";
 
-const OWN_SCRIPTS: &str = concat!(include_str!("../channel/console.js"), include_str!("link.js"));
+const OWN_SCRIPTS: &str = concat!(
+    include_str!("../channel/console.js"),
+    include_str!("../channel/dialogs.js"),
+    include_str!("link.js")
+);
 
 /// How often new windows are looked for, and each page is asked what it has logged.
 const INTERVAL: Duration = Duration::from_millis(100);
@@ -97,7 +102,8 @@ async fn launch(
             taken = port.taken_by(&app, deadline) => taken.map_err(blame_the_plugin)?,
             lack = presence::lacks_plugin(program) => return Err(lack),
         };
-        let plugin = Plugin { app: app.clone(), port, page_scripts, lister: OnceLock::new() };
+        let (lister, switching) = Default::default();
+        let plugin = Plugin { app: app.clone(), port, page_scripts, lister, switching };
         // The plugin refuses a session after ten seconds without a window.
         let open = || async {
             match unless_exited(&health, plugin.open_session(deadline)).await {
@@ -144,7 +150,10 @@ struct Plugin {
     app: Child,
     port: OwnedPort,
     page_scripts: [&'static str; 2],
+    /// A session for what needs no answer from a page: the list of windows, and their dialogs.
     lister: OnceLock<Client>,
+    /// Held while that session's current window matters.
+    switching: tokio::sync::Mutex<()>,
 }
 
 impl Plugin {
@@ -167,6 +176,31 @@ impl Plugin {
         match self.lister.get().expect("a launch opens it").windows().await {
             Ok(handles) => Ok(handles),
             Err(error) => Err(self.or_its_exit(error.into()).await),
+        }
+    }
+
+    /// Runs a command for one window's dialog.
+    async fn in_window<'a, T, F>(
+        &'a self,
+        label: &str,
+        command: impl FnOnce(&'a Client) -> F,
+    ) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, DriverError>>,
+    {
+        self.still_runs()?;
+        let client = self.lister.get().expect("a launch opens it");
+        let _switching = self.switching.lock().await;
+        let run = async {
+            client.switch_to(label).await?;
+            command(client).await
+        };
+        match run.await.map_err(Error::from) {
+            Err(error) if status(&error) == Some("no such window") => {
+                Err(ErrorKind::WindowClosed { label: label.into() }.into())
+            }
+            Err(error) => Err(self.or_its_exit(error).await),
+            done => done,
         }
     }
 
@@ -261,13 +295,28 @@ impl Link for Embedded {
 
     fn call<'a>(&'a self, page: &'a Page, call: Call<'a>) -> Pending<'a, String> {
         let asked = async move { self.windows.wire_of(page).await?.ask(call).await };
-        Box::pin(page.session.health.guard(asked))
+        Box::pin(page.session.health.guard(page.unless_blocked(asked)))
     }
 
     fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
-        let call =
-            Call { function: "scriptedInput", input: json!(steps), code: "undefined", sources: "" };
-        let told = async move { self.windows.wire_of(page).await?.tell(call).await };
-        Box::pin(page.session.health.guard(told))
+        Box::pin(page.script_input(steps, async |steps| {
+            let input = json!(steps);
+            let call = Call { function: "scriptedInput", input, code: "undefined", sources: "" };
+            self.windows.wire_of(page).await?.tell(call).await
+        }))
+    }
+
+    fn dialog<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<String>> {
+        let asked = self.windows.plugin.in_window(&page.handle, |client| client.dialog());
+        Box::pin(page.session.health.guard(asked))
+    }
+
+    fn answer_dialog<'a>(&'a self, page: &'a Page, reply: &'a Reply) -> Pending<'a, bool> {
+        Box::pin(self.windows.plugin.in_window(&page.handle, |client| answer_dialog(client, reply)))
+    }
+
+    /// The plugin blocks the app's main thread meanwhile, and so every window.
+    fn dialog_blocks(&self) -> Blocks {
+        Blocks::TheApp
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -52,7 +52,7 @@ struct Reply {
     stream: String,
     first: usize,
     messages: Vec<Value>,
-    /// If not, it lacks the tap's settings, and has started no call.
+    /// If not, it lacks the tap's settings or was behind a dialog, and has started no call.
     is_current: bool,
     has_call: bool,
     answer: Option<String>,
@@ -113,9 +113,10 @@ impl Wire {
                 let (tap, revision) = &*self.tap.lock().unwrap();
                 (needs_tap.then(|| tap.clone()), *revision)
             };
+            let sent = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() * 1000.0;
             let request = json!({
                 "stream": line.stream, "heard": line.heard, "revision": revision, "tap": tap,
-                "call": call, "ticket": ticket,
+                "call": call, "ticket": ticket, "sent": sent,
             });
             let join = needs_scripts.then(|| plugin.script("JSON.parse(arguments[0]).tap"));
             let script = join.unwrap_or_default()

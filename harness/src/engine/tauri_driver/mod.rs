@@ -32,7 +32,6 @@ use super::{Input, Pending, Prepared, Spec, Start, webkitgtk, webview2};
 use crate::config::file::Engine;
 use crate::config::system::System;
 use crate::error::{Error, IoContext};
-use crate::protocol::relay;
 use crate::protocol::webdriver::Capabilities;
 use crate::sandbox::port::Port;
 use crate::sandbox::tools::Tool;
@@ -114,7 +113,7 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
         opened = &mut opening => return Err(opened.err().unwrap_or_else(|| unexpected("started no app"))),
     };
     // Before the app starts, since nothing keeps the port that the driver chose.
-    let relay = match profile {
+    let listener = match profile {
         Some(profile) => profile.apply(&settings, &mut app).map(|()| None)?,
         None => {
             let address = relay_address(&settings)?;
@@ -130,16 +129,15 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
         let (engine, opened) = (Engine::TauriDriver, unless_exited(&health, opening));
         Ok(match webview {
             Webview::WebKit { inspector } => {
-                let (owner, automation, pages) =
-                    webkitgtk::inspect(&app, inspector, on_page, deadline).await?;
-                let relay = relay.expect("WebKit has one");
+                let (owner, relay) = webkitgtk::inspect(&app, inspector, on_page, deadline).await?;
+                let listener = listener.expect("WebKit has one");
                 let driver = tokio::select! {
                     driver = opened => driver?,
-                    Err(error) = relay::serve(relay, automation, pages) => {
+                    Err(error) = relay.serve(listener) => {
                         return Err(error).could_not("accept the driver on", "127.0.0.1");
                     }
                 };
-                let link = webkitgtk::link(driver, &health);
+                let link = webkitgtk::link(driver, relay, &health);
                 Session::new(engine, app.clone(), owner, health.clone(), link)
             }
             Webview::WebView2(profile) => {

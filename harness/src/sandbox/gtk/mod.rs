@@ -65,7 +65,7 @@ impl<'a> Toolkit<'a> {
 }
 
 /// The one of `items` that has this label.
-fn labelled<'a, T>(
+pub(crate) fn labelled<'a, T>(
     items: &'a [T],
     label_of: fn(&T) -> &str,
     label: &str,
