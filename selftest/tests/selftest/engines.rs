@@ -8,9 +8,28 @@ use crate::support::{Project, RunToEnd, desk_config, repository};
 const MISSES: &str = "engines::misses_an_element";
 
 fn with_shell() -> Project {
-    let project = Project::new();
+    shell_in(Project::new())
+}
+
+fn shell_in(project: Project) -> Project {
     let shell = repository().join("fixtures/shell/shell");
     project.configure(&format!("[app]\nengine = 'chromium'\n[build]\nartifact = {shell:?}"));
+    project
+}
+
+fn with_channel() -> Project {
+    let project = Project::with_desk();
+    project.configure(&desk_config().replace("[app]\n", "[app]\nengine = 'channel'\n"));
+    project
+}
+
+fn with_plugin() -> Project {
+    let project = Project::with_desk();
+    let manifest = repository().join("fixtures/embedded/Cargo.toml");
+    project.configure(&format!(
+        "[app]\nengine = 'embedded'\nmanifest = {manifest:?}\n\
+         [build]\nfeatures = ['tauri/custom-protocol', 'webdriver']"
+    ));
     project
 }
 
@@ -62,8 +81,7 @@ fn a_shell_that_is_not_named_is_refused_before_any_build() {
 
 #[test]
 fn a_report_from_the_channel_says_that_input_is_scripted_and_has_its_evidence() {
-    let project = Project::with_desk();
-    project.configure(&desk_config().replace("[app]\n", "[app]\nengine = 'channel'\n"));
+    let project = with_channel();
     let ran = project.run(&[MISSES]);
     let report = Path::new(ran.fails().says("#absent").note("report"));
     let evidence = report.parent().unwrap();
@@ -79,12 +97,7 @@ fn a_report_from_the_channel_says_that_input_is_scripted_and_has_its_evidence() 
 
 #[test]
 fn an_embedded_page_that_starts_without_its_mock_fails_the_test_and_leaves_evidence() {
-    let project = Project::with_desk();
-    let manifest = repository().join("fixtures/embedded/Cargo.toml");
-    project.configure(&format!(
-        "[app]\nengine = 'embedded'\nmanifest = {manifest:?}\n\
-         [build]\nfeatures = ['tauri/custom-protocol', 'webdriver']"
-    ));
+    let project = with_plugin();
     let ran = project.run(&["engines::loses_a_mock_between_documents"]);
     ran.fails().says(r#"mock "notes""#).says("the real command may have run");
     let report = Path::new(ran.note("report"));
@@ -92,4 +105,46 @@ fn an_embedded_page_that_starts_without_its_mock_fails_the_test_and_leaves_evide
     let mut files = fs::read_dir(report.parent().unwrap()).unwrap();
     assert!(files.any(|file| file.unwrap().file_name().to_string_lossy().ends_with("main.png")));
     assert_eq!(project.processes(), [""; 0]);
+}
+
+fn on_each_kind_of_engine() -> [Project; 4] {
+    [Project::with_desk(), shell_in(Project::with_desk()), with_channel(), with_plugin()]
+}
+
+#[test]
+fn a_dialog_that_the_last_click_opens_fails_the_test() {
+    for project in on_each_kind_of_engine() {
+        let ran = project.run(&["ends_behind_a_prompt"]);
+        ran.fails().says(r#"dialog "Save failed" in the window "main" is open"#);
+        assert!(ran.note("hint").contains("app.native_dialog()"), "{}", ran.text());
+        assert_eq!(project.processes(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_page_that_is_left_frozen_fails_the_test() {
+    for project in on_each_kind_of_engine() {
+        project.run(&["ends_frozen"]).fails().says(r#"the page in the window "main" is frozen"#);
+        assert_eq!(project.processes(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_dialog_or_a_frozen_page_in_another_window_fails_the_test() {
+    let ran = Project::with_desk().run(&["another_window"]);
+    ran.fails().says("0 passed; 2 failed").says(r#""Save failed" in the window "side" is open"#);
+    ran.says(r#"the page in the window "side" is frozen"#);
+}
+
+#[test]
+fn a_native_dialog_that_is_left_open_fails_the_test_even_before_it_shows() {
+    let ran = Project::with_desk().run(&["leaves_a_native_dialog", "leaves_the_plugins_alert"]);
+    ran.fails().says("0 passed; 2 failed").says(r#"the native dialog "Remove 🦀""#);
+    ran.says("Remove Zoë?").says("Save failed").says("app.native_dialog()");
+}
+
+#[test]
+fn a_page_that_is_busy_for_a_moment_or_paused_is_not_frozen() {
+    let ran = Project::with_desk().run(&["is_busy_for_a_moment", "stays_at_a_breakpoint"]);
+    ran.passes().says("2 passed");
 }
