@@ -7,6 +7,7 @@ use futures_util::future::{join_all, try_join_all};
 use serde_json::json;
 
 use super::{Tap, uncaught};
+use crate::app::closing::has_quit;
 use crate::app::stage::Stage;
 use crate::app::{App, script};
 use crate::error::{Error, ErrorKind};
@@ -35,10 +36,9 @@ pub(crate) async fn check(stage: &Stage) -> Result<(), Error> {
         let confirmed = app.taps.confirm_mocks(&app.page.session, deadline);
         deadline.limit("the app does not say whether its mocks were used", confirmed).await
     }));
-    // A crash that the test has met, or an exit, has no more to tell.
-    let is_over = |error: &Error| {
-        matches!(error.kind(), ErrorKind::AppExited { .. } | ErrorKind::PageCrashed { .. })
-    };
+    // A crash that the test has met, or an exit with success, has no more to tell.
+    let is_over =
+        |error: &Error| has_quit(error) || matches!(error.kind(), ErrorKind::PageCrashed { .. });
     let unheard = heard.await.into_iter().filter_map(Result::err).find(|error| !is_over(error));
     apps.iter().flat_map(|app| app.taps.all()).for_each(|tap| tap.record().journal_the_flood());
     uncaught(stage)?;
@@ -65,14 +65,16 @@ async fn hear_out(app: &App, deadline: Deadline) -> Result<(), Error> {
         }
         let before = answers();
         match deadline.limit("", run_queued_tasks(app)).await {
-            Err(error) if has_panicked(&error) => return Err(error),
+            Err(error) if is_a_fault(&error) => return Err(error),
             // Whether a page may be silent, as after a crash that the test has met, is judged elsewhere.
             Err(error) if matches!(error.kind(), ErrorKind::Timeout { .. }) => return Ok(()),
             // The test has ended the driver, or the app is on its way out.
             Ok(()) | Err(_) => {}
         }
-        // Whatever went wrong in a look goes wrong again below.
-        is_heard = Deadline::after(TIME_TO_ANSWER).poll(answered).await.is_ok();
+        is_heard = match Deadline::after(TIME_TO_ANSWER).poll(answered).await {
+            Err(error) if matches!(error.kind(), ErrorKind::Timeout { .. }) => false,
+            heard => heard.map(|()| true)?,
+        };
         if answers() == before {
             break;
         }
@@ -94,7 +96,7 @@ async fn hear_out(app: &App, deadline: Deadline) -> Result<(), Error> {
 async fn run_queued_tasks(app: &App) -> Result<(), Error> {
     for page in app.page.session.pages().await? {
         match script::call(&page, "queuedTasksHaveRun", json!(null)).await {
-            Err(error) if has_panicked(&error) => return Err(error),
+            Err(error) if is_a_fault(&error) => return Err(error),
             // A page that is closing or loading has no tasks that we could wait for.
             Ok(()) | Err(_) => {}
         }
@@ -102,9 +104,12 @@ async fn run_queued_tasks(app: &App) -> Result<(), Error> {
     Ok(())
 }
 
-/// A panic is told to one call only.
-fn has_panicked(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::AppPanicked { .. })
+/// Each is told to one call only, so it must not be dropped.
+fn is_a_fault(error: &Error) -> bool {
+    match error.kind() {
+        ErrorKind::AppExited { .. } => !has_quit(error),
+        kind => matches!(kind, ErrorKind::AppPanicked { .. }),
+    }
 }
 
 /// Brings the journal up to date with what is still on its way, for a failure's message.
