@@ -34,7 +34,7 @@ impl Failure<'_> {
         let _ = self.keep();
         let failed = self.entries.iter().position(|entry| matches!(entry.event, Event::Failed));
         let before = &self.entries[..failed.unwrap_or(self.entries.len())];
-        let steps = before.iter().filter_map(|entry| match &entry.event {
+        let mut steps = before.iter().filter_map(|entry| match &entry.event {
             Event::Step { name } => Some(name.as_str()),
             _ => None,
         });
@@ -53,7 +53,7 @@ impl Failure<'_> {
             + &blocking
             + &note("pending", pending_calls(&pending, failed_at))
             + &note("console", errors)
-            + &note("step", steps.last().unwrap_or_default())
+            + &note("step", steps.next_back().unwrap_or_default())
     }
 
     fn keep(&self) -> Result<(), Error> {
