@@ -11,6 +11,9 @@ const INTERVAL: Duration = Duration::from_millis(8);
 /// last look, and a time-out of zero, into "no answer".
 const LAST_LOOK: Duration = Duration::from_secs(1);
 
+/// What was last seen if not even the first look came back.
+pub(crate) const NO_ANSWER: &str = "no answer";
+
 /// What one look at a condition found.
 pub(crate) enum Seen<T> {
     Ready(T),
@@ -74,7 +77,7 @@ impl Deadline {
     where
         F: Future<Output = Result<Seen<T>, Error>>,
     {
-        let mut silence = String::from("no answer");
+        let mut silence = String::from(NO_ANSWER);
         loop {
             match self.limit(&silence, look()).await? {
                 Seen::Ready(value) => return Ok(value),

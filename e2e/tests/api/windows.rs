@@ -158,7 +158,11 @@ async fn a_change_of_size_or_state_returns_once_the_page_has_it(t: &Test) -> Res
     assert_waits(fixed.wait_closed(), &["still open"]).await;
     assert_waits(fixed.focus(), &["the window is hidden"]).await;
     assert_waits(fixed.css("#count").click(), &["the window is hidden"]).await;
+    fixed.expect_hidden().await?;
+    fixed.css("#count").expect_hidden().await?;
+    assert_waits(fixed.css("#count").expect_visible(), &["the window is hidden"]).await;
     change(&fixed, "show").await?;
+    fixed.expect_shown().await?;
     fixed.focus().await?;
 
     t.step("a side window does not close by taking the whole app along");

@@ -172,9 +172,7 @@ async fn midway(pages: &Pages) -> Result {
         (app.label("Size").select("L"), "Take L?", "[true]"),
     ];
     for (call, message, effect) in calls {
-        if let Err(error) = call.await {
-            assert_blocked::<()>(Err(error), message);
-        }
+        call.await?;
         dialog(app, message).await?.click("OK").await?;
         said(app, effect).await?;
     }
@@ -189,6 +187,9 @@ async fn loading(t: &Test, pages: &Pages) -> Result {
     app.role("link", "Next").click().await?;
     dialog(app, "Who is it?").await?.answer("Ada").await?;
     said(app, r#"["Ada"]"#).await?;
+    app.reload().await?;
+    dialog(app, "Who is it?").await?.answer("Grace").await?;
+    said(app, r#"["Grace"]"#).await?;
 
     let frame = "<script>parent.postMessage(confirm('In a frame?'), '*')</script>";
     let elsewhere = t.http(Router::new().route("/", get(Html(frame)))).await?;

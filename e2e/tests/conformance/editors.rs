@@ -156,7 +156,7 @@ impl Bundles {
               .then(() => null)"
         );
         app.eval::<()>(&load).timeout(SLOW).await?;
-        let field = if name == "monaco" { app.css("[data-uri]") } else { app.label("Editor") };
+        let field = app.label("Editor");
         Ok(Editor { app, name, field })
     }
 }

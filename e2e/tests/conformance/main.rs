@@ -1,12 +1,27 @@
 //! One suite for every engine. The table in `docs/engines.md` is its oracle: each row is checked on
 //! each engine, for the behaviour where the cell says yes and for the refusal where it says no.
 
+/// A topic's `cases`, with each as a step.
+macro_rules! cases {
+    ($($case:ident),* $(,)?) => {
+        pub async fn cases(t: &Test, pages: &Pages) -> Result {
+            $(
+                t.step(stringify!($case));
+                $case(pages).await?;
+            )*
+            Ok(())
+        }
+    };
+}
+
 mod acting;
 mod dialogs;
+mod disturbed;
 mod editors;
 mod embedding;
 mod hostile;
 mod input;
+mod leaving;
 mod names;
 mod page;
 mod pages;
@@ -50,7 +65,7 @@ macro_rules! engines {
                 super::conform(t, $engine).await
             }
 
-            topics!([$(variant = $variant,)?] $engine: acting dialogs editors hostile names seeing uncaught);
+            topics!([$(variant = $variant,)?] $engine: acting dialogs disturbed editors hostile leaving names seeing uncaught);
         })*
     };
 }
@@ -67,7 +82,6 @@ engines! {
 
 /// A browser is served the pages that `fixtures/shell` has as files.
 async fn launcher(t: &Test, engine: &str) -> Result<Launch> {
-    t.allow_error("agent is undefined");
     if !["firefox", "webkit"].contains(&engine) {
         return Ok(t.app());
     }

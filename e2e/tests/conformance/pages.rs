@@ -38,12 +38,9 @@ impl Pages {
     /// Goes to a page with this body, and waits until that has loaded.
     pub async fn show(&self, body: &str) -> Result<&App> {
         let (url, loaded) = self.add(body);
-        // The answer must leave before the page does.
-        let go = format!(
-            "void Object.assign(new Image(), {{ onerror: () => location.replace({url:?}), src: '/' }})"
-        );
-        self.app.eval::<()>(&go).await?;
-        loaded.expect_count(1).await?;
+        // The page may go before its answer does.
+        let asked = self.app.eval::<()>(&format!("location.replace({url:?})")).await;
+        loaded.expect_count(1).await.map_err(|error| asked.err().unwrap_or(error))?;
         Ok(&self.app)
     }
 

@@ -30,8 +30,19 @@ pub async fn geometry(_: &Test, app: &mut App, cell: Cell) -> Result {
     assert_eq!(size().await?, cell.yes.then_some((820, 560)));
     cell.judge(app.maximize().await)?;
     assert_eq!(size().await?.map(|(width, _)| width), cell.yes.then_some(1920));
-    cell.judge(app.minimize().await)?;
+    let target = app.role("button", "Target");
+    assert_waits(app.expect_hidden(), &["the window is shown"]).await;
+    if cell.judge(app.minimize().await)?.is_some() {
+        app.expect_hidden().await?;
+        target.expect_hidden().await?;
+        assert_waits(app.expect_shown(), &["minimized"]).await;
+        assert_waits(target.expect_visible(), &["minimized"]).await;
+        assert_waits(target.expect_text("Target"), &["minimized"]).await;
+        assert_waits(app.snapshot(), &["minimized"]).await;
+    }
     cell.judge(app.restore().await)?;
+    app.expect_shown().await?;
+    target.expect_visible().await?;
     assert_eq!(size().await?, cell.yes.then_some((820, 560)));
     Ok(())
 }

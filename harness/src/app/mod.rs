@@ -5,6 +5,7 @@ mod blank;
 mod browser;
 mod closing;
 pub(crate) mod console;
+mod departure;
 #[cfg(feature = "devtools")]
 pub(crate) mod devtools;
 pub(crate) mod events;
@@ -25,6 +26,7 @@ mod responses;
 pub(crate) mod screenshot;
 mod script;
 mod shared_desktop;
+mod shown;
 pub(crate) mod stage;
 pub(crate) mod tap;
 pub(crate) mod window;

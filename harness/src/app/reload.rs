@@ -5,6 +5,7 @@ use serde_json::json;
 use super::action::Action;
 use super::script;
 use super::window::Window;
+use crate::engine::dialog::dialog_is_open;
 use crate::engine::session::page_is_changing;
 use crate::error::ErrorKind;
 
@@ -31,9 +32,13 @@ impl Window {
             }
             let app = stage.app_of(&window);
             let ready = app.options.ready(stage).filter(|_| app.page == *page);
-            match script::until(page, "reloaded", json!({ "ready": ready }), deadline).await? {
-                Some(shown) => Err(ErrorKind::PageFailed { url: page.url().await?, shown }.into()),
-                None => Ok(()),
+            match script::until(page, "reloaded", json!({ "ready": ready }), deadline).await {
+                Ok(Some(shown)) => {
+                    Err(ErrorKind::PageFailed { url: page.url().await?, shown }.into())
+                }
+                // The new page has opened it, and goes on loading after the answer.
+                Err(error) if dialog_is_open(&error) => Ok(()),
+                loaded => loaded.map(drop),
             }
         })
     }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::departure::Departure;
 use crate::engine::session::{Call, Page, page_is_changing};
 use crate::error::{Error, ErrorKind, decode};
 use crate::wait::{Deadline, Seen};
@@ -12,6 +13,9 @@ use crate::wait::{Deadline, Seen};
 pub(super) const SOURCES: &str = concat!(
     include_str!("page/dom.js"),
     include_str!("page/tree.js"),
+    include_str!("page/geometry.js"),
+    include_str!("page/clipping.js"),
+    include_str!("page/sight.js"),
     include_str!("page/text.js"),
     include_str!("page/roles.js"),
     include_str!("page/owns.js"),
@@ -19,8 +23,14 @@ pub(super) const SOURCES: &str = concat!(
     include_str!("page/aria.js"),
     include_str!("page/query.js"),
     include_str!("page/misses.js"),
+    include_str!("page/hopeless.js"),
+    include_str!("page/leaving.js"),
+    include_str!("page/spot.js"),
     include_str!("page/act.js"),
+    include_str!("page/listening.js"),
+    include_str!("page/gesture.js"),
     include_str!("page/pointer.js"),
+    include_str!("page/typing.js"),
     include_str!("page/scripted-mouse.js"),
     include_str!("page/scripted-keys.js"),
     include_str!("page/fields.js"),
@@ -53,6 +63,7 @@ enum Answer<T> {
     Misuse { problem: String, fix: String },
     Stale { id: u32, why: String },
     Threw(String),
+    Leaving(Departure),
 }
 
 /// What a page function that checks a condition returns.
@@ -69,23 +80,31 @@ pub(super) async fn call<T: DeserializeOwned>(
     function: &str,
     input: Value,
 ) -> Result<T, Error> {
-    call_with_code(page, function, input, "undefined").await
+    attempt(page, function, input, "undefined").await?.ok_or_else(|| ErrorKind::PageGone.into())
 }
 
-/// The same, with one more argument that is code: a test's own `eval`. It is part of the script
-/// because a page's content security policy usually forbids evaluating a string.
-pub(super) async fn call_with_code<T: DeserializeOwned>(
+/// Gives nothing if the function was not run, because the page is being left.
+///
+/// `code` is one more argument: a test's own `eval`. It is part of the script because a page's
+/// content security policy usually forbids evaluating a string.
+pub(super) async fn attempt<T: DeserializeOwned>(
     page: &Page,
     function: &str,
     input: Value,
     code: &str,
-) -> Result<T, Error> {
+) -> Result<Option<T>, Error> {
     match decode(&page.call(Call { function, input, code, sources: SOURCES }).await?)? {
-        Answer::Value(value) => Ok(value),
+        Answer::Value(value) => Ok(Some(value)),
         Answer::Ambiguous { count, matches } => Err(ErrorKind::Ambiguous { count, matches }.into()),
         Answer::Misuse { problem, fix } => Err(Error::misuse(problem, fix)),
         Answer::Stale { id, why } => Err(ErrorKind::StaleRef { id, why }.into()),
         Answer::Threw(message) => Err(ErrorKind::Script { message }.into()),
+        Answer::Leaving(departure) => {
+            if Box::pin(departure.has_come_to_nothing(page)).await? {
+                Box::pin(call::<()>(page, "stay", json!(null))).await?;
+            }
+            Ok(None)
+        }
     }
 }
 
@@ -135,8 +154,13 @@ pub(super) async fn settle(
         ticket: String,
         settled: Option<Settled>,
     }
-    let start = call_with_code(page, function, input, code);
-    let Started { ticket, settled } = deadline.limit("the page does not answer", start).await?;
+    let Started { ticket, settled } = loop {
+        let start = attempt(page, function, input.clone(), code);
+        match deadline.limit("the page does not answer", start).await? {
+            Some(started) => break started,
+            None => until::<()>(page, "arrived", json!(null), deadline).await?,
+        }
+    };
     match settled {
         Some(settled) => Ok(settled),
         None => until(page, "settled", json!(ticket), deadline).await,

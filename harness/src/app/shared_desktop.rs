@@ -67,6 +67,25 @@ impl Remote<'_> {
         }
     }
 
+    /// What keeps the window from sight, or an empty text. Nothing, if Tauri does not say.
+    pub(super) async fn obstacle(&self) -> Result<Option<&'static str>, Error> {
+        if !self.is_tauri() {
+            return Ok(None);
+        }
+        for (state, bad, obstacle) in [
+            ("is_visible", false, "the window is hidden"),
+            ("is_minimized", true, "the window is minimized"),
+        ] {
+            match self.tauri::<bool>(state).await {
+                Ok(is) if is == bad => return Ok(Some(obstacle)),
+                Ok(_) => {}
+                Err(error) if page_is_changing(&error) || is_refusal(&error) => return Ok(None),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Some(""))
+    }
+
     pub(super) async fn maximize(&self) -> Result<(), Error> {
         if !self.is_tauri() {
             return self.deadline.limit(SILENT, self.window.page.maximize()).await;
@@ -171,4 +190,10 @@ fn is_forbidden(error: &Error) -> bool {
 
 fn is_over(error: &Error) -> bool {
     window_is_gone(error) || page_is_changing(error) || has_quit(error)
+}
+
+/// The page may not ask, or is none of Tauri's.
+fn is_refusal(error: &Error) -> bool {
+    use ErrorKind::{Forbidden, Misuse, Rejected};
+    matches!(error.kind(), Forbidden { .. } | Rejected { .. } | Misuse { .. })
 }

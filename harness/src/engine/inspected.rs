@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Pending;
 use super::channel::Exchange;
 use super::chromium::{CdpPage, console};
 use super::embedded::Wire;
 use super::session::window_is_gone;
-use crate::error::ErrorKind;
+use super::{Pending, pristine};
+use crate::error::{Error, ErrorKind};
 use crate::protocol::inspector::Inspector;
 use crate::protocol::json;
 use crate::protocol::unread::{Heard, Unread};
@@ -62,10 +62,10 @@ impl Inspected {
         // JSON in a string literal: nothing of the user's is ever read as code.
         let literal = Value::from(settings.to_string());
         let source = |is_first: bool| {
-            let install = format!("installTap(JSON.parse({literal}), {is_first})");
+            let install = format!("installTap(JSON.parse({literal}), {is_first});");
             // What WebKit calls a bootstrap script, and how a profile tells the tap from the page.
             let name = "//# sourceURL=web-inspector://bootstrap.js";
-            format!("(() => {{ 'use strict'; {sources}; {install}; }})()\n{name}")
+            format!("{}\n{name}", pristine::script("", &[sources], &install))
         };
         // WebView2 runs Tauri's scripts ahead of ours, so the tap cannot tell by those that it is early.
         let later = json!({ "source": source(matches!(self, Self::Chromium(_))) });
@@ -88,14 +88,7 @@ impl Inspected {
                 self.catch_up(deadline)
             }
         };
-        Box::pin(async move {
-            let reply = reply.await?;
-            if reply["wasThrown"] != true && reply["exceptionDetails"].is_null() {
-                return Ok(());
-            }
-            let message = reply["result"]["description"].as_str().unwrap_or_default().to_owned();
-            Err(ErrorKind::Script { message }.into())
-        })
+        Box::pin(async move { unless_thrown(reply.await?).map(drop) })
     }
 
     /// Returns once the listener has all that the page has logged so far.
@@ -118,6 +111,15 @@ impl Inspected {
             }
         }
     }
+}
+
+/// The reply to a command that has run a script.
+pub(super) fn unless_thrown(reply: Value) -> Result<Value, Error> {
+    if reply["wasThrown"] != true && reply["exceptionDetails"].is_null() {
+        return Ok(reply);
+    }
+    let message = reply["result"]["description"].as_str().unwrap_or_default().to_owned();
+    Err(ErrorKind::Script { message }.into())
 }
 
 /// A `Console.ConsoleMessage` of WebKit's, which the other engines imitate, if the event is one.

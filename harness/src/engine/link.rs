@@ -2,15 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::Pending;
 use super::dialog::{Blocks, Reply};
 use super::input::Step;
+use super::inspected::Inspected;
 use super::session::{Frame, Page, Session};
 use super::webdriver::{WebDriver, answer_dialog};
+use super::{Pending, pristine};
 use crate::sandbox::x11::{Desktop, WindowId};
 use crate::wait::Deadline;
 
-const HANDLE: &str = "window[Symbol.for('native-e2e')]";
+const HANDLE: &str = "window['native-e2e call']";
 
 /// A call of a function that the page scripts offer.
 pub(crate) struct Call<'a> {
@@ -45,7 +46,7 @@ pub(super) trait Link: Send + Sync {
             let arguments = || vec![json!(function), json!(input.to_string())];
             let mut answer = page.evaluate(&invoke, arguments()).await?;
             if answer == false {
-                let install = format!("(() => {{ 'use strict'; {sources} }})(); {invoke}");
+                let install = pristine::script(sources, &[], "") + ";" + &invoke;
                 answer = page.evaluate(&install, arguments()).await?;
             }
             Ok(answer.as_str().unwrap_or_default().to_owned())
@@ -54,6 +55,16 @@ pub(super) trait Link: Send + Sync {
 
     fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
         Box::pin(page.perform(steps))
+    }
+
+    /// Carries out a part of that. If a dialog opens meanwhile, it has succeeded.
+    fn act<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
+        Box::pin(page.act(steps))
+    }
+
+    /// The window's inspector, if that can run our scripts in the driver's place.
+    fn inspected<'a>(&'a self, _: &'a Page) -> Pending<'a, Option<Inspected>> {
+        Box::pin(async { Ok(None) })
     }
 
     /// The message of the dialog that this window shows.

@@ -10,6 +10,7 @@ pub(crate) mod chromium;
 mod desktop;
 pub(crate) mod dialog;
 pub(crate) mod embedded;
+mod evaluate;
 mod firefox;
 mod forks;
 pub(crate) mod health;
@@ -18,6 +19,7 @@ pub(crate) mod input;
 pub(crate) mod inspected;
 pub(crate) mod keys;
 mod link;
+pub(crate) mod pristine;
 #[cfg(feature = "raw")]
 mod raw;
 pub(crate) mod session;
@@ -102,7 +104,7 @@ pub(crate) trait Prepared: Send {
     fn launch(self: Box<Self>, start: Start<'_>) -> Pending<'_, Session>;
 }
 
-type Pending<'a, T> = BoxFuture<'a, Result<T, Error>>;
+pub(crate) type Pending<'a, T> = BoxFuture<'a, Result<T, Error>>;
 
 pub(crate) struct Start<'a> {
     pub sandbox: &'a Sandbox,

@@ -204,29 +204,16 @@ impl Page {
         }
     }
 
-    /// Runs the body of a function whose last argument takes the result, which must not be null.
-    pub(crate) async fn evaluate(
-        &self,
-        script: &str,
-        arguments: Vec<Value>,
-    ) -> Result<Value, Error> {
-        match self.post("execute/async", json!({ "script": script, "args": arguments })).await? {
-            // What a driver says of a script during which a dialog opens.
-            Value::Null => Err(self.interruption().await),
-            result => Ok(result),
-        }
-    }
-
     pub(super) async fn post(&self, path: &str, body: Value) -> Result<Value, Error> {
         self.send(|client| client.post(path, body)).await
     }
 
     pub(super) async fn perform(&self, steps: &[Step]) -> Result<(), Error> {
-        let devices = &self.session.devices;
+        let (devices, link) = (&self.session.devices, &self.session.link);
         let (lead_up, deed, rest) = in_three_parts(steps);
-        self.act(&[&devices.begin(steps), lead_up].concat()).await?;
-        self.act(deed).await?;
-        match self.act(rest).await {
+        link.act(self, &[&devices.begin(steps), lead_up].concat()).await?;
+        link.act(self, deed).await?;
+        match link.act(self, rest).await {
             Ok(()) => devices.finished(),
             Err(error) if dialog_is_open(&error) && !deed.is_empty() => devices.owe_only(rest),
             Err(error) => return Err(error),
@@ -234,7 +221,7 @@ impl Page {
         Ok(())
     }
 
-    async fn act(&self, steps: &[Step]) -> Result<(), Error> {
+    pub(super) async fn act(&self, steps: &[Step]) -> Result<(), Error> {
         for request in to_requests(steps) {
             self.post("actions", json!({ "actions": [request] })).await.map_err(input_refused)?;
         }

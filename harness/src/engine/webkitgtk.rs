@@ -253,6 +253,23 @@ impl Link for WebKit {
         })
     }
 
+    fn inspected<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<Inspected>> {
+        Box::pin(async {
+            let mut inspectors = self.relay.pages.working();
+            if let Some(tap) = page.known.tap.get() {
+                return Ok(inspectors.remove(tap).map(Inspected::WebKit));
+            }
+            // Only a script can tell which inspector is a window's, unless no other is left.
+            let pages = page.session.pages().await?;
+            let are_all_there = pages.len() == inspectors.len() && pages.contains(page);
+            for tap in pages.iter().filter_map(|other| other.known.tap.get()) {
+                inspectors.remove(tap);
+            }
+            let last = inspectors.pop_first().filter(|_| are_all_there && inspectors.is_empty());
+            Ok(last.map(|(_, inspector)| Inspected::WebKit(inspector)))
+        })
+    }
+
     fn dialog<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<String>> {
         Box::pin(page.session.health.guard(async {
             let result = self.ask(page, "messageOfCurrentJavaScriptDialog", json!({})).await?;

@@ -1,11 +1,12 @@
 //! WebKit's inspector, for the page in one window.
 
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::unconstrained;
 
@@ -13,12 +14,15 @@ use super::message::outcome;
 use super::router::{Command, Order, Router};
 use super::socket::{End, Socket};
 use super::unread::Heard;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::sandbox::port::OwnedPort;
 use crate::wait::Deadline;
 
 /// A page's last events take a longer way than the news that it has closed, and nothing ends them.
 const LAST_EVENTS: Duration = Duration::from_millis(500);
+
+/// WebKit never answers for a promise whose document has gone, so we ask this often whether it has.
+const STILL_THERE: Duration = Duration::from_millis(50);
 
 /// It follows the page through reloads, and from one web process to the next.
 ///
@@ -34,6 +38,8 @@ pub(crate) struct Inspector {
 struct State {
     is_set_up: AtomicBool,
     has_closed: AtomicBool,
+    /// The id of the page's `window`, which may be of an earlier document.
+    global: Mutex<Value>,
     end: OnceLock<End>,
 }
 
@@ -89,6 +95,50 @@ impl Inspector {
         })
     }
 
+    /// Evaluates `promise` once, and gives the reply with its value. It has no time limit.
+    ///
+    /// `Runtime.evaluate` cannot await, and a second command might find the page in a dialog.
+    pub(crate) async fn await_value(&self, promise: &str) -> Result<Value, Error> {
+        let ask = |method, params| self.send(method, params, Deadline::after(Duration::MAX));
+        // A new web process numbers its objects from the start, so an old id may name anything.
+        let function =
+            format!("async function () {{ return this === top ? await {promise} : null }}");
+        let mut global = self.state.global.lock().unwrap().clone();
+        for is_fresh in [false, true] {
+            if is_fresh {
+                let mut found = ask("Runtime.evaluate", json!({ "expression": "window" })).await?;
+                global = found["result"]["objectId"].take();
+                self.state.global.lock().unwrap().clone_from(&global);
+            }
+            let call = |function: &str| {
+                let call = json!({
+                    "objectId": global, "functionDeclaration": function, "awaitPromise": true,
+                    "returnByValue": true,
+                });
+                ask("Runtime.callFunctionOn", call)
+            };
+            let mut answer = pin!(call(&function));
+            let answer = loop {
+                let is_there = async {
+                    tokio::time::sleep(STILL_THERE).await;
+                    call("async () => {}").await
+                };
+                tokio::select! {
+                    biased;
+                    answer = &mut answer => break answer,
+                    is_there = is_there => drop(is_there?),
+                }
+            };
+            match answer {
+                // It was not run.
+                Err(error) if matches!(error.kind(), ErrorKind::Inspector { .. }) => {}
+                Ok(reply) if reply["result"]["subtype"] == "null" => {}
+                answer => return answer,
+            }
+        }
+        Err(ErrorKind::PageGone.into())
+    }
+
     /// Whether the app has queued the first commands for the web process, or never will.
     pub(super) fn is_set_up(&self) -> bool {
         self.state.is_set_up.load(Ordering::Relaxed) || self.state.end.get().is_some()
@@ -103,7 +153,11 @@ impl Inspector {
         });
     }
 
-    /// Whether its window has.
+    pub(crate) fn is_working(&self) -> bool {
+        !self.has_closed() && self.state.end.get().is_none()
+    }
+
+    /// Whether its window has closed.
     pub(crate) fn has_closed(&self) -> bool {
         self.state.has_closed.load(Ordering::Relaxed)
     }

@@ -18,16 +18,24 @@ pub(crate) struct Pages {
     on_page: OnPage,
     /// By WebKit's numbers for the app's connection and for the page.
     open: Mutex<BTreeMap<(u64, u64), Inspector>>,
+    /// All that there have been, in the order in which `on_page` got them.
+    all: Mutex<Vec<Inspector>>,
     added: Notify,
 }
 
 impl Pages {
     pub(crate) fn new(port: OwnedPort, on_page: OnPage) -> Self {
-        Self { port, on_page, open: Mutex::default(), added: Notify::new() }
+        Self { port, on_page, open: Mutex::default(), all: Mutex::default(), added: Notify::new() }
     }
 
     pub(crate) fn are_listed(&self) -> bool {
         !self.open.lock().unwrap().is_empty()
+    }
+
+    /// Those that still serve a window, by their place in the order in which they came.
+    pub(crate) fn working(&self) -> BTreeMap<usize, Inspector> {
+        let all = self.all.lock().unwrap();
+        all.iter().cloned().enumerate().filter(|(_, it)| it.is_working()).collect()
     }
 
     /// Whether what [`OnPage`] sent will reach each page before anything that the app sends it now.
@@ -68,6 +76,7 @@ impl Pages {
             let inspector =
                 Inspector::open(self.port, format!("/socket/{connection}/{page}/WebPage"));
             (self.on_page)(inspector.clone());
+            self.all.lock().unwrap().push(inspector.clone());
             self.added.notify_one();
             inspector
         });

@@ -32,7 +32,7 @@ const FIRST_ID: u64 = 1 << 30;
 
 pub(crate) struct Relay {
     app: SocketAddr,
-    pages: Arc<Pages>,
+    pub pages: Arc<Pages>,
     commands: Mutex<Commands>,
 }
 

@@ -1,5 +1,7 @@
 //! A terminal in a page, reached through an expression and read through an adapter.
 
+use std::sync::LazyLock;
+
 use std::sync::Mutex;
 
 use serde::Deserialize;
@@ -9,6 +11,7 @@ use serde_json::{Value, json};
 use super::handle::{Place, Terminal};
 use super::screen::{Detail, Reading, Screen};
 use crate::app::window::{Window, enclosed};
+use crate::engine::pristine;
 use crate::engine::session::page_is_changing;
 use crate::error::{Error, ErrorKind, excerpt};
 use crate::wait::{Deadline, Seen};
@@ -86,6 +89,9 @@ impl From<Hook> for Terminal {
     }
 }
 
+static USE_TERMINAL: LazyLock<String> =
+    LazyLock::new(|| pristine::script("", &[SOURCES], "return useTerminal;"));
+
 /// An expression for `value`. Nothing of it is read as code.
 pub(super) fn literal(value: &Value) -> String {
     format!("JSON.parse({})", Value::from(value.to_string()))
@@ -99,7 +105,8 @@ impl Hook {
     ) -> Result<Answer<T>, Error> {
         let (hook, adapter) = (enclosed(&self.expression), self.adapter.as_deref().map(enclosed));
         let code = format!(
-            "(() => {{ 'use strict'; {SOURCES}; return useTerminal; }})()({}, async () => {hook}, {})",
+            "{}({}, async () => {hook}, {})",
+            *USE_TERMINAL,
             literal(&request),
             adapter.as_deref().unwrap_or("null"),
         );

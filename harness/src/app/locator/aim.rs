@@ -47,7 +47,7 @@ impl Locator {
             }
             Ok(Seen::Ready((hand, target)))
         };
-        deadline.poll(look).await
+        Box::pin(deadline.poll(look)).await
     }
 
     pub(super) async fn target(
@@ -69,14 +69,15 @@ impl Locator {
     }
 
     /// Waits until the element is ready for `purpose`, and has a page function act on it. That
-    /// function may ask to wait instead, if it has changed nothing but the focus.
+    /// function may ask to wait instead, if it has changed nothing but the focus. For no answer, see
+    /// [`Self::act`].
     pub(super) async fn act_in_page<T: DeserializeOwned>(
         &self,
         purpose: Purpose,
         function: &str,
         input: &Value,
         deadline: Deadline,
-    ) -> Result<(Hand, T), Error> {
+    ) -> Result<(Hand, Option<T>), Error> {
         #[derive(Deserialize)]
         #[serde(rename_all = "snake_case")]
         enum Acted<T> {
@@ -88,16 +89,16 @@ impl Locator {
         input["clicked"] = false.into();
         loop {
             let (mut hand, _) = self.aim(purpose, deadline).await?;
-            let act = self.look(function, &input);
-            match deadline.limit("it was sent, but the page does not answer", act).await? {
-                Seen::Ready(Found { value: Acted::Done(value), page, .. }) => {
+            match self.act(function, &input, deadline).await? {
+                Seen::Ready(None) => return Ok((hand, None)),
+                Seen::Ready(Some(Found { value: Acted::Done(value), page, .. })) => {
                     // WebKit gives the focus to whichever frame its driver has last switched to.
                     hand.page = page;
-                    return Ok((hand, value));
+                    return Ok((hand, Some(value)));
                 }
                 Seen::Ready(_) => {
                     drop(hand);
-                    self.click_once(deadline).await?;
+                    Box::pin(self.click_once(deadline)).await?;
                     input["clicked"] = true.into();
                 }
                 Seen::Waiting(seen) => try_again(seen, deadline)?,

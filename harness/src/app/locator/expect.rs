@@ -7,7 +7,8 @@ use crate::app::action::Action;
 use crate::error::excerpt;
 
 impl Locator {
-    /// Waits until the element has a size and is not hidden. It may be covered, or scrolled away.
+    /// Waits until a person could see the element or something in it, perhaps after scrolling. It
+    /// may be covered, but not transparent, cut off or in a hidden window.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -20,7 +21,7 @@ impl Locator {
         self.expect("be visible", "showsItself", json!({}))
     }
 
-    /// Waits until the element is not visible, or there is none.
+    /// Waits until the element is not [visible](Self::expect_visible), or there is none.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -87,8 +88,8 @@ impl Locator {
         self.expect("have the focus", "isFocused", json!({}))
     }
 
-    /// Waits until the element shows `text`, as a part of its own, with white space collapsed.
-    /// Hidden text does not count.
+    /// Waits until the element's [visible](Self::expect_visible) text contains `text`, with white
+    /// space collapsed. An empty `text` is refused, since every element contains it.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

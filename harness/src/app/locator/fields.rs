@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Locator;
-use super::aim::Purpose;
+use super::aim::{Purpose, try_again};
 use crate::app::action::Action;
 use crate::error::{Error, ErrorKind, excerpt};
+use crate::wait::Seen;
 
 /// How an edit in the page ended.
 #[derive(Deserialize)]
@@ -76,7 +77,7 @@ impl Locator {
     fn edit(&self, what: String, function: &'static str, input: Value) -> Action<()> {
         self.action(what, move |locator, deadline| async move {
             let (_, edit) = locator.act_in_page(Purpose::Edit, function, &input, deadline).await?;
-            match edit {
+            match edit.unwrap_or(Edit::Made) {
                 Edit::Made => Ok(()),
                 Edit::Pending => locator.until("editorHolds", input, deadline).await,
                 Edit::Interrupted(problem) => Err(ErrorKind::ActionInterrupted { problem }.into()),
@@ -102,7 +103,13 @@ impl Locator {
             let input = input.map_err(|error| {
                 Error::misuse(format_args!("the event's properties are not JSON: {error}"), "")
             })?;
-            locator.until("dispatchMadeUp", input, deadline).await
+            loop {
+                locator.until::<()>("canDispatch", input.clone(), deadline).await?;
+                match locator.act::<()>("dispatchMadeUp", &input, deadline).await? {
+                    Seen::Ready(_) => return Ok(()),
+                    Seen::Waiting(seen) => try_again(seen, deadline)?,
+                }
+            }
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::sync::OwnedMutexGuard;
 
@@ -36,6 +37,8 @@ pub(super) struct Hand {
     /// Only dropping takes it out.
     turn: Option<OwnedMutexGuard<()>>,
     pub way: Way,
+    /// The page stops keys that go astray, and must not stop those of a later action.
+    pub leaves_a_guard: bool,
     at: Point,
     pressed_at: Option<Point>,
     held: Option<Button>,
@@ -46,8 +49,17 @@ impl Hand {
     pub(super) async fn take(window: &Window, deadline: Deadline) -> Result<Seen<Self>, Error> {
         let turn = Some(or_wait!(window.try_turn(Needs::Front, deadline).await?));
         let (stage, page, at) = (window.stage.clone(), window.page.clone(), Point { x: 0, y: 0 });
-        let way = Way::Engine;
-        Ok(Seen::Ready(Self { stage, page, turn, way, at, pressed_at: None, held: None }))
+        let (way, leaves_a_guard) = (Way::Engine, false);
+        Ok(Seen::Ready(Self {
+            stage,
+            page,
+            turn,
+            way,
+            leaves_a_guard,
+            at,
+            pressed_at: None,
+            held: None,
+        }))
     }
 
     /// For what the driver cannot do, where no display of ours can either.
@@ -104,6 +116,15 @@ impl Hand {
 
 impl Drop for Hand {
     fn drop(&mut self) {
+        if self.leaves_a_guard {
+            let (page, turn) = (self.page.clone(), self.turn.take());
+            let deadline = Deadline::after(self.stage.settings.limits.action_timeout.0);
+            self.stage.io.spawn(async move {
+                let _ =
+                    script::until::<IgnoredAny>(&page, "keysMissed", json!(null), deadline).await;
+                drop(turn);
+            });
+        }
         let Some(pressed_at) = self.pressed_at else { return };
         let presses = &self.page.session.devices.last_presses;
         presses.lock().unwrap()[usize::from(!matches!(self.way, Way::Engine))] =

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::Locator;
-use super::aim::Purpose;
+use super::aim::{Purpose, try_again};
+use super::confirm::missed;
 use super::hand::Hand;
 use crate::app::action::Action;
 use crate::app::window::Window;
@@ -68,7 +69,7 @@ impl Locator {
             format!("press {:?} in {self}", excerpt(keys)),
             |locator, deadline| async move {
                 let chord = chord?;
-                locator.focus(deadline).await?.press(&locator.window, &chord, deadline).await
+                locator.send_keys(Keys::Press(&chord), deadline).await
             },
         )
     }
@@ -91,15 +92,42 @@ impl Locator {
         // Without the text, which may be a password.
         self.action(format!("type into {self}"), |locator, deadline| async move {
             let chords = chords?;
-            locator.focus(deadline).await?.type_keys(&chords, deadline).await
+            locator.send_keys(Keys::Type(&chords), deadline).await
         })
     }
 
-    async fn focus(&self, deadline: Deadline) -> Result<Hand, Error> {
-        let (hand, ()) =
-            self.act_in_page(Purpose::Keys, "focusForKeys", &json!({}), deadline).await?;
-        Ok(hand)
+    /// Focuses and sends until the keys reach the element. The page is kept from those that do not.
+    async fn send_keys(&self, keys: Keys<'_>, deadline: Deadline) -> Result<(), Error> {
+        loop {
+            let (mut hand, focused) = self
+                .act_in_page::<()>(Purpose::Keys, "focusAndGuard", &json!({}), deadline)
+                .await?;
+            if focused.is_none() {
+                try_again("the page changed as it got the focus".into(), deadline)?;
+                continue;
+            }
+            let page = hand.page.clone();
+            hand.leaves_a_guard = true;
+            let sent = async {
+                match keys {
+                    Keys::Press(chord) => hand.press(&self.window, chord, deadline).await,
+                    Keys::Type(chords) => hand.type_keys(chords, deadline).await,
+                }
+            };
+            let miss = missed(&page, Box::pin(sent), "keysMissed", deadline).await?;
+            hand.leaves_a_guard = false;
+            match miss {
+                Some(miss) => miss.allow_another_try(deadline)?,
+                None => return Ok(()),
+            }
+        }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Keys<'a> {
+    Press(&'a Chord),
+    Type(&'a [Chord]),
 }
 
 impl Hand {

@@ -1,5 +1,7 @@
 //! Calling a page function on a locator's element, in whichever frame that is.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -8,9 +10,16 @@ use super::Locator;
 use super::query::Query;
 use crate::app::action::Action;
 use crate::app::script;
-use crate::engine::session::{Page, page_is_changing};
+use crate::engine::dialog::dialog_is_open;
+use crate::engine::session::{Page, page_is_changing, window_is_gone};
 use crate::error::Error;
 use crate::wait::{Deadline, Seen};
+
+const LOADING: &str = "the page is loading";
+
+/// The page functions whose answer depends on whether the window is shown.
+const GO_BY_SIGHT: [&str; 6] =
+    ["showsItself", "hidesItself", "hasText", "outline", "survey", "readShown"];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,6 +30,8 @@ enum Outcome<T> {
     Beyond {
         frames: Vec<u16>,
         steps: usize,
+        /// What keeps that frame from sight, or nothing.
+        outside: String,
     },
 }
 
@@ -28,6 +39,8 @@ enum Outcome<T> {
 pub(super) struct Leg {
     page: Page,
     query: Vec<Query>,
+    /// For `whyPageIsUnseen`, in `page/sight.js`.
+    outside: Option<String>,
 }
 
 impl Leg {
@@ -38,13 +51,10 @@ impl Leg {
     ) -> Result<Outcome<T>, Error> {
         let mut input = input.clone();
         input["query"] = json!(self.query);
+        input["outside"] = json!(self.outside);
         let call = json!({ "name": function, "input": input });
-        match script::call(&self.page, "locate", call).await {
-            Err(error) if page_is_changing(&error) => {
-                Ok(Outcome::Waiting("the page is loading".into()))
-            }
-            outcome => outcome,
-        }
+        let outcome = script::attempt(&self.page, "locate", call, "undefined").await?;
+        Ok(outcome.unwrap_or_else(|| Outcome::Waiting(LOADING.into())))
     }
 }
 
@@ -58,12 +68,48 @@ pub(in crate::app) struct Found<T> {
 
 impl Locator {
     /// Calls `function` once. `input` is an object, to which the locator is added as `query`.
-    pub(super) async fn look<T: DeserializeOwned>(
+    async fn look<T: DeserializeOwned>(
         &self,
         function: &str,
         input: &Value,
     ) -> Result<Seen<Found<T>>, Error> {
-        let mut leg = Leg { page: self.window.page.clone(), query: self.query.clone() };
+        // Unoptimised, each future around this one would hold several copies of it, and overflow the stack.
+        unless_cut_short(Box::pin(self.call(function, input)).await)
+    }
+
+    /// The same, for a function with an effect, on a page that has just answered. Gives nothing if
+    /// the page has taken that effect up by opening a dialog, closing or going to another page.
+    pub(super) async fn act<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        input: &Value,
+        deadline: Deadline,
+    ) -> Result<Seen<Option<Found<T>>>, Error> {
+        let call = Box::pin(self.call(function, input));
+        match deadline.limit("it was sent, but the page does not answer", call).await {
+            Err(error)
+                if dialog_is_open(&error) || page_is_changing(&error) || window_is_gone(&error) =>
+            {
+                Ok(Seen::Ready(None))
+            }
+            found => Ok(Seen::Ready(Some(or_wait!(found?)))),
+        }
+    }
+
+    async fn call<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        input: &Value,
+    ) -> Result<Seen<Found<T>>, Error> {
+        let outside = match GO_BY_SIGHT.contains(&function) {
+            // The caller has a deadline of its own.
+            true => {
+                Box::pin(self.window.obstacle_outside_the_page(Deadline::after(Duration::MAX)))
+                    .await?
+            }
+            false => None,
+        };
+        let mut leg = Leg { page: self.window.page.clone(), query: self.query.clone(), outside };
         let mut around = Vec::new();
         loop {
             match leg.call(function, input).await? {
@@ -71,15 +117,18 @@ impl Locator {
                     return Ok(Seen::Ready(Found { value, page: leg.page, around }));
                 }
                 Outcome::Waiting(seen) => return Ok(Seen::Waiting(seen)),
-                Outcome::Beyond { frames, steps } => {
+                Outcome::Beyond { frames, steps, outside } => {
                     let (page, query) = (leg.page.inside(&frames), leg.query.split_off(steps));
-                    around.push(std::mem::replace(&mut leg, Leg { page, query }));
+                    around.push(std::mem::replace(
+                        &mut leg,
+                        Leg { page, query, outside: Some(outside) },
+                    ));
                 }
             }
         }
     }
 
-    /// The same, for a function that gives a place. It is called again on each frame of another
+    /// Like [`Self::look`], for a function that gives a place. It is called again on each frame of another
     /// origin around the element, with the place so far as `inner`.
     pub(in crate::app) async fn look_outwards<T: DeserializeOwned>(
         &self,
@@ -91,7 +140,8 @@ impl Locator {
         for leg in around.iter().rev() {
             let mut input = input.clone();
             input["inner"] = value;
-            value = match leg.call(function, &input).await? {
+            let outcome = leg.call(function, &input).await.map(Seen::Ready);
+            value = match or_wait!(unless_cut_short(outcome)?) {
                 Outcome::Ready(value) => value,
                 Outcome::Waiting(seen) => return Ok(Seen::Waiting(format!("its frame: {seen}"))),
                 Outcome::Beyond { .. } => return Ok(Seen::Waiting("its frame is loading".into())),
@@ -135,5 +185,12 @@ impl Locator {
     {
         let locator = self.clone();
         self.window.stage.action(what, |deadline| work(locator, deadline))
+    }
+}
+
+fn unless_cut_short<T>(seen: Result<Seen<T>, Error>) -> Result<Seen<T>, Error> {
+    match seen {
+        Err(error) if page_is_changing(&error) => Ok(Seen::Waiting(LOADING.into())),
+        seen => seen,
     }
 }

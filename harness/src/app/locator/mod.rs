@@ -11,6 +11,7 @@ macro_rules! or_wait {
 }
 
 mod aim;
+mod confirm;
 mod expect;
 mod fields;
 mod hand;

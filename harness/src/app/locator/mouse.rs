@@ -5,20 +5,22 @@
 //! we use the display's own mouse. chromedriver needs that help only to drag. Where the display
 //! is the person's, a script makes those events.
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Locator;
 use super::aim::{Purpose, Target, try_again};
+use super::confirm::{Miss, missed};
 use super::hand::{Hand, Way};
 use crate::app::action::Action;
 use crate::app::script;
 use crate::engine::Input;
+use crate::engine::dialog::dialog_is_open;
 use crate::engine::input::Button::{Left, Right};
 use crate::engine::input::Step::{Down, Move, Up};
 use crate::engine::input::{Point, Step};
-use crate::engine::session::{Page, window_is_gone};
+use crate::engine::session::{Page, page_is_changing, window_is_gone};
 use crate::error::Error;
 use crate::wait::{Deadline, Seen};
 
@@ -28,15 +30,26 @@ const DRAG_START: i32 = 12;
 /// A drag passes through this many places, for pages that follow it on its way.
 const DRAG_STEPS: i32 = 5;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Device {
-    Driver,
-    Display,
+/// Each is known to the page by the event that it is for.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+enum Gesture {
+    #[serde(rename = "click")]
+    Click,
+    #[serde(rename = "contextmenu")]
+    RightClick,
+    #[serde(rename = "dblclick")]
+    DoubleClick,
+    /// The press with which a drag begins.
+    #[serde(rename = "dragstart")]
+    Grab,
 }
 
 impl Locator {
-    /// Waits until the element is visible, still, enabled and uncovered, scrolls to it, and clicks
+    /// Waits until the element is still and enabled and has a free part, scrolls to it, and clicks
     /// it once with the real mouse. Two calls never make a double click.
+    ///
+    /// If the page takes the element away in the middle, it aims again. If the page had already
+    /// reacted to the press, it fails with [`ActionInterrupted`](crate::ErrorKind::ActionInterrupted).
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -63,10 +76,7 @@ impl Locator {
     #[track_caller]
     pub fn right_click(&self) -> Action<()> {
         self.action(format!("right-click on {self}"), |locator, deadline| async move {
-            locator
-                .land(locator.for_other_clicks(), &[Down(Right), Up(Right)], deadline)
-                .await
-                .map(drop)
+            locator.gesture(Gesture::RightClick, deadline).await.map(drop)
         })
     }
 
@@ -81,10 +91,7 @@ impl Locator {
     #[track_caller]
     pub fn double_click(&self) -> Action<()> {
         self.action(format!("double-click on {self}"), |locator, deadline| async move {
-            let twice = [Down(Left), Up(Left), Down(Left), Up(Left)];
-            let (_hand, target) =
-                locator.land(locator.for_other_clicks(), &twice, deadline).await?;
-            released(&target.page, 2, deadline).await
+            locator.gesture(Gesture::DoubleClick, deadline).await.map(drop)
         })
     }
 
@@ -142,8 +149,7 @@ impl Locator {
             if source.window.page != target.window.page {
                 return Err(elsewhere());
             }
-            let (mut hand, Target { at, page }) =
-                source.land(Device::Display, &[Down(Left)], deadline).await?;
+            let (mut hand, Target { at, page }) = source.gesture(Gesture::Grab, deadline).await?;
             let inwards =
                 |at: i32| if at >= DRAG_START { at - DRAG_START } else { at + DRAG_START };
             let from = Point { x: inwards(at.x), ..at };
@@ -166,63 +172,87 @@ impl Locator {
                 script::until::<()>(&page, "drawFrame", json!(null), deadline).await?;
             }
             glide(&mut hand, &page, to, deadline).await?;
+            if let Some(miss) = watched::<Miss>(&page, "dragMissed", deadline).await? {
+                miss.allow_another_try(deadline)?;
+            }
             hand.let_go(deadline).await?;
-            released(&page, 1, deadline).await
+            watched::<()>(&page, "dragFinished", deadline).await.map(drop)
         })
     }
 
-    fn input(&self) -> Input {
-        self.window.page.session.engine.spec().input
-    }
-
-    /// Chromium takes two presses of the display's mouse in one millisecond for single clicks.
-    fn for_other_clicks(&self) -> Device {
-        match self.input() {
-            Input::DriverAndDisplay => Device::Display,
-            _ => Device::Driver,
-        }
-    }
-
     pub(super) async fn click_once(&self, deadline: Deadline) -> Result<(), Error> {
-        let (mut hand, _) = self.land(Device::Driver, &[Down(Left)], deadline).await?;
-        // Nothing is asked of the page after this: the click may block it, or end the app.
-        hand.let_go(deadline).await
+        self.gesture(Gesture::Click, deadline).await.map(drop)
     }
 
     async fn move_onto(&self, deadline: Deadline) -> Result<(Hand, Target), Error> {
         loop {
             let (mut hand, target) = self.aim(Purpose::Hover, deadline).await?;
             hand.send(&approach(target.at), deadline).await?;
-            match watched::<String>(&target.page, "hoverMissed", json!(null), deadline).await? {
+            match watched::<String>(&target.page, "hoverMissed", deadline).await? {
                 None => return Ok((hand, target)),
                 Some(other) => try_again(format!("1 match, but the mouse met {other}"), deadline)?,
             }
         }
     }
 
-    /// Sends `presses` until they land on the element. The page stops those that do not.
-    async fn land(
-        &self,
-        device: Device,
-        presses: &[Step],
-        deadline: Deadline,
-    ) -> Result<(Hand, Target), Error> {
+    /// Makes the gesture until it reaches the element. The page is kept from those that do not.
+    async fn gesture(&self, gesture: Gesture, deadline: Deadline) -> Result<(Hand, Target), Error> {
         loop {
             let (mut hand, target) = self.aim(Purpose::Press, deadline).await?;
-            if device == Device::Display && self.input() != Input::Scripted {
+            let page = &target.page;
+            if self.needs_the_displays_mouse(gesture) {
                 match self.window.desktop() {
                     Some(_) => take_display_mouse(&mut hand, &target, deadline).await?,
                     None => hand.use_a_script(),
                 }
             }
-            hand.send(&[&approach(target.at), presses].concat(), deadline).await?;
-            let missed = watched::<String>(&target.page, "pressMissed", json!(null), deadline);
-            let Some(other) = missed.await? else { return Ok((hand, target)) };
+            hand.send(&approach(target.at), deadline).await?;
+            let last_look = script::call(page, "whyNotPress", json!(gesture));
+            match deadline.limit("the page does not answer", last_look).await {
+                Ok(None) => {}
+                Ok(Some(seen)) => {
+                    try_again(seen, deadline)?;
+                    continue;
+                }
+                Err(error) if page_is_changing(&error) => {
+                    try_again("the page is loading".into(), deadline)?;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            }
 
-            hand.let_go(deadline).await?;
-            let count = presses.iter().filter(|step| matches!(step, Down(_))).count();
-            released(&target.page, count, deadline).await?;
-            try_again(format!("1 match, visible, enabled, but the mouse met {other}"), deadline)?;
+            let (rest, so_far): (&[Step], _) = match gesture {
+                Gesture::RightClick => (&[Down(Right), Up(Right)], None),
+                // A question between its presses could make them too slow.
+                Gesture::DoubleClick => (&[Down(Left), Up(Left), Down(Left), Up(Left)], None),
+                Gesture::Click | Gesture::Grab => {
+                    let press = hand.send(&[Down(Left)], deadline);
+                    (&[Up(Left)], missed(page, Box::pin(press), "pressMissed", deadline).await?)
+                }
+            };
+            if gesture == Gesture::Grab && so_far.is_none() {
+                return Ok((hand, target));
+            }
+            let finish = async {
+                match hand.send(rest, deadline).await {
+                    // The press has opened it. The button comes up once it has been answered.
+                    Err(error) if rest == [Up(Left)] && dialog_is_open(&error) => Ok(()),
+                    sent => sent,
+                }
+            };
+            let at_last = missed(page, Box::pin(finish), "gestureMissed", deadline).await?;
+            match so_far.or(at_last) {
+                Some(miss) => miss.allow_another_try(deadline)?,
+                None => return Ok((hand, target)),
+            }
+        }
+    }
+
+    /// Chromium takes two presses of the display's mouse in one millisecond for single clicks.
+    fn needs_the_displays_mouse(&self, gesture: Gesture) -> bool {
+        match (gesture, self.window.page.session.engine.spec().input) {
+            (Gesture::Click, _) | (_, Input::Scripted) => false,
+            (gesture, input) => gesture == Gesture::Grab || input == Input::DriverAndDisplay,
         }
     }
 }
@@ -240,17 +270,12 @@ fn approach(at: Point) -> [Step; 2] {
 async fn watched<T: DeserializeOwned>(
     page: &Page,
     function: &str,
-    input: Value,
     deadline: Deadline,
 ) -> Result<Option<T>, Error> {
-    match script::until(page, function, input, deadline).await {
+    match script::until(page, function, json!(null), deadline).await {
         Err(error) if window_is_gone(&error) => Ok(None),
         answer => answer,
     }
-}
-
-async fn released(page: &Page, count: usize, deadline: Deadline) -> Result<(), Error> {
-    watched::<()>(page, "pointerReleased", json!(count), deadline).await.map(drop)
 }
 
 #[derive(Deserialize)]
@@ -267,8 +292,10 @@ async fn take_display_mouse(
 ) -> Result<(), Error> {
     hand.await_drag_icon(deadline).await?;
     hand.send(&approach(*at), deadline).await?;
-    let Sighting { screen, scale } =
-        script::until(page, "pointerSeen", json!(null), deadline).await?;
+    // If another page has come, the last look before the press finds that out too.
+    let Some(Sighting { screen, scale }) = watched(page, "pointerSeen", deadline).await? else {
+        return Ok(());
+    };
     hand.way = Way::Display { origin: Point { x: screen.x - at.x, y: screen.y - at.y }, scale };
     // Proof that a press would reach this page, and no other window.
     glide(hand, page, beside(*at), deadline).await
@@ -284,8 +311,12 @@ async fn glide(hand: &mut Hand, page: &Page, to: Point, deadline: Deadline) -> R
     let hand = tokio::sync::Mutex::new(hand);
     let look = || async {
         hand.lock().await.send(&approach(to), deadline).await?;
-        let unseen: Option<String> = script::call(page, "whyPointerIsNotAt", input.clone()).await?;
-        Ok(unseen.map_or(Seen::Ready(()), Seen::Waiting))
+        match script::call::<Option<String>>(page, "whyPointerIsNotAt", input.clone()).await {
+            Err(error) if page_is_changing(&error) => {
+                Ok(Seen::Waiting("the page is loading".into()))
+            }
+            unseen => Ok(unseen?.map_or(Seen::Ready(()), Seen::Waiting)),
+        }
     };
     deadline.poll(look).await
 }

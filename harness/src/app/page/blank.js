@@ -5,18 +5,12 @@ const DRAWS_ITSELF = "svg, canvas, video, audio, embed, object, input, button, s
 
 /**
  * @param {Element} element
+ * @param {Sight} sight
  * @returns {boolean}
  */
-function drawsContent(element) {
-  if (getComputedStyle(element).opacity === "0") return false;
-  const hasArea = (/** @type {Element | Range} */ extent) => [...extent.getClientRects()].some(({ width, height }) => width > 0 && height > 0);
-  if (element.checkVisibility() && getComputedStyle(element).visibility === "visible" && hasArea(element) && drawsItself(element)) return true;
-  return shownChildrenOf(element).some((child) => {
-    if (isElement(child)) return drawsContent(child);
-    const range = element.ownerDocument.createRange();
-    range.selectNodeContents(child);
-    return Boolean(child.nodeValue?.trim()) && hasArea(range);
-  });
+function drawsContent(element, sight) {
+  if (!sight.sees(element)) return false;
+  return drawsItself(element) || shownChildrenOf(element).some((child) => (isElement(child) ? drawsContent(child, sight) : sight.sees(child)));
 }
 
 /** @param {Element} element */
@@ -30,7 +24,7 @@ function drawsItself(element) {
 /** @returns {string | null} Null if it is not blank. */
 function whyBlank() {
   const { body, documentElement } = document;
-  if (documentElement && drawsContent(documentElement)) return null;
+  if (documentElement && drawsContent(documentElement, new Sight())) return null;
   const parts = (body ? childrenOf(body) : []).filter(isElement).filter((child) => !child.matches("script, style, link"));
   return `the page is blank; its body has ${parts.slice(0, 3).map(describe).join(", ") || "no elements"}`;
 }

@@ -1,6 +1,5 @@
 // Facts about single elements. The files in this folder share one scope: see `script.rs`.
-/* exported functions, offer, Refusal, misuse, collapse, quote, describe, isRendered, isVisible,
-   isInline, isSecret, extentOf, nextFrame */
+/* exported functions, offer, Refusal, misuse, collapse, quote, describe, isRendered, isInline, isSecret, nextFrame */
 
 /**
  * @template T
@@ -81,25 +80,6 @@ function isRendered(element) {
   }
   const parent = parentOf(element);
   return parent !== null && getComputedStyle(element).display === "contents" && isRendered(parent);
-}
-
-/**
- * What measures the element. One with `display: contents` has no box, but its content has.
- * @param {Element} element
- * @returns {Element | Range}
- */
-function extentOf(element) {
-  if (getComputedStyle(element).display !== "contents") return element;
-  const range = element.ownerDocument.createRange();
-  range.selectNodeContents(element.shadowRoot ?? element);
-  return range;
-}
-
-/** @param {Element} element */
-function isVisible(element) {
-  if (!isRendered(element) || getComputedStyle(element).visibility !== "visible") return false;
-  const { width, height } = extentOf(element).getBoundingClientRect();
-  return width > 0 && height > 0;
 }
 
 /**

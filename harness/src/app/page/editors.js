@@ -77,7 +77,7 @@ function proseMirrorOf(input) {
       const lines = [];
       const visit = (/** @type {any} */ node) => {
         if (node.inlineContent) lines.push(node.textBetween(0, node.content.size, "", leafTextOf));
-        else node.forEach(visit);
+        else for (let at = 0; at < node.childCount; at++) visit(node.child(at));
       };
       visit(doc);
       return lines.join("\n");

@@ -17,4 +17,5 @@ async function call(name, input, code) {
   return JSON.stringify(answer, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
 }
 
-Object.defineProperty(window, Symbol.for("native-e2e"), { value: call, configurable: true });
+// No page has a global or an element's id with a space in it, and one may have its own `Symbol`.
+Reflect.defineProperty(window, "native-e2e call", { value: call, configurable: true });

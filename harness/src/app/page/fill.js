@@ -32,8 +32,8 @@ function fill({ query, text, clicked }) {
     if (change) return change;
 
     if (isPicker) {
-      // The class's own setter: React replaces the element's, and ignores a change made through it.
-      Reflect.set(HTMLInputElement.prototype, "value", text, field);
+      // A view uses the class's own setter. React replaces the element's, and ignores a change made through it.
+      field.value = text;
       return { ready: { done: announceChange(field, query) } };
     }
     if (!editor && !isEditableElement) return { ready: { done: fillTypedField(field, text) } };
@@ -65,7 +65,8 @@ function refuseWhatCannotFit(field, text) {
   }
   if (field.localName === "textarea") return;
   if (text.includes("\n")) throw misuse(`${describe(field)} holds one line, and the text has a line break`, 'to submit it, `press("Enter")`');
-  const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+  // Chromium logs a warning for a value that does not fit, but not in a document with no window.
+  const trial = field.ownerDocument.implementation.createHTMLDocument().importNode(field);
   trial.value = text;
   if (trial.value === (field.type === "color" ? text.toLowerCase() : text)) return;
   const format = PICKER_FORMATS.get(field.type);

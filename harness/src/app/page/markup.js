@@ -43,7 +43,7 @@ function openingTag(element) {
  */
 function shownChildren(element) {
   if (element.matches("script, style, textarea") || isSecret(element)) return [];
-  const inner = element.shadowRoot ?? /** @type {HTMLIFrameElement} */ (element).contentDocument;
+  const inner = element.shadowRoot ?? documentOf(element);
   const says = (/** @type {Node} */ node) =>
     node.nodeType === Node.ELEMENT_NODE || (node.nodeType === Node.TEXT_NODE && node.textContent?.trim());
   return [...(inner ? [inner] : []), ...[...element.childNodes].filter(says)];
@@ -51,7 +51,7 @@ function shownChildren(element) {
 
 /** @returns {[string, string]} the window's label, and the text */
 function markup() {
-  const lines = [`<!-- ${location.href}, ${innerWidth} by ${innerHeight} -->`];
+  const lines = [`<!-- ${location.href}, ${window.innerWidth} by ${window.innerHeight} -->`];
   let room = LONGEST_MARKUP;
   const textOf = (/** @type {Node} */ node) => shortened(collapse(node.textContent ?? ""));
 

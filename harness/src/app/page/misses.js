@@ -44,7 +44,7 @@ function nearMisses(roots, query) {
   const elements = roots.filter(isElement);
   if (query.by === "nth" || query.by === "last") return [`${elements.length} to choose from, counted from 0`];
   if (query.by === "with_text") {
-    const reading = new Reading(elements);
+    const reading = new Reading(elements, new Sight());
     return someOf("the candidates show", query.text, elements.map((element) => reading.of(element)));
   }
   const all = descendantsOf(roots);
@@ -63,8 +63,10 @@ function missesAmong(all, roots, query) {
   switch (query.by) {
     case "test_id":
       return someOf("other test ids", query.id, all.map((element) => element.getAttribute("data-testid") ?? ""));
-    case "role":
-      return roleMisses(all, canonicalRole(query.role), collapse(query.name));
+    case "role": {
+      const mistake = misnamed(roots, query);
+      return mistake ? [mistake.problem, mistake.fix] : roleMisses(all, canonicalRole(query.role), collapse(query.name));
+    }
     case "label": {
       const hidden = byLabel(roots, query.text)[0];
       if (hidden) return [`${describe(hidden)} has that label, but is hidden`];

@@ -51,7 +51,7 @@ function monacoOf(element) {
     peek() {
       const models = Reflect.get(root.ownerDocument.defaultView ?? window, "monaco")?.editor?.getModels?.();
       const uri = root.getAttribute("data-uri");
-      return models?.find((/** @type {any} */ model) => model.uri.toString() === uri)?.getValue().replaceAll("\r\n", "\n");
+      return [...(models ?? [])].find((/** @type {any} */ model) => model.uri.toString() === uri)?.getValue().replaceAll("\r\n", "\n");
     },
     copyAll: () => withFocusOn(/** @type {HTMLElement} */ (input), copyAll),
     selectAll() {

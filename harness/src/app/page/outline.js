@@ -14,12 +14,13 @@ const SEE_THROUGH = wordSet("code deletion emphasis generic insertion mark none 
 
 /**
  * What stands for some nodes, with neighbouring texts joined.
- * @param {Node[]} nodes
+ * @param {(Element | Text)[]} nodes
  * @param {Exposure} exposure
+ * @param {Sight} sight
  * @param {boolean} exposed Whether their parent is.
  * @returns {Entry[]}
  */
-function entriesOf(nodes, exposure, exposed) {
+function entriesOf(nodes, exposure, sight, exposed) {
   /** @type {Entry[]} */
   const entries = [];
   let text = "";
@@ -28,32 +29,42 @@ function entriesOf(nodes, exposure, exposed) {
     text = "";
   };
   /**
-   * @param {Node} node
+   * @param {Element | Text} node
    * @param {boolean} inExposed
    */
   const visit = (node, inExposed) => {
     if (!isElement(node)) {
-      if (inExposed) text += node.nodeValue;
+      if (inExposed) text += !collapse(node.data) || sight.sees(node) ? node.data : " ";
       return;
     }
     // What is not exposed may still hold something that is, such as a modal dialog.
-    const isExposed = !exposure.obstacleTo(node);
+    const isExposed = (sight.sees(node) || isStyledField(node, sight)) && !exposure.obstacleTo(node);
     const role = isFrame(node) ? "iframe" : roleOf(node);
     const children = outlineChildrenOf(node, role);
     if (isExposed && (!SEE_THROUGH.has(role) || node.hasAttribute("data-testid"))) {
       endText();
-      entries.push({ element: node, role, children: entriesOf(children, exposure, true) });
+      entries.push({ element: node, role, children: entriesOf(children, exposure, sight, true) });
       return;
     }
     const breaksText = !isInline(node) && node.localName !== "br";
-    if (breaksText) endText();
-    if (node.localName === "br") text += " ";
+    if (breaksText && isExposed) endText();
+    if (node.localName === "br" || !isExposed) text += " ";
     children.forEach((child) => visit(child, isExposed));
-    if (breaksText) endText();
+    if (breaksText && isExposed) endText();
   };
   nodes.forEach((node) => visit(node, exposed));
   endText();
   return entries;
+}
+
+/**
+ * A field that is out of sight by itself, in a place that is not, has something drawn in its stead.
+ * @param {Element} element
+ * @param {Sight} sight
+ */
+function isStyledField(element, sight) {
+  const parent = element.matches("input, select, textarea, [role=textbox]") && parentOf(element);
+  return Boolean(parent && sight.sees(parent));
 }
 
 /**
@@ -140,23 +151,25 @@ function outlineOf(root, moreMarks) {
       print(rest, `${indent}  `);
     }
   };
-  print(entriesOf([root], new Exposure(), true), "");
+  print(entriesOf([root], new Exposure(), new Sight(), true), "");
   return { lines, leftOut };
 }
 
 /**
  * Looks at the locator's element once that is shown, or with no locator, at the page.
- * @param {Query[]} query
+ * @param {Search} search
  * @param {(root: Element) => unknown} look
  */
-function withShown(query, look) {
+function withShown({ query, outside }, look) {
+  const obstacle = whyPageIsUnseen(outside);
+  if (obstacle) return { waiting: obstacle };
   if (query.length > 0) return withOne(query, (element) => (isRendered(element) ? { ready: look(element) } : { waiting: "1 match, hidden" }));
   return document.documentElement ? { ready: look(document.documentElement) } : { waiting: "the page is loading" };
 }
 
-/** @param {{ query: Query[] }} input */
-function outline({ query }) {
-  return withShown(query, (root) => outlineOf(root, () => []).lines.join("\n"));
+/** @param {Search} input */
+function outline(input) {
+  return withShown(input, (root) => outlineOf(root, () => []).lines.join("\n"));
 }
 
 offer({ outline });

@@ -1,7 +1,5 @@
 // What a picture needs from the page: where things are, and that nothing moves.
 
-/** @typedef {{ x: number, y: number, width: number, height: number }} Box */
-
 /** @type {Map<Document | ShadowRoot, CSSStyleSheet>} */
 const caretSheets = new Map();
 
@@ -17,9 +15,7 @@ const hiddenScrollbars = new Map();
  * @returns {(Document | ShadowRoot)[]}
  */
 function styleScopes(root) {
-  const inner = [...root.querySelectorAll("*")].flatMap(
-    (element) => element.shadowRoot ?? /** @type {HTMLIFrameElement} */ (element).contentDocument ?? [],
-  );
+  const inner = [...root.querySelectorAll("*")].flatMap((element) => element.shadowRoot ?? documentOf(element) ?? []);
   return [root, ...inner.flatMap(styleScopes)];
 }
 
@@ -91,18 +87,18 @@ function letMove() {
 /** @param {{ query: Query[], inner?: Box }} input */
 function pictureArea({ query, inner }) {
   return withOne(query, (element) => {
-    if (!isVisible(element)) return { waiting: "1 match, hidden" };
+    if (!hasBox(element)) return { waiting: "1 match, hidden" };
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
     const area = boundsOf(element, inner);
     const { x, y, width, height } = area;
-    const outside = x + width < 1 || y + height < 1 || x > innerWidth - 1 || y > innerHeight - 1;
+    const outside = x + width < 1 || y + height < 1 || x > window.innerWidth - 1 || y > window.innerHeight - 1;
     return outside ? { waiting: "1 match, visible, outside the window" } : { ready: area };
   });
 }
 
 /** @param {{ query: Query[], inner?: Box[] }} input */
 function maskAreas({ query, inner }) {
-  const shown = findAll(query).filter(isVisible);
+  const shown = findAll(query).filter(hasBox);
   return { ready: shown.flatMap((element) => inner?.map((box) => boundsOf(element, box)) ?? boundsOf(element)) };
 }
 
@@ -118,4 +114,4 @@ function drawn() {
   });
 }
 
-offer({ drawn, holdStill, letMove, maskAreas, pictureArea, pictureWidth: () => innerWidth });
+offer({ drawn, holdStill, letMove, maskAreas, pictureArea, pictureWidth: () => window.innerWidth });

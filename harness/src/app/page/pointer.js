@@ -3,14 +3,17 @@
 
 /**
  * @typedef {object} PointerWatch
- * @property {Element} element
+ * @property {Tracked} tracked
+ * @property {Target} aimed
+ * @property {Box} bounds The element's, when it was aimed at.
  * @property {AbortController} listening
+ * @property {ReturnType<typeof hearInput>} hear
  * @property {boolean} blind Where the element is, this page gets no events.
  * @property {boolean} entered The mouse has been on the element.
  * @property {Element | undefined} under
  * @property {Spot | undefined} screen Where the mouse is on the screen.
- * @property {{ missed: string | null } | undefined} press
- * @property {{ pointerup: number, mouseup: number }} releases
+ * @property {Gesture | undefined} gesture
+ * @property {boolean} released
  * @property {DragEvent | undefined} dragStart
  * @property {number} dragOvers How many have come since the mouse was last somewhere else.
  * @property {boolean} dragEnded
@@ -19,67 +22,39 @@
 /** @type {PointerWatch | undefined} */
 let pointerWatch;
 
-/** @type {WeakSet<Event>} The input of an engine that has no real one. */
-const scriptedEvents = new WeakSet();
-
-/** If the press never comes, its guard must not stop somebody else's. In milliseconds. */
-const GUARD_LIFE = 10_000;
-
 const UNSEEN_MOVE = "the mouse was moved, but the page did not see it";
 
 /**
- * The page can change between our aim and the press. A guard keeps a press that lands on something
- * else from having any effect, so that it is safe to aim again.
  * @param {Element} element
- * @param {boolean} guarded
+ * @param {Query[]} query
+ * @param {Target} aimed
  */
-function watchPointer(element, guarded) {
+function watchPointer(element, query, aimed) {
   pointerWatch?.listening.abort();
+  const listening = new AbortController();
+  const hear = hearInput(element, listening.signal);
   /** @type {PointerWatch} */
   const watch = {
-    element, listening: new AbortController(), blind: isForeignFrame(element) || !runsListeners(element), entered: false,
-    under: undefined, screen: undefined, press: undefined, releases: { pointerup: 0, mouseup: 0 },
+    tracked: new Tracked(element, query), aimed, bounds: boundsOf(element), listening, hear, blind: isDeaf(element),
+    entered: false, under: undefined, screen: undefined, gesture: undefined, released: false,
     dragStart: undefined, dragOvers: 0, dragEnded: false,
   };
   pointerWatch = watch;
-  const guardedUntil = guarded ? performance.now() + GUARD_LIFE : 0;
-  const views = new Set([...reachableViews(window), ...lineageOf(element).map((each) => each.ownerDocument.defaultView)]);
-  const options = { capture: true, signal: watch.listening.signal };
-  /**
-   * @param {string} types
-   * @param {(event: MouseEvent, target: Element) => void} listener
-   */
-  const on = (types, listener) => {
-    /** @param {Event} event */
-    const ifReal = (event) => {
-      const target = /** @type {Node[]} */ (event.composedPath()).find(isElement);
-      if ((event.isTrusted || scriptedEvents.has(event)) && target) listener(/** @type {MouseEvent} */ (event), target);
-    };
-    for (const view of views) types.split(" ").forEach((type) => view?.addEventListener(type, ifReal, options));
-  };
 
   // A disabled control gets no mouse events, and after a drag and drop WebKit skips a pointer event.
-  on("pointermove mousemove", (event, target) => {
-    watch.entered ||= reaches(target, element);
+  hear("pointermove mousemove", (event, target) => {
+    watch.entered ||= reaches(target, watch.tracked.element);
     watch.under = target;
     watch.screen = { x: Math.round(event.screenX), y: Math.round(event.screenY) };
     watch.dragEnded ||= watch.dragOvers > 0 && event.buttons === 0;
   });
-  on("pointerdown mousedown", (_, target) => {
-    watch.press ??= { missed: performance.now() < guardedUntil && !reaches(target, element) ? describe(target) : null };
-  });
-  on("pointerup mouseup", ({ type }) => void watch.releases[/** @type {"mouseup"} */ (type)]++);
-  on("pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu", (event) => {
-    if (!watch.press?.missed || performance.now() > guardedUntil) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  });
-  on("dragstart", (event, target) => {
-    watch.dragStart = /** @type {DragEvent} */ (event);
+  hear("pointerup mouseup", () => (watch.released = true));
+  hear("dragstart", (event, target) => {
+    watch.dragStart = event;
     // The drop may take it out of the page, and then nothing above it hears of the end.
-    target.addEventListener("dragend", () => (watch.dragEnded = true), options);
+    target.addEventListener("dragend", () => (watch.dragEnded = true), { capture: true, signal: listening.signal });
   });
-  on("dragover", (event) => {
+  hear("dragover", (event) => {
     const screen = { x: Math.round(event.screenX), y: Math.round(event.screenY) };
     const stayed = watch.screen && Math.abs(watch.screen.x - screen.x) <= 2 && Math.abs(watch.screen.y - screen.y) <= 2;
     watch.dragOvers = stayed ? watch.dragOvers + 1 : 1;
@@ -89,35 +64,14 @@ function watchPointer(element, guarded) {
 }
 
 /**
- * In a frame that may run no scripts, WebKit does not call our listeners either.
- * @param {Element} element
- */
-function runsListeners(element) {
-  let heard = false;
-  element.ownerDocument.addEventListener("native-e2e", () => (heard = true), { once: true });
-  element.ownerDocument.dispatchEvent(new Event("native-e2e"));
-  return heard;
-}
-
-/**
- * @param {Window} view
- * @returns {Window[]}
- */
-function reachableViews(view) {
-  const frames = [...view.document.querySelectorAll("iframe")].map((frame) => frame.contentDocument?.defaultView);
-  return [view, ...frames.flatMap((frame) => (frame ? reachableViews(frame) : []))];
-}
-
-/**
  * Checks what has been seen. With no watch, the action has already taken the page elsewhere.
  * @template T
  * @param {(watch: PointerWatch) => Check<T>} check
  * @returns {Check<T | null>}
  */
 function whenWatched(check) {
-  // A frame may go before the press, which then meets what lay beneath.
-  const gone = !pointerWatch?.element.ownerDocument.defaultView && !pointerWatch?.press?.missed;
-  return !pointerWatch || gone || pointerWatch.blind ? { ready: null } : check(pointerWatch);
+  const isGone = !pointerWatch?.aimed.top.ownerDocument.defaultView && !pointerWatch?.gesture?.miss;
+  return !pointerWatch || isGone || pointerWatch.blind ? { ready: null } : check(pointerWatch);
 }
 
 /** Gives what the mouse is on, unless it has been on the element. */
@@ -127,40 +81,89 @@ function hoverMissed() {
   );
 }
 
-/** Gives what the press landed on, unless that is the element. */
-function pressMissed() {
-  if (!pointerWatch) guardStrayPress();
-  return whenWatched(({ press }) =>
-    press ? { ready: press.missed } : { waiting: "the button was pressed, but the page did not see it" },
-  );
+/**
+ * The last look before a press, with the mouse in place. Gives what is wrong, or else sets the guard.
+ * @param {Goal} goal
+ * @returns {Promise<string | null>}
+ */
+async function whyNotPress(goal) {
+  await nextFrame();
+  const watch = pointerWatch;
+  if (!watch || departures().length > 0) return "the page is being left";
+  const { tracked: { element }, aimed, bounds } = watch;
+  const unfit = whyUnfit(element, true);
+  if (unfit) return unfit;
+  if (!hasRoomAt(element, bounds, aimed.local)) return "1 match, visible, enabled, moving";
+  const tried = tryToReach(element, aimed.local, true);
+  if ("cover" in tried) return `1 match, visible, enabled, but the mouse met ${tried.cover ? describe(tried.cover) : "nothing"}`;
+  watch.aimed = tried.ready;
+  watch.bounds = boundsOf(element);
+  watch.gesture = new Gesture(watch, goal);
+  return null;
 }
 
-/** If this page came between the aim and the press, the button is down on it, and must click nothing. */
+/**
+ * How a press has fared whose button is still down.
+ * @returns {Check<Miss | null>}
+ */
+function pressMissed() {
+  if (!pointerWatch?.gesture) return { ready: guardStrayPress() };
+  const { gesture } = pointerWatch;
+  /** @type {() => Check<Miss | null>} */
+  const soFar = () => (gesture.presses > 0 ? { ready: gesture.soFar() } : { waiting: "the button was pressed, but the page did not see it" });
+  return whenWatched(soFar);
+}
+
+/**
+ * This page has come since the last look, and the button must click nothing on it.
+ * @returns {Miss}
+ */
 function guardStrayPress() {
   // With no doctype, a bare `:active` finds only links.
   const held = [...document.querySelectorAll(":is(:active)")].at(-1);
-  if (held) watchPointer(held, true).press = { missed: `${describe(held)} on the next page` };
+  const top = held ?? document.documentElement;
+  const nowhere = { x: 0, y: 0 };
+  const watch = watchPointer(top, [], { top, spot: nowhere, local: nowhere });
+  const miss = held ? { again: `the mouse met ${describe(held)} on the next page` } : { interrupted: "another page came while the button was down" };
+  watch.gesture = Gesture.spoilt(watch, miss);
+  return miss;
 }
 
-/** @param {number} count */
-function pointerReleased(count) {
-  return whenWatched(({ releases, dragEnded, listening }) => {
-    const done = dragEnded || Math.max(releases.pointerup, releases.mouseup) >= count;
-    if (done) listening.abort();
-    return done ? { ready: null } : { waiting: "the button was let go, but the page did not see it" };
+/** How a gesture has ended. */
+async function gestureMissed() {
+  const outcome = whenWatched(({ gesture }) => gesture?.outcome() ?? { ready: null });
+  if ("ready" in outcome) {
+    pointerWatch?.listening.abort();
+    await nextTask();
+  }
+  return outcome;
+}
+
+/** @returns {Check<Miss | null>} */
+function dragMissed() {
+  return { ready: pointerWatch ? null : { interrupted: "another page came in the middle of the drag" } };
+}
+
+function dragFinished() {
+  return whenWatched(({ released, dragEnded, listening }) => {
+    if (!dragEnded && !released) return { waiting: "the button was let go, but the page did not see it" };
+    listening.abort();
+    return { ready: null };
   });
 }
 
-/** @returns {Check<{ screen: Spot, scale: number }>} */
+/** @returns {Check<{ screen: Spot, scale: number } | null>} Null on a page that has come since the aim. */
 function pointerSeen() {
-  const screen = pointerWatch?.screen;
-  return screen ? { ready: { screen, scale: devicePixelRatio } } : { waiting: UNSEEN_MOVE };
+  if (!pointerWatch) return { ready: null };
+  const { screen } = pointerWatch;
+  return screen ? { ready: { screen, scale: window.devicePixelRatio } } : { waiting: UNSEEN_MOVE };
 }
 
 /** @param {Spot} spot On the screen. */
 async function whyPointerIsNotAt({ x, y }) {
   await nextFrame();
-  const { screen, dragStart, dragEnded, dragOvers = 0 } = pointerWatch ?? {};
+  if (!pointerWatch) return null;
+  const { screen, dragStart, dragEnded, dragOvers } = pointerWatch;
   const isThere = screen?.x === x && screen.y === y;
   if (!dragStart || dragStart.defaultPrevented || dragEnded) {
     return isThere ? null : `${UNSEEN_MOVE}: another window or a native menu may be in the way`;
@@ -175,10 +178,10 @@ async function whyPointerIsNotAt({ x, y }) {
  * @returns {Promise<Check<null>>}
  */
 async function scrollRests() {
-  const scrollers = pointerWatch ? lineageOf(pointerWatch.under ?? pointerWatch.element) : [];
-  const offsets = () => scrollers.map((each) => [each.scrollLeft, each.scrollTop]).join();
+  const scrollers = pointerWatch ? lineageOf(pointerWatch.under ?? pointerWatch.tracked.element) : [];
+  const offsets = () => scrollers.map((each) => `${each.scrollLeft} ${each.scrollTop}`).join();
   const before = offsets();
-  await nextFrame().then(nextFrame).then(nextFrame);
+  for (let frames = 0; frames < 3; frames++) await nextFrame();
   return offsets() === before ? { ready: null } : { waiting: "the wheel was turned, and the page still scrolls" };
 }
 
@@ -187,4 +190,4 @@ async function drawFrame() {
   return { ready: null };
 }
 
-offer({ hoverMissed, pressMissed, pointerReleased, pointerSeen, whyPointerIsNotAt, scrollRests, drawFrame });
+offer({ hoverMissed, whyNotPress, pressMissed, gestureMissed, dragMissed, dragFinished, pointerSeen, whyPointerIsNotAt, scrollRests, drawFrame });

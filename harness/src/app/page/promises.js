@@ -1,7 +1,7 @@
 // Promises that a test starts, kept until it has asked how they ended.
 /* exported track */
 
-/** @typedef {{ fulfilled: string } | { rejected: { json: string, text: string } }} Settled */
+/** @typedef {{ fulfilled: string } | { rejected: { json: string, text: string } } | "function"} Settled */
 
 /** @type {Map<string, Promise<Settled>>} */
 const tracked = new Map();
@@ -15,12 +15,24 @@ function toJson(value) {
   return JSON.stringify(value instanceof ArrayBuffer ? [...new Uint8Array(value)] : value) ?? "null";
 }
 
-/** @param {() => unknown} start */
-async function track(start) {
-  const outcome = (async () => ({ fulfilled: toJson(await start()) }))().catch((error) => {
+/**
+ * @param {() => unknown} start
+ * @returns {Promise<Settled>}
+ */
+async function outcomeOf(start) {
+  try {
+    const value = await start();
+    return typeof value === "function" ? "function" : { fulfilled: toJson(value) };
+  } catch (error) {
     const json = toJson(error instanceof Error ? String(error) : error);
     return { rejected: { json, text: error instanceof Error ? String(error) : json } };
-  });
+  }
+}
+
+/** @param {() => unknown} start */
+async function track(start) {
+  awaitArrival();
+  const outcome = outcomeOf(start);
   // Unique across reloads too, so that a later page cannot answer for an earlier one.
   const ticket = `${performance.timeOrigin}/${Math.random()}`;
   tracked.set(ticket, outcome);
@@ -36,9 +48,13 @@ async function settled(ticket) {
   const outcome = tracked.get(ticket);
   if (!outcome) throw misuse("the page was replaced before the call had an answer", "");
   /** @type {Settled | undefined} */
-  const ready = await Promise.race([outcome, new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
+  const ready = await new Promise((resolve) => {
+    outcome.then(resolve);
+    setTimeout(resolve, PATIENCE);
+  });
   if (!ready) return { waiting: "no answer yet" };
   tracked.delete(ticket);
+  if (ready === "function") throw misuse("the expression gives a function, which was not called", "call it, as in `(() => …)()`, or put `void` before an assignment of one");
   return { ready };
 }
 

@@ -15,6 +15,8 @@
 
 /** @typedef {(Element | Document)[]} Roots */
 
+/** @typedef {{ query: Query[], outside?: string | null }} Search `outside` is for `whyPageIsUnseen`. */
+
 /** The search goes on inside a frame that no script of this page can read. Only the driver can enter it. */
 class Border extends Refusal {
   /**
@@ -24,8 +26,10 @@ class Border extends Refusal {
   constructor(frame, steps) {
     super(misuse(`${describe(frame)} shows a page of another origin`, "").answer);
     this.steps = steps;
+    this.frame = frame;
     this.frames = lineageOf(frame).filter(isFrame).reverse().map((each) => {
-      const index = Array.from(/** @type {ArrayLike<unknown>} */ (each.ownerDocument.defaultView)).indexOf(each.contentWindow);
+      const view = each.ownerDocument.defaultView ?? window;
+      const index = Array.from({ length: view.length }, (_, at) => view[at] === each.contentWindow).indexOf(true);
       if (index === -1) throw misuse(`the driver cannot enter ${describe(frame)}: it has another origin, and is in a shadow root`, "");
       return index;
     });
@@ -35,9 +39,10 @@ class Border extends Refusal {
 /**
  * @param {Roots} roots
  * @param {Query} query
+ * @param {boolean} unexposedToo A role also finds what is drawn, but kept from a screen reader.
  * @returns {Element[]}
  */
-function search(roots, query) {
+function search(roots, query, unexposedToo) {
   switch (query.by) {
     case "css":
       return byCss(roots, query.selector);
@@ -45,16 +50,16 @@ function search(roots, query) {
       return descendantsOf(roots).filter((element) => element.getAttribute("data-testid") === query.id);
     case "role": {
       const exposure = new Exposure();
-      return byRole(roots, query.role, query.name).filter((element) => !exposure.obstacleTo(element));
+      return byRole(roots, query.role, query.name).filter((element) => (unexposedToo ? isDisplayed(element) : !exposure.obstacleTo(element)));
     }
     case "label":
       return byLabel(roots, query.text).filter(isRendered);
     case "text":
-      return byText(roots, query.text, query.whole);
+      return havingInSight(byText(roots, query.text, query.whole), query.text);
     case "with_text": {
       const elements = roots.filter(isElement);
       const having = new Set(new Reading(elements).containing(collapse(query.text)));
-      return elements.filter((element) => having.has(element));
+      return havingInSight(elements.filter((element) => having.has(element)), query.text);
     }
     case "nth":
       return roots.filter(isElement).slice(query.index, query.index + 1);
@@ -70,11 +75,6 @@ function search(roots, query) {
  * @param {string} selector
  */
 function byCss(roots, selector) {
-  try {
-    document.createDocumentFragment().querySelector(selector);
-  } catch {
-    throw misuse(`${quote(selector, 200)} is not a CSS selector`, "to find an element by what it says, use `text` or `with_text`");
-  }
   const scoped = selector.includes(":scope") && new Set(roots.flatMap((root) => [...root.querySelectorAll(selector)]));
   // `body` means the page's own, and a frame's only in a search that starts at that frame.
   const starts = new Set(/** @type {unknown[]} */ (roots));
@@ -93,9 +93,6 @@ function byCss(roots, selector) {
  */
 function byRole(roots, role, name) {
   const [wantedRole, wantedName, namer] = [canonicalRole(role), collapse(name), new Namer()];
-  if (!isRole(wantedRole)) {
-    throw misuse(`${quote(role, 60)} is not an ARIA role`, `did you mean ${quote(likest(role, [...ARIA_ROLES])[0], 60)}?`);
-  }
   return descendantsOf(roots).filter(
     (element) => roleOf(element) === wantedRole && (!wantedName || namer.nameOf(element) === wantedName),
   );
@@ -107,7 +104,7 @@ function byRole(roots, role, name) {
  * @param {string} text
  */
 function byLabel(roots, text) {
-  const [wanted, namer] = [someText(text), new Namer()];
+  const [wanted, namer] = [collapse(text), new Namer()];
   return descendantsOf(roots).filter((element) => namer.labelsOf(element).includes(wanted));
 }
 
@@ -117,7 +114,7 @@ function byLabel(roots, text) {
  * @param {boolean} whole
  */
 function byText(roots, text, whole) {
-  const [wanted, reading] = [someText(text), readingOf(roots)];
+  const [wanted, reading] = [collapse(text), readingOf(roots)];
   const having = reading.containing(wanted).filter((element) => !whole || reading.of(element) === wanted);
   // An element that has the text through a child comes just before that child.
   return having.filter((element, index) => index === having.length - 1 || parentOf(having[index + 1]) !== element);
@@ -128,30 +125,38 @@ function readingOf(roots) {
   return new Reading(roots.flatMap((root) => (isElement(root) ? [root] : ownChildrenOf(root).filter(isElement))));
 }
 
-/** @param {string} text */
-function someText(text) {
-  if (!collapse(text)) throw misuse("there is no text to look for", "");
-  return collapse(text);
+/**
+ * Something that is visible must not be found by a text that is not. What is out of sight as a
+ * whole, like a button that shows on hover, can still be found.
+ * @param {Element[]} elements
+ * @param {string} text
+ */
+function havingInSight(elements, text) {
+  const sight = new Sight();
+  const seen = new Set(new Reading(elements, sight).containing(collapse(text)));
+  return elements.filter((element) => seen.has(element) || !sight.sees(element));
 }
 
 /**
  * @param {Query[]} queries
- * @returns {{ found: Element[], explain: () => string }} `explain` says why nothing was found.
+ * @returns {{ found: Element[], explain: () => string, lack?: { roots: Roots, query: Query } }} `explain`
+ *   says why nothing was found, and `lack` at which step.
  */
-function follow(queries) {
+function follow(queries, unexposedToo = false) {
+  refuseHopeless(queries);
   /** @type {Roots} */
   let roots = [document];
   for (const [step, query] of queries.entries()) {
     const elements = roots.filter(isElement);
     if (!["nth", "last", "with_text"].includes(query.by) && elements.some(isForeignFrame)) {
       const frame = /** @type {Element} */ (theOnly(elements));
-      if (isVisible(frame)) throw new Border(frame, step);
+      if (hasBox(frame)) throw new Border(frame, step);
       return { found: [], explain: () => `no match; ${describe(frame)} is hidden` };
     }
-    const found = search(roots, query);
+    const found = search(roots, query, unexposedToo);
     if (found.length === 0) {
       const part = queries.length > 1 ? ` for part ${step + 1} of ${queries.length}` : "";
-      return { found, explain: () => [`no match${part}`, ...nearMisses(roots, query)].join("; ") };
+      return { found, lack: { roots, query }, explain: () => [`no match${part}`, ...nearMisses(roots, query)].join("; ") };
     }
     roots = found;
   }
@@ -196,15 +201,16 @@ function withOne(queries, check) {
 
 /**
  * Calls a function that takes a locator, and tells Rust if it must call it in a frame instead.
- * @param {{ name: string, input: unknown }} call
+ * @param {{ name: string, input: Search }} call
  * @param {() => unknown} code
  */
 async function locate({ name, input }, code) {
+  awaitArrival();
   try {
     return await functions[name](input, code);
   } catch (error) {
-    if (error instanceof Border) return { beyond: { frames: error.frames, steps: error.steps } };
-    throw error;
+    if (!(error instanceof Border)) throw error;
+    return { beyond: { frames: error.frames, steps: error.steps, outside: whyUnseen(error.frame, input.outside) } };
   }
 }
 

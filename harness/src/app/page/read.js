@@ -9,13 +9,6 @@ function readyIf(holds, seen) {
   return holds ? { ready: null } : { waiting: seen };
 }
 
-/** @param {Element} element */
-function requireValue(element) {
-  const value = fieldValueOf(controlOf(element));
-  if (value === undefined) throw misuse(`${describe(element)} is not a field, so it has no value`, "read its text instead");
-  return value;
-}
-
 /**
  * @param {Element} field
  * @param {string} value
@@ -24,7 +17,7 @@ function quoteUnlessSecret(field, value) {
   return isSecret(field) && value ? "(a password)" : quote(value, 300);
 }
 
-/** @typedef {{ query: Query[], name: string, text: string, wanted: boolean }} Question */
+/** @typedef {Search & { name: string, text: string, wanted: boolean }} Question */
 
 /**
  * Offers functions that look at the one element that a locator matches.
@@ -39,17 +32,19 @@ function offerOnOne(checks) {
 offerOnOne({
   readText: (element) => ({ ready: element.textContent }),
   readAttribute: (element, { name }) => ({ ready: element.getAttribute(name) }),
-  readValue: (element) => ({ ready: requireValue(element) }),
   readStyle(element, { name }) {
     if (!CSS.supports(name, "initial")) throw misuse(`${quote(name, 60)} is not a CSS property`, "write it as in CSS, like `font-size`");
     return { ready: getComputedStyle(element).getPropertyValue(name) };
   },
 
-  showsItself: (element) => readyIf(isVisible(element), "1 match, hidden"),
+  showsItself(element, { outside }) {
+    const obstacle = whyUnseen(element, outside);
+    return readyIf(!obstacle, `1 match, hidden: ${obstacle}`);
+  },
   hasEnabled: (element, { wanted }) => readyIf(isEnabled(controlOf(element)) === wanted, `1 match, ${wanted ? "disabled" : "enabled"}`),
   hasChecked(element, { wanted }) {
     const state = checkedStateOf(controlOf(element));
-    if (!state) throw misuse(`${describe(element)} is no checkbox, radio button or switch`, "");
+    if (!state) throw misuse(`${describe(element)} has no checked state`, "for an option that is selected, use `expect_attr` with `aria-selected`");
     return readyIf(state === (wanted ? "checked" : "unchecked"), `1 match, ${state}`);
   },
   isFocused(element) {
@@ -57,19 +52,6 @@ offerOnOne({
     // A component stands for the control in its shadow root.
     const isIt = /** @type {Document} */ (element.getRootNode()).activeElement === element && holdsFocus(element);
     return readyIf(isIt, `1 match; the focus is on ${focused ? describe(focused) : "nothing"}`);
-  },
-  hasText(element, { text }) {
-    // Text that nobody can see must not pass for shown.
-    if (text && !isVisible(element)) {
-      return { waiting: `1 match, hidden, with the text ${quote(collapse(element.textContent ?? ""), 300)}` };
-    }
-    const shown = shownTextOf(element);
-    const advice = element.matches("input, textarea") ? "; what a field holds is for `expect_value`" : "";
-    return readyIf(shown.includes(collapse(text)), `1 match, with the text ${quote(shown, 300)}${advice}`);
-  },
-  hasValue(element, { text }) {
-    const value = requireValue(element);
-    return readyIf(value === text, `1 match, with the value ${quoteUnlessSecret(controlOf(element), value)}`);
   },
   hasAttribute(element, { name, text }) {
     const value = element.getAttribute(name);
@@ -79,22 +61,65 @@ offerOnOne({
   },
 });
 
-/** @param {{ query: Query[], inner?: DOMRect }} input */
+/** @param {Question} input */
+function hasText({ query, text, outside }) {
+  const wanted = someText(text);
+  return withOne(query, (element) => {
+    const obstacle = whyUnseen(element, outside);
+    if (obstacle) return { waiting: `1 match, hidden, with the text ${quote(collapse(element.textContent ?? ""), 300)}: ${obstacle}` };
+    const seen = seenTextOf(element);
+    const advice = element.matches("input, textarea") ? "; what a field holds is for `expect_value`" : "";
+    return readyIf(seen.includes(wanted), `1 match, with the text ${quote(seen, 300)}${advice}`);
+  });
+}
+
+/** @param {{ query: Query[], inner?: Box }} input */
 function readBounds({ query, inner }) {
-  return withOne(query, (element) => (isVisible(element) ? { ready: boundsOf(element, inner) } : { waiting: "1 match, hidden" }));
+  return withOne(query, (element) => (hasBox(element) || isVisible(element) ? { ready: boundsOf(element, inner) } : { waiting: "1 match, hidden" }));
 }
 
-/** @param {{ query: Query[] }} input */
-function hidesItself({ query }) {
-  const element = findOne(query);
-  return readyIf(!element || !isVisible(element), "1 match, visible");
+/**
+ * Like `follow`, for a call that is content with no match.
+ * @param {Query[]} query
+ */
+function followStrictly(query) {
+  const result = follow(query);
+  const mistake = result.lack && misnamed(result.lack.roots, result.lack.query);
+  if (mistake) throw misuse(mistake.problem, mistake.fix);
+  return result;
 }
 
-/** @param {{ query: Query[], count: number }} input */
-function hasCount({ query, count }) {
-  const { found, explain } = follow(query);
-  if (found.length === count) return { ready: null };
-  return { waiting: explain() || `${found.length} ${found.length === 1 ? "match" : "matches"}` };
+/**
+ * Why the lack of a match does not show that nothing is there.
+ * @param {Search} search
+ */
+function doubtAbout({ query, outside }) {
+  // An open dialog takes the rest of the page from a screen reader, and so from `role`, but not from sight.
+  const sight = new Sight();
+  const mayBeDrawn = query.some(({ by }) => by === "role") && !whyPageIsUnseen(outside);
+  const drawn = mayBeDrawn ? follow(query, true).found.find((element) => sight.sees(element)) : undefined;
+  return drawn ? `${describe(drawn)} is visible, though ${new Exposure().obstacleTo(drawn) ?? "out of a screen reader's reach"}` : whyUnparsed();
+}
+
+/** @param {Search} search */
+function hidesItself(search) {
+  const element = theOnly(followStrictly(search.query).found);
+  const seen = element && !whyUnseen(element, search.outside) ? "1 match, visible" : doubtAbout(search);
+  return readyIf(!seen, seen);
+}
+
+/** @param {Search & { count: number }} input */
+function hasCount({ count, ...search }) {
+  const { found, explain } = count === 0 ? followStrictly(search.query) : follow(search.query);
+  if (found.length !== count) return { waiting: explain() || `${found.length} ${found.length === 1 ? "match" : "matches"}` };
+  const doubt = count === 0 ? doubtAbout(search) : whyUnparsed();
+  return readyIf(!doubt, doubt);
+}
+
+/** @param {Search} search */
+function readCount({ query }) {
+  const [{ found }, waiting] = [followStrictly(query), whyUnparsed()];
+  return waiting ? { waiting } : { ready: found.length };
 }
 
 /** @type {[RegExp, string][]} Any other name makes a `CustomEvent`. */
@@ -110,18 +135,23 @@ const EVENT_CLASSES = [
 ];
 
 /** @param {{ query: Query[], type: string, init: object | null }} input */
-function dispatchMadeUp({ query, type, init }) {
+function canDispatch({ query, type, init }) {
   if (!type) throw misuse("the event has no name", "");
   if (typeof init !== "object" || Array.isArray(init)) {
     throw misuse("an event's properties must be an object", 'pass `()`, or something like `json!({ "detail": 1 })`');
   }
+  return withOne(query, () => ({ ready: null }));
+}
+
+/** @param {{ query: Query[], type: string, init: object | null }} input */
+function dispatchMadeUp({ query, type, init }) {
   return withOne(query, (element) => {
     const kind = EVENT_CLASSES.find(([names]) => names.test(type))?.[1] ?? "CustomEvent";
-    const Made = Reflect.get(element.ownerDocument.defaultView ?? window, kind);
+    const Made = /** @type {any} */ (element.ownerDocument.defaultView ?? window)[kind];
     const bubbles = !/^(focus|blur|(mouse|pointer)(enter|leave))$/.test(type);
     element.dispatchEvent(new Made(type, { bubbles, cancelable: true, composed: true, ...init }));
     return { ready: null };
   });
 }
 
-offer({ readBounds, hidesItself, hasCount, dispatchMadeUp, readCount: ({ query }) => ({ ready: findAll(query).length }) });
+offer({ hasText, readBounds, hidesItself, hasCount, readCount, canDispatch, dispatchMadeUp });

@@ -24,8 +24,7 @@ function stale(id, why) {
 /** @param {number} id */
 function elementOfRef(id) {
   const element = refs.get(id)?.held.deref();
-  // What a removed frame held is still connected, to a document with no window.
-  return element?.isConnected && element.ownerDocument.defaultView ? element : undefined;
+  return element && isAttached(element) ? element : undefined;
 }
 
 /**
@@ -44,9 +43,9 @@ function whereaboutsOf(label) {
   return { window: label, url: href, route: `${pathname || "/"}${search}${hash}`, title: document.title };
 }
 
-/** @param {{ query: Query[], window: string, first: number }} input */
-function survey({ query, window, first }) {
-  return withShown(query, (root) => {
+/** @param {Search & { window: string, first: number }} input */
+function survey({ window, first, ...search }) {
+  return withShown(search, (root) => {
     for (const [id, { held }] of refs) if (!held.deref()) refs.delete(id);
     nextRef = Math.max(nextRef, first);
     const { lines, leftOut } = outlineOf(root, (element, name) => {
@@ -59,11 +58,11 @@ function survey({ query, window, first }) {
   });
 }
 
-/** @param {{ query: Query[] }} input */
-function readShown({ query }) {
-  return withShown(query, (element) => {
+/** @param {Search} search */
+function readShown(search) {
+  return withShown(search, (element) => {
     const held = fieldValueOf(element);
-    const [text, value] = [shownTextOf(element), held && isSecret(element) ? "(a password)" : held];
+    const [text, value] = [seenTextOf(element), held && isSecret(element) ? "(a password)" : held];
     const over = (/** @type {string} */ all) => Math.max(0, all.length - LONGEST_SHOWN);
     return { text: text.slice(0, LONGEST_SHOWN), value: value?.slice(0, LONGEST_SHOWN), left_out: over(text) + over(value ?? "") || undefined };
   });
@@ -98,7 +97,7 @@ function replaceRef({ query, acting }) {
     const id = refNumbers.get(element) ?? 0;
     const [was, is] = [refs.get(id)?.name, namer.nameOf(element)];
     // Lists reuse their rows, and "Remove Ada" must not remove someone else.
-    if (acting && was && was !== is) throw stale(id, `its name was ${quote(was, 60)}, and is now ${quote(is, 60)}`);
+    if (acting && isRendered(element) && was && was !== is) throw stale(id, `its name was ${quote(was, 60)}, and is now ${quote(is, 60)}`);
 
     const matchesOf = (/** @type {Query[]} */ way) => findAll([...within, ...way]);
     const findsOnly = (/** @type {Element} */ wanted) => (/** @type {Query[]} */ way) => {

@@ -8,25 +8,23 @@ const OPAQUE = "canvas, video, embed, object";
 function textRows() {
   /** @type {[string | null, Box][]} */
   const rows = [];
+  const ruler = new Ruler();
 
   /**
    * @param {Text} node
    * @param {Element} block
    */
   function addLines(node, block) {
-    const [range, frame, row] = [block.ownerDocument.createRange(), frameAround(block), block.getBoundingClientRect()];
+    const [range, frame, row] = [block.ownerDocument.createRange(), frameAround(block), ruler.boxOf(block)];
     for (const { 0: line, index } of node.data.matchAll(/[^\r\n]+/g)) {
       range.setStart(node, index);
       range.setEnd(node, index + line.length);
-      // WebKit adds an empty box at the end of the line before.
-      const drawn = [...range.getClientRects()].filter(({ width }) => width > 0);
+      const drawn = ruler.boxesOf(node, range);
       if (drawn.length === 0) continue;
-      const { left, right } = range.getBoundingClientRect();
+      const corners = drawn.flatMap(({ x, y, width, height }) => [{ x, y }, { x: x + width, y: y + height }]);
+      const around = boxAround([...corners, { ...corners[0], x: row.x }, { ...corners[0], x: row.x + row.width }]);
       // Tall letters reach a little past their line.
-      const y = drawn.reduce((top, part) => Math.min(top, part.top), Infinity) - 1;
-      const bottom = drawn.reduce((end, part) => Math.max(end, part.bottom), -Infinity) + 1;
-      const x = Math.min(left, row.left);
-      const box = { x, y, width: Math.max(right, row.right) - x, height: bottom - y };
+      const box = { ...around, y: around.y - 1, height: around.height + 2 };
       rows.push([line, frame ? boundsOf(frame, box) : box]);
     }
   }
@@ -47,7 +45,7 @@ function textRows() {
     const around = isInline(element) ? block : element;
     for (const child of shownChildrenOf(element)) {
       if (isElement(child)) visit(child, around);
-      else addLines(/** @type {Text} */ (child), around);
+      else addLines(child, around);
     }
   }
 

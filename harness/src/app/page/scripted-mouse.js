@@ -36,17 +36,11 @@ let inputUnderWay;
  * @param {InputStep[]} steps
  */
 function scriptedInput(steps) {
-  // A timer would crawl in a hidden window.
-  const { port1, port2 } = new MessageChannel();
-  inputUnderWay = new Promise((resolve) => {
-    port1.onmessage = () => {
-      port1.close();
-      inputUnderWay = undefined;
-      resolve();
-      performScripted(steps);
-    };
-  });
-  port2.postMessage(null);
+  inputUnderWay = (async () => {
+    await nextMessage();
+    inputUnderWay = undefined;
+    performScripted(steps);
+  })();
   return null;
 }
 
@@ -75,10 +69,10 @@ function performScripted(steps) {
 function fireScripted(target, kind, type, init) {
   const view = target.ownerDocument.defaultView ?? window;
   const { at: { x, y }, buttons } = mouse;
-  const place = { clientX: x, clientY: y, screenX: screenX + x, screenY: screenY + y, buttons };
+  const place = { clientX: x, clientY: y, screenX: window.screenX + x, screenY: window.screenY + y, buttons };
   const pointer = { pointerId: 1, pointerType: "mouse", isPrimary: true };
   const all = { bubbles: true, cancelable: true, composed: true, view, ...place, ...pointer, ...heldModifiers(), ...init };
-  const event = new (Reflect.get(view, kind))(type, all);
+  const event = new (/** @type {any} */ (view)[kind])(type, all);
   scriptedEvents.add(event);
   return target.dispatchEvent(event);
 }
@@ -101,10 +95,8 @@ function firePointerAndMouse(target, what, init) {
  */
 function hitTest(page, at) {
   const top = elementAt(page, at);
-  const inner = top && isFrame(top) && top.contentDocument;
-  if (!inner) return [top, at];
-  const [corner, unit] = [outOfFrame(top, { x: 0, y: 0 }), outOfFrame(top, { x: 1, y: 1 })];
-  return hitTest(inner, { x: (at.x - corner.x) / (unit.x - corner.x), y: (at.y - corner.y) / (unit.y - corner.y) });
+  const inner = top && documentOf(top);
+  return inner ? hitTest(inner, intoFrame(top, at)) : [top, at];
 }
 
 /** @param {Spot} to In the webview's pixels. */
@@ -151,12 +143,17 @@ function fireDrag(target, type) {
   return fireScripted(target, "DragEvent", type, { dataTransfer: mouse.drag?.dataTransfer });
 }
 
+/** The page may have changed since the mouse came. */
+function underMouse() {
+  return mouse.under && elementAt(mouse.under.ownerDocument, mouse.at);
+}
+
 /**
  * @param {number} button
  * @param {number} clicks
  */
 function pressButton(button, clicks) {
-  const { under, at } = mouse;
+  const [under, { at }] = [underMouse(), mouse];
   if (!under) return;
   [mouse.buttons, mouse.clicks] = [button || 1, clicks];
   const goesOn = firePointerAndMouse(under, "down", { button, detail: clicks });
@@ -178,8 +175,7 @@ function releaseButton(button) {
     mouse.drag = undefined;
     return;
   }
-  // The press may have replaced what was there.
-  const target = under?.isConnected ? under : under && elementAt(under.ownerDocument, mouse.at);
+  const target = underMouse();
   if (!target) return;
   firePointerAndMouse(target, "up", { button, detail });
   const clicked = press && lineageOf(target).find((each) => isWithin(press.element, each));
@@ -197,8 +193,8 @@ function turnWheel(left, top) {
   if (!under || !fireScripted(under, "WheelEvent", "wheel", { deltaX: left, deltaY: top })) return;
   lineageOf(under).some((each) => {
     if (each !== each.ownerDocument.scrollingElement && !/auto|scroll/.test(getComputedStyle(each).overflow)) return false;
-    const before = `${[each.scrollLeft, each.scrollTop]}`;
+    const before = [each.scrollLeft, each.scrollTop].join();
     each.scrollBy({ left, top, behavior: "instant" });
-    return before !== `${[each.scrollLeft, each.scrollTop]}`;
+    return before !== [each.scrollLeft, each.scrollTop].join();
   });
 }

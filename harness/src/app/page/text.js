@@ -1,5 +1,5 @@
-// The text that a person sees.
-/* exported Reading, shownTextOf */
+// The text of a page, as it is laid out or as a person sees it.
+/* exported Reading, shownTextOf, seenTextOf */
 
 /**
  * The shown text of some elements as one string, and where each element's part of it lies. Asking
@@ -10,8 +10,11 @@ class Reading {
   /** @type {Map<Element, { start: number, end: number }>} In the page's order. */
   spans = new Map();
 
-  /** @param {Element[]} roots In the page's order. */
-  constructor(roots) {
+  /**
+   * @param {Element[]} roots In the page's order.
+   * @param {Sight} [sight] With it, what is transparent or cut off is left out.
+   */
+  constructor(roots, sight) {
     /** @type {string[]} */
     const parts = [];
     let length = 0;
@@ -30,10 +33,11 @@ class Reading {
       add(gap);
       const span = { start: length, end: length };
       this.spans.set(element, span);
-      add(faceOf(element));
+      const face = faceOf(element);
+      if (face && (!sight || sight.sees(element))) add(face);
       for (const child of shownChildrenOf(element)) {
         if (isElement(child)) read(child);
-        else add(child.nodeValue ?? "");
+        else add(!sight || !collapse(child.data) || sight.sees(child) ? child.data : " ");
       }
       span.end = length;
       add(gap);
@@ -76,7 +80,15 @@ function faceOf(element) {
   return buttonCaptionOf(element) ?? "";
 }
 
-/** @param {Element} element */
+/**
+ * What is transparent or cut off too.
+ * @param {Element} element
+ */
 function shownTextOf(element) {
   return new Reading([element]).of(element);
+}
+
+/** @param {Element} element */
+function seenTextOf(element, sight = new Sight()) {
+  return new Reading([element], sight).of(element);
 }

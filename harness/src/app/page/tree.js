@@ -1,14 +1,15 @@
 // The page as one tree: through open shadow roots, slots, and frames of its own origin.
-// An element in a frame has that frame's classes, so nothing here can use `instanceof`.
-/* exported isElement, isFrame, isForeignFrame, frameAround, parentOf, lineageOf, isWithin, shownChildrenOf,
-   descendantsOf, elementAt, focusedElement */
+/* exported isElement, isFrame, isForeignFrame, documentOf, isAttached, frameAround, parentOf, holderOf, lineageOf,
+   isWithin, shownChildrenOf, descendantsOf, elementAt, focusedElement */
+
+const { ELEMENT_NODE } = Node;
 
 /**
  * @param {Node} node
  * @returns {node is Element}
  */
 function isElement(node) {
-  return node.nodeType === Node.ELEMENT_NODE;
+  return node.nodeType === ELEMENT_NODE;
 }
 
 /**
@@ -21,7 +22,24 @@ function isFrame(element) {
 
 /** @param {Element} element */
 function isForeignFrame(element) {
-  return isFrame(element) && element.contentWindow !== null && element.contentDocument === null;
+  // WebKit logs an error for each look at such a frame's document, but none for this.
+  return isFrame(element) && element.contentWindow !== null && Reflect.getPrototypeOf(element.contentWindow) === null;
+}
+
+/**
+ * What a frame shows, if this page may read it.
+ * @param {Element} element
+ */
+function documentOf(element) {
+  return isFrame(element) && !isForeignFrame(element) ? element.contentDocument : null;
+}
+
+/**
+ * What a removed frame held is still connected, to a document with no window.
+ * @param {Element} element
+ */
+function isAttached(element) {
+  return element.isConnected && element.ownerDocument.defaultView !== null;
 }
 
 /** @param {Element} element */
@@ -34,8 +52,16 @@ function frameAround({ ownerDocument }) {
  * @returns {Element | null}
  */
 function parentOf(element) {
-  const host = /** @type {ShadowRoot | null} */ (element.parentNode)?.host;
-  return element.assignedSlot ?? element.parentElement ?? host ?? frameAround(element);
+  return holderOf(element) ?? frameAround(element);
+}
+
+/**
+ * The element that it is laid out in, within its own document.
+ * @param {Element | Text} node
+ * @returns {Element | null}
+ */
+function holderOf(node) {
+  return node.assignedSlot ?? node.parentElement ?? /** @type {ShadowRoot | null} */ (node.parentNode)?.host ?? null;
 }
 
 /**
@@ -73,7 +99,7 @@ function ownChildrenOf(parent) {
  */
 function childrenOf(element) {
   if (element.shadowRoot) return ownChildrenOf(element.shadowRoot);
-  if (isFrame(element)) return element.contentDocument ? ownChildrenOf(element.contentDocument) : [];
+  if (isFrame(element)) return [documentOf(element) ?? []].flat().flatMap(ownChildrenOf);
   const assigned = element.localName === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes() : [];
   return assigned.length > 0 ? assigned : ownChildrenOf(element);
 }
@@ -82,15 +108,14 @@ function childrenOf(element) {
 const DRAWS_NO_TEXT = new Set(["textarea", "select", "canvas", "video", "audio", "object", "progress", "meter"]);
 
 /**
- * The text nodes and elements that a rendered element really shows.
+ * The text nodes and elements that a rendered element lays out. They may be transparent or cut off.
  * @param {Element} element
  */
 function shownChildrenOf(element) {
   const folded = element.localName === "details" && !element.hasAttribute("open");
   const showsText = !folded && !DRAWS_NO_TEXT.has(element.localName) && getComputedStyle(element).visibility === "visible";
-  return childrenOf(element).filter((child) =>
-    isElement(child) ? isRendered(child) : showsText && child.nodeType === Node.TEXT_NODE,
-  );
+  const isShown = (/** @type {Node} */ child) => (isElement(child) ? isRendered(child) : showsText && child.nodeType === Node.TEXT_NODE);
+  return /** @type {(Element | Text)[]} */ (childrenOf(element).filter(isShown));
 }
 
 /**
@@ -137,7 +162,7 @@ function elementAt(page, { x, y }) {
 function focusedElement() {
   let focused = document.activeElement;
   while (focused) {
-    const inner = (isFrame(focused) ? focused.contentDocument : focused.shadowRoot)?.activeElement;
+    const inner = (documentOf(focused) ?? focused.shadowRoot)?.activeElement;
     if (!inner) break;
     focused = inner;
   }

@@ -11,7 +11,7 @@ function state({ ready }) {
   const loading = blank || document.readyState !== "complete";
   if (loading) {
     waiting = `the page is still loading ${location.href}`;
-  } else if (ready && !findAll([{ by: "css", selector: ready }]).some(isVisible)) {
+  } else if (ready && !findAll([{ by: "css", selector: ready }]).some((element) => hasBox(element) || isVisible(element))) {
     waiting = `${location.href} has loaded, but nothing visible matches ${quote(ready, 200)}`;
   }
   const label = windowLabel();
@@ -25,10 +25,11 @@ function state({ ready }) {
  * @returns {Promise<Check<number[]>>}
  */
 async function steadySize(leaving) {
-  const size = [innerWidth, innerHeight];
+  const size = [window.innerWidth, window.innerHeight];
   await nextFrame();
   await nextFrame();
-  const steady = `${size}` === `${[innerWidth, innerHeight]}` && `${size}` !== `${leaving}`;
+  const { innerWidth, innerHeight } = window;
+  const steady = size.join() === [innerWidth, innerHeight].join() && size.join() !== leaving?.join();
   return steady ? { ready: size } : { waiting: `the page is ${innerWidth} by ${innerHeight}` };
 }
 
@@ -45,4 +46,9 @@ function windowHasFocus() {
   return document.hasFocus() ? { ready: null } : { waiting: "the window has the keyboard, but not its page" };
 }
 
-offer({ state, steadySize, windowIsHidden, windowHasFocus, hasFocus: () => document.hasFocus() });
+/** @param {string | null} outside */
+function windowObstacle(outside) {
+  return { ready: whyPageIsUnseen(outside) };
+}
+
+offer({ state, windowObstacle, steadySize, windowIsHidden, windowHasFocus, hasFocus: () => document.hasFocus() });

@@ -15,9 +15,10 @@ function copyConsole(deliver, startTap) {
   /** @type {{ message: object | string, event?: Event }[]} */
   let kept = [];
   let size = 0;
+  const wasHandled = /** @type {() => boolean} */ (Reflect.getOwnPropertyDescriptor(Event.prototype, "defaultPrevented")?.get);
   function flush() {
     // We hear of an error before the page can say that it has handled it.
-    const batch = kept.filter(({ event }) => !event?.defaultPrevented).map(({ message }) => message);
+    const batch = kept.filter(({ event }) => !event || !wasHandled.call(event)).map(({ message }) => message);
     [kept, size] = [[], 0];
     if (batch.length > 0) deliver(batch);
   }
@@ -46,8 +47,9 @@ function copyConsole(deliver, startTap) {
     view.addEventListener("unhandledrejection", (event) => keep({ level: "error" }, ["Unhandled Promise Rejection:", event.reason], event));
     // No script of ours runs in a frame, so one of the same origin is watched from here once it has loaded.
     view.document.addEventListener("load", ({ target }) => {
-      const frame = /** @type {HTMLIFrameElement} */ (target).contentDocument?.defaultView;
-      if (!frame) return;
+      const frame = /** @type {HTMLIFrameElement} */ (target).contentWindow;
+      // One of another origin shows no prototype.
+      if (!frame || !Object.getPrototypeOf(frame)) return;
       watchErrors(frame, tapReporter());
       copyErrors(frame);
     }, true);

@@ -23,7 +23,7 @@ use super::inspected::Inspected;
 use super::link::{Call, Link};
 use super::session::{Page, Session};
 use super::webdriver::WebDriver;
-use super::{Input, Pending, Prepared, Spec, Start, chromium, webkitgtk};
+use super::{Input, Pending, Prepared, Spec, Start, chromium, pristine, webkitgtk};
 use crate::config::file::Engine;
 use crate::error::{Error, IoContext};
 use crate::protocol::server::{Rules, Server};
@@ -66,9 +66,9 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
     let Start { sandbox, on_page, deadline, window, page_scripts: [functions, tap], .. } = start;
     let server = Server::bind().await?;
     let settings = json!({ "address": server.url(), "token": server.token() });
-    let source = format!(
-        "(() => {{ 'use strict'; {functions}{tap}{OWN_SCRIPTS} joinChannel({settings}); }})();\n"
-    );
+    let source =
+        pristine::script(functions, &[tap, OWN_SCRIPTS], &format!("joinChannel({settings});"))
+            + ";\n";
     let script = offer_script(sandbox, &mut app, &source)?;
 
     let exchange = Arc::new(Exchange::new(window.unwrap_or("main")));

@@ -3,6 +3,7 @@
 
 pub(crate) mod console;
 mod dialogs;
+mod mouse;
 mod running;
 
 use std::ffi::OsString;
@@ -145,7 +146,7 @@ pub(super) struct Attached {
 
 impl Attached {
     pub(super) fn link(self, driver: WebDriver) -> impl Link + use<> {
-        Chromium { driver, windows: self.windows, version: self.version }
+        Chromium { driver, windows: self.windows, version: self.version, mouse: Default::default() }
     }
 }
 

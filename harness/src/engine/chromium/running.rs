@@ -9,8 +9,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::dialogs::Dialogs;
+use super::mouse::Mouse;
 use crate::engine::dialog::{Blocks, Reply, dialog_is_open};
 use crate::engine::health::Health;
+use crate::engine::input::Step;
 use crate::engine::inspected::Inspected;
 use crate::engine::link::Link;
 use crate::engine::session::{Frame, Page, Session, page_is_changing};
@@ -118,6 +120,10 @@ impl Targets {
         Ok(targets)
     }
 
+    fn of(&self, page: &Page) -> Option<CdpPage> {
+        self.open.lock().unwrap().iter().find(|it| it.target == page.handle).cloned()
+    }
+
     /// Their ids, which are chromedriver's handles too.
     pub(super) async fn list(&self) -> Result<Vec<String>, Error> {
         let live = match self.cdp.targets(Deadline::after(Duration::MAX)).await {
@@ -141,6 +147,7 @@ pub(super) struct Chromium {
     pub driver: WebDriver,
     pub windows: Targets,
     pub version: String,
+    pub mouse: Mouse,
 }
 
 impl Link for Chromium {
@@ -170,6 +177,23 @@ impl Link for Chromium {
         })
     }
 
+    fn inspected<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<Inspected>> {
+        Box::pin(async { Ok(self.windows.of(page).map(Inspected::Chromium)) })
+    }
+
+    fn act<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
+        Box::pin(async move {
+            let is_key = |step: &Step| matches!(step, Step::KeyDown(_) | Step::KeyUp(_));
+            for run in steps.chunk_by(|one, next| is_key(one) == is_key(next)) {
+                match self.windows.of(page).filter(|_| !is_key(&run[0])) {
+                    Some(own) => self.mouse.send(page, &own, run).await?,
+                    None => page.act(run).await?,
+                }
+            }
+            Ok(())
+        })
+    }
+
     fn dialog<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<String>> {
         Box::pin(async {
             // The list comes after every event that the driver has had.
@@ -181,8 +205,7 @@ impl Link for Chromium {
     }
 
     fn answer_dialog<'a>(&'a self, page: &'a Page, reply: &'a Reply) -> Pending<'a, bool> {
-        let Targets { open, dialogs, .. } = &self.windows;
-        let own = open.lock().unwrap().iter().find(|it| it.target == page.handle).cloned();
+        let (own, dialogs) = (self.windows.of(page), &self.windows.dialogs);
         Box::pin(async move {
             if !dialogs.answer(&own.ok_or(ErrorKind::PageGone)?, reply).await? {
                 return Ok(false);

@@ -29,15 +29,15 @@ const PLUGINS_PATIENCE = 30_000;
 /** @param {TapSettings} tap For a window's first document. */
 function joinEmbedded(tap) {
   const name = "native-e2e.embedded";
-  if (window !== window.top || Symbol.for(name) in window) return;
+  if (window !== window.top || "native-e2e embedded" in window) return;
   // A webview starts on an empty page, which must not count as one that we came late to.
   const isBlank = location.href === "about:blank";
 
   /** @returns {EmbeddedBaton | undefined} */
   function takeBaton() {
     try {
-      const text = sessionStorage.getItem(name);
-      sessionStorage.removeItem(name);
+      const text = window.sessionStorage.getItem(name);
+      window.sessionStorage.removeItem(name);
       return text ? JSON.parse(text) : undefined;
     } catch {
       // Some origins have no storage.
@@ -73,7 +73,7 @@ function joinEmbedded(tap) {
   addEventListener("pagehide", () => {
     flush();
     try {
-      sessionStorage.setItem(name, JSON.stringify(baton));
+      window.sessionStorage.setItem(name, JSON.stringify(baton));
     } catch {
       // The next document then starts a new stream, and is found to lack the window's mocks.
     }
@@ -121,5 +121,5 @@ function joinEmbedded(tap) {
     const { first, messages } = baton;
     return JSON.stringify({ stream: baton.stream, first, messages, is_current: isCurrent, has_call: answer !== undefined, answer });
   }
-  Object.defineProperty(window, Symbol.for(name), { value: serve });
+  Object.defineProperty(window, "native-e2e embedded", { value: serve });
 }

@@ -22,7 +22,7 @@ use super::inspected::Inspected;
 use super::link::{Call, Link};
 use super::session::{Page, Session, window_is_gone};
 use super::webdriver::{WebDriver, answer_dialog, status, unless_exited};
-use super::{Input, OnPage, Pending, Prepared, Spec, Start, channel};
+use super::{Input, OnPage, Pending, Prepared, Spec, Start, channel, pristine};
 use crate::config::file::Engine;
 use crate::error::{DriverError, Error, ErrorKind};
 use crate::protocol::webdriver::Client;
@@ -141,7 +141,7 @@ fn blame_the_plugin(error: Error) -> Error {
 
 /// All that a page needs. `tap` is an expression for the tap's settings.
 fn script([functions, taps]: [&str; 2], tap: &str) -> String {
-    format!("(() => {{ 'use strict'; {functions}{taps}{OWN_SCRIPTS} joinEmbedded({tap}); }})();\n")
+    pristine::script(functions, &[taps, OWN_SCRIPTS], &format!("joinEmbedded({tap});")) + ";\n"
 }
 
 /// The server in the app. Nothing here tells the app's health of a fault, since it also runs when

@@ -18,7 +18,7 @@ use crate::protocol;
 use crate::protocol::webdriver::Client;
 use crate::wait::{Deadline, Seen};
 
-const HANDLE: &str = "window[Symbol.for('native-e2e.embedded')]";
+const HANDLE: &str = "window['native-e2e embedded']";
 
 /// The plugin's server takes no larger body.
 const LARGEST_REQUEST: usize = 2 << 20;

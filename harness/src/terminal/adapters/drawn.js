@@ -34,7 +34,7 @@ function boxBetween(x, y, right, bottom) {
 
 /** @param {Element} row */
 function runsOf(row) {
-  const [walker, range] = [document.createTreeWalker(row, NodeFilter.SHOW_TEXT), document.createRange()];
+  const [walker, range] = [document.createTreeWalker(row, window.NodeFilter.SHOW_TEXT), document.createRange()];
   const runs = [];
   while (walker.nextNode()) {
     const node = walker.currentNode;
@@ -50,7 +50,7 @@ function runsOf(row) {
 
 /** @param {Element} element */
 function shownPartOf(element) {
-  const boxes = [element.getBoundingClientRect(), new DOMRect(0, 0, innerWidth, innerHeight)];
+  const boxes = [element.getBoundingClientRect(), new window.DOMRect(0, 0, window.innerWidth, window.innerHeight)];
   // The overflow of the body and the root is the window's.
   for (let around = element.parentElement; around && around !== document.body; around = around.parentElement) {
     if (getComputedStyle(around).overflow !== "visible") boxes.push(around.getBoundingClientRect());

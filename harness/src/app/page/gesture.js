@@ -1,0 +1,264 @@
+// Seeing a click through. The page can change at any moment of it, so each of its events is judged
+// before the page gets it, and once it is spoilt the page gets no more of them.
+/* exported Gesture, block, GUARD_LIFE */
+
+/**
+ * How an action's input has fared. With `again` nothing has happened, and it is safe to start over.
+ * @typedef {{ again: string } | { interrupted: string }} Miss
+ */
+
+/** @typedef {"click" | "dblclick" | "contextmenu" | "dragstart"} Goal The event that a gesture is for. */
+
+/**
+ * One press and its release.
+ * @typedef {object} Stroke
+ * @property {Element} element
+ * @property {Element} target
+ * @property {string} states
+ * @property {Event[]} events
+ * @property {boolean} isSettled We have seen the page's handlers of the last of those return.
+ * @property {string} reaction What those handlers did that keeps the rest from the element.
+ * @property {boolean} isRedrawn
+ * @property {boolean} isCaptured
+ * @property {boolean} isReleased
+ * @property {boolean} isClicked
+ */
+
+/** If the input never comes, its guard must not stop somebody else's. In milliseconds. */
+const GUARD_LIFE = 10_000;
+
+const REDRAWN = "drew it anew";
+
+/** @param {Event} event */
+function block(event) {
+  // Cancelling this one would hold back the `mousedown`, whose default must be cancelled too.
+  if (event.type !== "pointerdown") event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/** @param {Element} element */
+function switchesOf(element) {
+  const names = ["aria-expanded", "aria-selected", "aria-pressed", "aria-checked"];
+  const control = lineageOf(element).find(isControl) ?? element;
+  return names.map((name) => control.getAttribute(name)).join();
+}
+
+class Gesture {
+  /** @type {Miss | null} */
+  miss = null;
+  presses = 0;
+  releases = 0;
+  #isHeld = false;
+  #isDone = false;
+  #clicks = 0;
+  /** @type {Stroke | undefined} */
+  #stroke;
+  #removals = new MutationObserver((records) => this.#noteRemovals(records));
+  #watch;
+  #goal;
+
+  /**
+   * @param {PointerWatch} watch
+   * @param {Goal} goal
+   */
+  constructor(watch, goal) {
+    this.#watch = watch;
+    this.#goal = goal;
+    const until = performance.now() + GUARD_LIFE;
+    /** @type {(types: string, judge: (event: MouseEvent, target: Element) => void) => void} */
+    const guard = (types, judge) =>
+      watch.hear(types, (event, target) => {
+        if (this.#isDone || (this.presses === 0 && performance.now() > until)) return;
+        judge(event, target);
+        if (this.miss && performance.now() < until) block(event);
+      });
+    guard("pointerdown mousedown", (event, target) => this.#down(event, target));
+    guard("pointerup mouseup", (event, target) => this.#up(event, target));
+    guard("click auxclick dblclick contextmenu", (event, target) => this.#activate(event, target));
+    watch.hear("pointerdown mousedown pointerup mouseup", () => this.#settle(), false);
+    // A press moves the focus after its handlers have run, even if one of them has stopped it.
+    watch.hear("change blur focus", () => this.#stroke?.events.at(-1)?.eventPhase === 0 && this.#settle());
+    watch.hear("gotpointercapture", () => this.#stroke && (this.#stroke.isCaptured = true));
+    watch.listening.signal.addEventListener("abort", () => this.#removals.disconnect());
+  }
+
+  /**
+   * One whose press has already gone astray.
+   * @param {PointerWatch} watch
+   * @param {Miss} miss
+   */
+  static spoilt(watch, miss) {
+    const gesture = Object.assign(new Gesture(watch, "click"), { miss, presses: 1 });
+    gesture.#isHeld = true;
+    return gesture;
+  }
+
+  /**
+   * Whether a press on `target` is one on the element.
+   * @param {Element} target
+   */
+  #accepts(target) {
+    const { element } = this.#watch.tracked;
+    return isAttached(element) && isEnabled(element) && reaches(target, element) && !controlInside(element, target);
+  }
+
+  /**
+   * @param {MouseEvent} event
+   * @param {Element} target
+   */
+  #down(event, target) {
+    if (this.#isHeld && event.type === "mousedown") return this.#proceed(event, target);
+    this.#isHeld = true;
+    this.presses++;
+    if (this.miss) return;
+    const { tracked, aimed, bounds } = this.#watch;
+    const earlier = this.#stroke;
+    if (earlier) {
+      if (!earlier.isClicked) this.#judge(earlier.reaction || this.#change(target) || (earlier.isRedrawn ? REDRAWN : ""));
+      if (!this.#accepts(target)) this.miss ??= { interrupted: `it got the first click, and then the page ${this.#change(target)}` };
+    } else if (this.#goal === "click" && isLeaving(target.ownerDocument)) {
+      this.miss = { again: "the page is being left" };
+    } else {
+      // A part that is no control by its markup may be one all the same, as a tab's cross often is.
+      const hasStayed = () => JSON.stringify(boundsOf(tracked.element)) === JSON.stringify(bounds);
+      const isAsAimed = isWithin(aimed.top, target) || (!isAttached(aimed.top) && hasStayed());
+      if (!this.#accepts(target) || !isAsAimed) this.miss = { again: `the mouse met ${describe(target)}` };
+    }
+    if (this.miss) return;
+    this.#isDone = this.#goal === "dragstart";
+    const { element } = tracked;
+    this.#stroke = {
+      element, target, states: switchesOf(element), events: [event], isSettled: false, reaction: "",
+      isRedrawn: false, isCaptured: false, isReleased: false, isClicked: false,
+    };
+    const roots = new Set(lineageOf(target).map((each) => each.getRootNode()));
+    if (!this.#isDone) roots.forEach((root) => this.#removals.observe(root, { childList: true, subtree: true }));
+  }
+
+  /**
+   * @param {MouseEvent} event
+   * @param {Element} target
+   */
+  #up(event, target) {
+    if (this.#isHeld) this.releases++;
+    this.#isHeld = false;
+    this.#proceed(event, target);
+    if (this.#stroke && !this.miss && this.#accepts(target)) this.#stroke.isReleased = true;
+  }
+
+  /**
+   * @param {MouseEvent} event
+   * @param {Element} target
+   */
+  #proceed(event, target) {
+    if (!this.#stroke || this.miss) return;
+    this.#judge(this.#change(target));
+    this.#stroke.events.push(event);
+    this.#stroke.isSettled = false;
+  }
+
+  /**
+   * @param {MouseEvent} event
+   * @param {Element} target
+   */
+  #activate({ type, detail }, target) {
+    const stroke = this.#stroke;
+    // A label passes its click on to its control, and a key makes one with no count.
+    if (!stroke || this.miss || (type === "click" && (stroke.isClicked || detail === 0))) return;
+    if (!this.#accepts(target)) return this.#judge(this.#change(target));
+    if (type === "click") this.#clicks++;
+    stroke.isClicked ||= type === "click";
+    this.#isDone = type === this.#goal;
+  }
+
+  #settle() {
+    const stroke = this.#stroke;
+    if (!stroke || stroke.isSettled || this.#isDone) return;
+    this.#noteRemovals(this.#removals.takeRecords());
+    stroke.reaction ||= this.#change();
+    stroke.isSettled = true;
+  }
+
+  /**
+   * A browser makes no click if what was pressed has left the page, even if it is back.
+   * @param {MutationRecord[]} records
+   */
+  #noteRemovals(records) {
+    const stroke = this.#stroke;
+    if (!stroke || stroke.isRedrawn) return;
+    const lineage = new Set(/** @type {Node[]} */ (lineageOf(stroke.target)));
+    stroke.isRedrawn = records.some(({ removedNodes }) => [...removedNodes].some((node) => lineage.has(node)));
+    if (stroke.isRedrawn && !stroke.isSettled) stroke.reaction ||= this.#change() || REDRAWN;
+  }
+
+  /**
+   * What keeps the rest of this stroke from the element, in words that follow "the page".
+   * @param {Element | null} [target] What the mouse is on, if an event has said so.
+   */
+  #change(target) {
+    const { tracked, aimed, bounds } = this.#watch;
+    const loss = tracked.lossSince(this.#stroke?.element ?? tracked.element);
+    if (loss) return loss;
+    target ??= elementAt(tracked.element.ownerDocument, aimed.local);
+    if (target && this.#accepts(target)) return "";
+    const hasMoved = JSON.stringify(boundsOf(tracked.element)) !== JSON.stringify(bounds);
+    return hasMoved || !target ? "moved it" : `covered it with ${describe(target)}`;
+  }
+
+  /**
+   * Menus, lists of suggestions and sliders act on the press or the release, and want no click.
+   * @param {Stroke} stroke
+   * @param {string} change
+   */
+  #wasActedOn(stroke, change) {
+    const { element, target, states, isCaptured, isReleased } = stroke;
+    if (isCaptured || target.closest("select") || (isAttached(element) && switchesOf(element) !== states)) return true;
+    const isItem = target.closest("[role=option], [role^=menuitem]") !== null;
+    return hasReacted(stroke) && /^(removed|hid|covered)/.test(change) && (isItem || isReleased || wasCancelled(stroke));
+  }
+
+  /** @param {string} change */
+  #judge(change) {
+    const stroke = this.#stroke;
+    if (!stroke || !change || this.miss) return;
+    const isLast = this.#goal !== "dblclick" || this.presses > 1;
+    if (this.#wasActedOn(stroke, change)) {
+      this.#isDone = isLast && this.#goal !== "contextmenu";
+      if (this.#goal !== "contextmenu") return;
+    }
+    const got = this.#clicks === 0 ? "the press" : this.#clicks === 1 ? "the first click" : "two clicks";
+    this.miss = this.#clicks > 0 || hasReacted(stroke) || wasCancelled(stroke)
+      ? { interrupted: `it got ${got}, and then the page ${change}, so it got no ${this.#goal}` }
+      : { again: `the page ${change} while the button was down` };
+  }
+
+  /** How it stands while the button is still down. */
+  soFar() {
+    if (!this.#isDone && this.#isHeld) this.#judge(this.#change());
+    return this.miss;
+  }
+
+  /** @returns {Check<Miss | null>} */
+  outcome() {
+    const stroke = this.#stroke;
+    // A list or a menu of the system's takes the mouse, and the page hears no more of it.
+    if (this.#isDone || (!this.miss && stroke?.target.closest("select"))) return { ready: null };
+    if (this.releases < (this.#goal === "dblclick" ? 2 : 1)) return { waiting: "the button was let go, but the page did not see it" };
+    if (stroke) this.#judge(stroke.reaction || this.#change() || (stroke.isRedrawn ? REDRAWN : ""));
+    const wasTooSlow = this.#goal === "dblclick" && !this.#isDone && !this.miss && /** @type {UIEvent} */ (stroke?.events.at(-1))?.detail === 1;
+    return { ready: wasTooSlow ? { interrupted: "it got two clicks, but too far apart for a double click" } : this.miss };
+  }
+}
+
+/**
+ * If a handler stopped the event, we cannot tell when the change came, and assume the worst.
+ * @param {Stroke} stroke
+ */
+function hasReacted({ reaction, isSettled }) {
+  return reaction !== "" || !isSettled;
+}
+
+/** @param {Stroke} stroke */
+function wasCancelled({ events }) {
+  return events.some(({ defaultPrevented }) => defaultPrevented);
+}

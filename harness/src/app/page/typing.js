@@ -1,0 +1,70 @@
+// Seeing keys through to the element that they are for. Once one would go astray, the page gets no more.
+
+/** @type {{ listening: AbortController, miss: Miss | null } | undefined} */
+let typing;
+
+/** @param {{ query: Query[], clicked: boolean }} input */
+async function focusAndGuard(input) {
+  const found = findOne(input.query);
+  const focusing = focusForKeys(input);
+  const focused = focusedElement();
+  const answer = await focusing;
+  if (found && focused && "ready" in answer && answer.ready !== "click_first") guardKeys(new Tracked(found, input.query), focused);
+  return answer;
+}
+
+/**
+ * @param {Tracked} tracked
+ * @param {Element} first What has the focus for it.
+ */
+function guardKeys(tracked, first) {
+  typing?.listening.abort();
+  /** @type {NonNullable<typeof typing>} */
+  const guard = { listening: new AbortController(), miss: null };
+  typing = guard;
+  const hear = hearInput(first, guard.listening.signal);
+  const original = tracked.element;
+  let [field, count, until] = [first, 0, performance.now() + GUARD_LIFE];
+  /** @type {KeyboardEvent | undefined} */
+  let last;
+  /** @type {Event[]} Those of the last key. */
+  let handling = [];
+  let isSentOn = false;
+
+  // A key may send the focus on: Tab does, and so does each digit's box of a code.
+  hear("focusin", (_, target) => {
+    const { value, maxLength } = /** @type {HTMLInputElement} */ (field);
+    const isFull = isTypedField(field) && value.length === maxLength;
+    const isAnswer = handling.some(({ eventPhase }) => eventPhase !== 0);
+    if (count > 0 && (isFull || isAnswer)) field = target;
+  });
+  hear("keypress beforeinput input", (event) => handling.push(event));
+  hear("keydown keyup", (event, target) => {
+    if (/^(Shift|Control|Alt|Meta)$/.test(event.key) || performance.now() > until) return;
+    until = performance.now() + GUARD_LIFE;
+    handling.push(event);
+    if (event.type === "keydown" && !guard.miss) {
+      isSentOn ||= /^(Tab|Enter)$/.test(last?.key ?? "");
+      const isThere = target === field || isWithin(target, controlOf(tracked.element));
+      if (!isSentOn && !(isThere && isEnabled(target))) {
+        const change = tracked.lossSince(original) || `gave the focus to ${describe(target)}`;
+        const keys = count === 1 ? "1 key" : `${count} keys`;
+        guard.miss = count > 0 ? { interrupted: `it got ${keys}, and then the page ${change}` } : { again: `the page ${change}` };
+      }
+      [last, handling] = [event, [event]];
+      count++;
+    }
+    if (guard.miss) block(event);
+  });
+}
+
+/** How the keys have fared. A shortcut of the window's menu never reaches the page, and is no miss. */
+async function keysMissed() {
+  const guard = typing;
+  typing = undefined;
+  guard?.listening.abort();
+  await nextTask();
+  return { ready: guard?.miss ?? null };
+}
+
+offer({ focusAndGuard, keysMissed });
