@@ -19,6 +19,7 @@ pub(super) struct Visit {
 }
 
 impl Launch {
+    #[track_caller]
     pub(crate) fn of_browser(stage: &Stage, name: &str, url: &str) -> Self {
         let folder = format!(".browser-{}", stage.sandbox.journal.next_id());
         let home = stage.sandbox.world.home.join(folder);

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use super::action::Action;
 use super::browser::Visit;
 use super::mock::Mock;
+use super::pending::Pending;
 use super::stage::Stage;
 use super::tap::Taps;
 use super::windows::main_window;
@@ -57,11 +58,14 @@ pub(crate) struct Options {
 pub struct Launch {
     stage: Stage,
     pub(super) options: Options,
+    pending: Pending,
 }
 
 impl Launch {
+    #[track_caller]
     pub(crate) fn new(stage: &Stage) -> Self {
-        Self { stage: stage.clone(), options: Options::default() }
+        let pending = stage.pending.add("launch", "awaited");
+        Self { stage: stage.clone(), options: Options::default(), pending }
     }
 
     /// Sets a variable for this app alone.
@@ -165,7 +169,8 @@ impl Launch {
     /// ```
     #[track_caller]
     pub fn launch(self) -> Action<App> {
-        let Self { stage, options } = self;
+        let Self { stage, options, mut pending } = self;
+        pending.settle();
         stage
             .clone()
             .slow_action("launch", move |deadline| launch(stage, Arc::new(options), deadline))

@@ -42,8 +42,9 @@ impl Test {
     /// assert_eq!(calls[0].args, ["https://example.com/help"]);
     /// # Ok(()) }
     /// ```
+    #[track_caller]
     pub fn fake_bin(&self, name: &str) -> FakeBinBuilder {
-        FakeBinBuilder::new(&self.stage.sandbox.world, name, self.real_names.clone())
+        FakeBinBuilder::new(&self.stage, name, self.real_names.clone())
     }
 
     /// Begins to script a stand-in for an AI provider's CLI, which cannot have a real one's name.

@@ -88,6 +88,7 @@ impl Test {
     /// let app = t.app().env("DESK_MOCK_DELAY_MS", "50").launch().await?;
     /// # Ok(()) }
     /// ```
+    #[track_caller]
     pub fn app(&self) -> Launch {
         Launch::new(&self.stage)
     }
@@ -118,6 +119,7 @@ impl Test {
     ///     page.role("button", "Greet").click().await
     /// }
     /// ```
+    #[track_caller]
     pub fn browser(&self, name: &str, url: &str) -> Launch {
         Launch::of_browser(&self.stage, name, url)
     }

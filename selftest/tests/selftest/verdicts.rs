@@ -79,7 +79,11 @@ fn a_call_that_was_never_awaited_fails_the_test_with_its_line() {
         let failure = ran.failure_of(&format!("never_awaits::{call}"));
         failure.says(&marked(call)).says("was never awaited").says("t.allow_error(");
     }
-    ran.failure_of("never_awaits::mock").says(&marked("mock")).says("was never installed");
+    for builder in ["mock", "launch", "browser", "fake", "fault"] {
+        ran.failure_of(&format!("never_awaits::{builder}"))
+            .says(&marked(builder))
+            .says("was never");
+    }
     ran.failure_of("abandons_an_expectation").says(&marked("abandoned"));
 }
 

@@ -5,7 +5,8 @@ use std::thread;
 use native_e2e::prelude::*;
 
 #[native_e2e(each(call = [
-    "dropped", "forgotten", "wait", "command", "pty", "mock", "spawned", "deferred"
+    "dropped", "forgotten", "wait", "command", "pty", "mock", "spawned", "deferred", "launch",
+    "browser", "fake", "fault"
 ]))]
 #[expect(unused_must_use)]
 async fn never_awaits(t: &Test) {
@@ -18,6 +19,13 @@ async fn never_awaits(t: &Test) {
         "pty" => _ = t.pty(t.command("sh")),                  // pty
         "mock" => _ = t.mock_provider("parrot"),              // mock
         "spawned" => _ = tokio::spawn(run().success()),       // spawned
+        "launch" => _ = t.app().env("A", "b"),                // launch
+        "browser" => _ = t.browser("firefox", "about:blank"), // browser
+        "fake" => _ = t.fake_bin("git").exit(1),              // fake
+        "fault" => {
+            let server = t.http(native_e2e::axum::Router::new()).await.unwrap();
+            t.fault_proxy(server.url("")).await.unwrap().next("/a"); // fault
+        }
         _ => t.defer(async move || {
             test.command("true").success(); // deferred
             Ok(())
