@@ -215,6 +215,10 @@ impl Stage {
     /// What went wrong so late that the body has returned without knowing. A successful exit does
     /// not count: whether it came before the body's end or after it is chance.
     pub(crate) async fn last_fault(&self) -> Option<Error> {
+        // First, because all else that went wrong follows from it.
+        if let Err(died) = self.sandbox.check_services().await {
+            return Some(died);
+        }
         for app in self.running_apps() {
             app.session().take_pulse().await;
         }

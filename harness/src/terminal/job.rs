@@ -1,5 +1,6 @@
 //! What `native-e2e terminal` has done inside a sandbox, as a test would do it.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -64,7 +65,12 @@ impl Job {
             Self::Serve { core } => {
                 let packages = Packages::find(&stage.settings.crate_dir);
                 let site = Site::start(packages, Shells { stage, are_logged: false }).await?;
-                println!("{}/?core={core}#token={}", site.url, site.token);
+                let address = format!("{}/?core={core}#token={}", site.url, site.token);
+                match writeln!(io::stdout(), "{address}") {
+                    // Nobody can come who has not read it.
+                    Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
+                    written => written.could_not("write to", "standard output")?,
+                }
                 eprintln!(
                     "Open that address. Whoever has it can run commands as you. Ctrl-C ends every shell."
                 );

@@ -122,6 +122,9 @@ fn unless_hopeless<V>(found: Result<V>) -> Result<Result<V>, Error> {
         matches!(
             error.kind(),
             ErrorKind::AppExited { .. }
+                | ErrorKind::AppForked { .. }
+                | ErrorKind::ServiceDied { .. }
+                | ErrorKind::ActionInterrupted { .. }
                 | ErrorKind::AppPanicked { .. }
                 | ErrorKind::PageCrashed { .. }
                 | ErrorKind::Forbidden { .. }

@@ -109,11 +109,13 @@ fn a_window_manager_that_dies_is_named() {
 #[test]
 fn a_bus_that_dies_is_named() {
     assert_named("KILL dbus-daemon", "the test's session bus died (signal: 9");
+    assert_named("TERM dbus-daemon", "the test's session bus died (exit status: 0");
 }
 
 #[test]
-fn the_socket_of_a_killed_display_is_removed() {
-    signal_a_service(&Project::with_desk(), "KILL Xvfb").fails();
+fn a_display_server_that_dies_is_named_and_not_what_it_takes_along() {
+    assert_named("KILL Xvfb", "the test's display server died (signal: 9");
+    assert_named("TERM Xvfb", "the test's display server died (exit status: 0");
 }
 
 #[test]

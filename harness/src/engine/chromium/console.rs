@@ -33,8 +33,6 @@ pub(in crate::engine) fn hear(page: &CdpPage, listener: impl Fn(Heard) + Send + 
     follow(&page.session);
     page.tell("Log.enable", json!({}));
     page.tell("Page.enable", json!({}));
-    // Keeps `CdpPage::subscribe` in use.
-    page.subscribe(|_, _| {});
 }
 
 /// Returns once the listener has all that the page and its frames have logged so far.

@@ -35,15 +35,6 @@ pub(crate) struct CdpPage {
 }
 
 impl CdpPage {
-    pub(crate) fn subscribe(&self, mut listener: impl FnMut(&str, &Value) + Send + 'static) {
-        let own = self.session.clone();
-        self.cdp.subscribe(move |session, method, params| {
-            if session == Some(&own) {
-                listener(method, params);
-            }
-        });
-    }
-
     pub(crate) fn send(
         &self,
         method: &str,

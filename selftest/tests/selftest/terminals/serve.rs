@@ -13,7 +13,7 @@ use tungstenite::{HandshakeError, Message, WebSocket};
 use super::{project, terminal};
 use crate::background::{signal, wait_for};
 use crate::reports::browser::Browser;
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -244,4 +244,17 @@ async fn the_printed_address_gives_a_shell_a_round_trip_and_a_report() {
     assert_eq!(report["server"]["packages"]["@xterm/xterm"], "6.0.0");
     assert_eq!(report["timings"][0]["round_trip_to_frame"]["count"], 1);
     assert!(!report.to_string().contains(&served.token));
+}
+
+#[test]
+fn a_server_whose_address_nobody_reads_ends_quietly() {
+    let project = project();
+    let mut serve = terminal(&project, &["serve"]);
+    let closed = std::io::pipe().unwrap().1;
+    let mut server = serve.stdout(closed).stderr(Stdio::piped()).spawn().unwrap();
+    if wait_for(PATIENCE, || server.try_wait().unwrap()).is_none() {
+        server.kill().unwrap();
+    }
+    assert_eq!(Ran::from(server.wait_with_output().unwrap()).passes().stderr, "");
+    project.assert_nothing_is_left();
 }
