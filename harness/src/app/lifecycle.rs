@@ -175,6 +175,7 @@ impl App {
 
     async fn close_all(&self, deadline: Deadline) -> Result<(), Error> {
         let session = self.session();
+        self.refuse_dialogs().await?;
         self.check_before_ending().await?;
         // An app that asks first may still quit after this call has given up.
         session.health.allow_success();

@@ -148,3 +148,9 @@ fn a_page_that_is_busy_for_a_moment_or_paused_is_not_frozen() {
     let ran = Project::with_desk().run(&["is_busy_for_a_moment", "stays_at_a_breakpoint"]);
     ran.passes().says("2 passed");
 }
+
+#[test]
+fn quitting_answers_no_dialog() {
+    let ran = Project::with_desk().run(&["quits_behind_a_prompt"]);
+    ran.fails().says("quit failed").says(r#""Save failed" in the window "main" is open"#);
+}

@@ -140,14 +140,9 @@ impl Window {
             return Ok(None);
         }
         let tap = self.tap_up_to_date(deadline).await?;
-        let mut calls = tap.record().calls.list().unwrap_or_default().into_iter();
-        let open = calls.find(|call| {
-            call.command.starts_with("plugin:dialog|") && call.answer.is_none() && !call.mocked
-        });
-        Ok(open.map(|call| match call.args["message"].as_str() {
-            Some(message) => format!("the native dialog that says {:?}", excerpt(message)),
-            None => format!("the native dialog of `{}`", call.command),
-        }))
+        let record = tap.record();
+        let call = record.calls.unanswered("plugin:dialog|");
+        Ok(call.map(|call| format!("the native dialog of `{}` with {}", call.command, call.args)))
     }
 }
 

@@ -99,6 +99,12 @@ impl Calls {
         !self.unanswered.is_empty()
     }
 
+    /// In its short form, one that has had no answer and whose command starts in this way.
+    pub(in crate::app) fn unanswered(&self, prefix: &str) -> Option<&Call> {
+        let mut calls = self.unanswered.values().map(|waiting| &waiting.call);
+        calls.find(|call| call.command.starts_with(prefix) && !call.mocked)
+    }
+
     pub(super) fn commands(&self) -> BTreeSet<String> {
         self.all.iter().map(|call| call.command.clone()).collect()
     }

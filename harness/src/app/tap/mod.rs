@@ -174,7 +174,11 @@ impl Taps {
                 Ok(tap) if tap.record().label.is_some() => {}
                 Ok(tap) => tap.catch_up(session, deadline).await?,
                 // A window that is closing, or shows an alert, has its inspector's word alone.
-                Err(error) if matches!(error.kind(), ErrorKind::Driver(_)) => {}
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::Driver(_) | ErrorKind::DialogOpen { .. }
+                    ) => {}
                 Err(error) => return Err(error),
             }
         }

@@ -112,3 +112,10 @@ async fn stays_at_a_breakpoint(t: &Test) -> Result {
     tools.command("Runtime.evaluate", pause).await?;
     tools.wait_event("Debugger.paused", 0).await.map(drop)
 }
+
+#[native_e2e]
+async fn quits_behind_a_prompt(t: &Test) -> Result {
+    let app = launch(t).await?;
+    click_to(&app, "prompt('Save failed')").await?;
+    app.quit().await
+}
