@@ -24,8 +24,8 @@ use crate::verify::failure::{answer, failure};
 
 const INSTRUCTIONS: &str = "Checks a desktop app in an isolated instance. Call `start`, and give \
     its `session` to every other tool. Read the page with `snapshot`, act on its refs, confirm \
-    with `wait-for` and `console`, and then `stop`. The app is a frozen copy: after a change to \
-    its code, start a new session.";
+    with `wait-for` and `console`, and then `stop`. Answer an alert or a native dialog with \
+    `dialog`. The app is a frozen copy: after a change to its code, start a new session.";
 
 /// Offer the verify commands as tools over the Model Context Protocol, on standard input and output
 #[derive(clap::Args)]

@@ -13,6 +13,7 @@ use super::export::Steps;
 use super::failure::failure;
 use super::operation::{LARGEST_REQUEST, PATH};
 use super::session::{self, Session, State};
+use crate::app::tap::allowances;
 use crate::error::Error;
 use crate::protocol::server::{self, Reply, Rules, Server};
 use crate::report::model;
@@ -41,7 +42,10 @@ pub(super) struct Controller {
 }
 
 /// Must be called on the I/O thread. The test's clock stands still until this ends or is dropped.
-pub(super) async fn serve(test: &Test, opening: Opening) -> Result<State, Error> {
+pub(super) async fn serve(
+    test: &Test,
+    opening: Opening,
+) -> Result<(State, Arc<Controller>), Error> {
     let Opening { keeper, paused_at, variant, launch, idle } = opening;
     let (stage, server) = (&test.stage, Server::bind().await?);
     let session = Session {
@@ -80,7 +84,8 @@ pub(super) async fn serve(test: &Test, opening: Opening) -> Result<State, Error>
         () = controller.stop.notified() => {}
         () = controller.left_idle(idle) => open.ending = State::Idle,
     }
-    Ok(open.ending)
+    controller.flush().await?;
+    Ok((open.ending, controller.clone()))
 }
 
 struct Open<'a> {
@@ -91,6 +96,7 @@ struct Open<'a> {
 impl Drop for Open<'_> {
     fn drop(&mut self) {
         // Its folder may have been cleaned away, and the port closes all the same.
+        let _ = self.controller.allow_errors();
         let _ = Session::end(&self.controller.path, self.ending, None);
         self.controller.test.stage.host.resumed();
     }
@@ -105,6 +111,27 @@ impl Drop for Busy<'_> {
 }
 
 impl Controller {
+    /// An expression that gives an exported test the password. The logs lose it too.
+    pub(super) fn password(&self, password: &str) -> String {
+        self.test.stage.sandbox.journal.conceal(password);
+        self.steps.lock().unwrap().password(password)
+    }
+
+    pub(super) fn allow(&self, errors: &[String]) -> Result<(), Error> {
+        let mut steps = self.steps.lock().unwrap();
+        errors.iter().try_for_each(|error| steps.allow(error))
+    }
+
+    /// What the pages have thrown fails no session, and so must not fail its exported test.
+    fn allow_errors(&self) -> Result<(), Error> {
+        self.allow(&allowances::so_far(&self.test.stage))
+    }
+
+    pub(super) async fn flush(&self) -> Result<(), Error> {
+        allowances::catch_up(&self.test.stage).await;
+        self.allow_errors()
+    }
+
     async fn left_idle(&self, idle: Duration) {
         let mut busy = self.busy.subscribe();
         loop {
@@ -125,6 +152,8 @@ impl Controller {
         match serde_json::from_slice(request.body()) {
             Ok(request) => {
                 let mut answer = self.answer(request).await;
+                // In case we are killed. It is no part of the command, whose answer stands.
+                let _ = self.allow_errors();
                 self.test.stage.sandbox.journal.secrets().hide_in_json(&mut answer);
                 server::json(StatusCode::OK, &answer)
             }

@@ -14,7 +14,7 @@ use crate::app::locator::query::Query;
 use crate::error::{Error, IoContext};
 use crate::secrets::Secrets;
 
-/// A variable with one of these in its name does not belong in a file that will be committed.
+/// What a variable or a prompt names with one of these does not belong in a file that is committed.
 const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL"];
 
 const KEYWORDS: &str = "_ abstract as async await become box break const continue crate do dyn else \
@@ -25,10 +25,17 @@ const KEYWORDS: &str = "_ abstract as async await become box break const continu
 /// The start of a step's own time-out.
 const TIMEOUT: &str = ".timeout(std::time::Duration::from_millis(";
 
+/// The start of a line that holds for the whole test.
+const ALLOW: &str = "t.allow_error(";
+
+/// A page that words each error anew cannot be allowed line by line.
+const MOST_ALLOWED: usize = 50;
+
 pub(super) struct Steps {
     path: PathBuf,
     file: File,
     passwords: Vec<String>,
+    allowed: Vec<String>,
     secrets: Secrets,
 }
 
@@ -44,7 +51,8 @@ impl Steps {
     ) -> Result<Self, Error> {
         let path = beside(session);
         let file = File::create(&path).could_not("create", &path)?;
-        let mut steps = Self { path, file, passwords: Vec::new(), secrets: secrets.clone() };
+        let (passwords, allowed) = Default::default();
+        let mut steps = Self { path, file, passwords, allowed, secrets: secrets.clone() };
         launch.iter().try_for_each(|line| steps.line(line))?;
         Ok(steps)
     }
@@ -57,6 +65,34 @@ impl Steps {
     pub(super) fn add(&mut self, call: &str, timeout: Option<Duration>) -> Result<(), Error> {
         let timeout = timeout.map(|time| format!("{TIMEOUT}{}))", time.as_millis()));
         self.line(&format!("{call}{}.await?;", timeout.unwrap_or_default()))
+    }
+
+    /// A call that fails because it has opened a dialog, which a later step answers.
+    pub(super) fn add_opener(&mut self, call: &str) -> Result<(), Error> {
+        self.line(&format!("let _opens_a_dialog = {call}.await;"))
+    }
+
+    /// `call` goes on from the dialog.
+    pub(super) fn add_answer(
+        &mut self,
+        call: &str,
+        timeout: Option<Duration>,
+    ) -> Result<(), Error> {
+        if timeout.is_none() {
+            return self.add(&format!("app.native_dialog().await?.{call}"), None);
+        }
+        self.add("let dialog = app.native_dialog()", timeout)?;
+        self.add(&format!("dialog.{call}"), timeout)
+    }
+
+    /// Lets the test pass although its page throws an error that has this text.
+    pub(super) fn allow(&mut self, error: &str) -> Result<(), Error> {
+        let is_allowed = self.allowed.iter().any(|allowed| error.contains(allowed));
+        if is_allowed || self.allowed.len() == MOST_ALLOWED {
+            return Ok(());
+        }
+        self.allowed.push(error.to_owned());
+        self.line(&format!("{ALLOW}{});", text(error)))
     }
 
     /// An expression that gives the password without holding it.
@@ -89,7 +125,10 @@ pub(crate) fn test(session: &Path, name: &str) -> Result<String, Error> {
         if options.is_empty() { String::new() } else { format!("({})", options.join(", ")) };
     let secret = "let secret = |name: &str| std::env::var(name).unwrap_or_else(|_| \
                   panic!(\"set {name}, and list it under `[env] pass` in native-e2e.toml\"));";
-    let lines = steps.contains("secret(\"").then_some(secret).into_iter().chain(steps.lines());
+    let (allowed, calls): (Vec<_>, Vec<_>) = steps.lines().partition(|it| it.starts_with(ALLOW));
+    let why = "// The page threw in the session. Remove each line once its error is fixed.";
+    let lines = (!allowed.is_empty()).then_some(why).into_iter().chain(allowed);
+    let lines = lines.chain(steps.contains("secret(\"").then_some(secret)).chain(calls);
     let body: String = lines.map(|line| format!("    {line}\n")).collect();
     Ok(format!(
         "use native_e2e::prelude::*;\n\n#[native_e2e{options}]\nasync fn {name}(t: &Test) -> Result {{\n{body}    Ok(())\n}}\n"
@@ -103,12 +142,16 @@ fn test_timeout(steps: &str) -> Option<String> {
     Some(format!("timeout = \"{}s\"", millis / 1000 + 60))
 }
 
+pub(super) fn names_a_secret(name: &str) -> bool {
+    let name = name.to_uppercase();
+    SECRET_WORDS.iter().any(|word| name.contains(word))
+}
+
 #[cfg(feature = "cli")]
 pub(super) fn launch(started: &Started) -> Vec<String> {
     let mut options = String::new();
     for (name, value) in &started.env {
-        let is_secret = SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word));
-        let value = if is_secret { format!("secret({name:?})") } else { text(value) };
+        let value = if names_a_secret(name) { format!("secret({name:?})") } else { text(value) };
         options += &format!(".env({name:?}, {value})");
     }
     if !started.args.is_empty() {

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, hint};
+
+const ANSWER_IT: &str = "read it with `verify dialog`, and answer it by adding `--button LABEL`, \
+                         `--cancel`, a prompt's `--value TEXT` or a picker's `--path PATH`";
 
 pub(crate) fn failure(kind: &str, message: impl std::fmt::Display) -> Value {
     json!({ "ok": false, "error": { "kind": kind, "message": message.to_string() } })
@@ -32,8 +35,22 @@ pub(super) fn explain(error: &anyhow::Error, allowed: Option<Duration>) -> Value
             let [part, whole] = [*after, allowed.unwrap_or(*after)]
                 .map(|time| format!("timed out after {}", humantime::format_duration(time)));
             message = message.replacen(&part, &whole, 1);
+            let blocking = message.rsplit_once("\n  blocking:");
+            if blocking.is_some_and(|(_, what)| what.contains(" dialog")) {
+                message += &hint(ANSWER_IT);
+            }
             "timeout"
         }
+        // The hints of these two are a test's code.
+        ErrorKind::DialogOpen { fix, .. } => {
+            message = message.replace(&hint(fix), &hint(ANSWER_IT));
+            "dialog-open"
+        }
+        ErrorKind::Uncaught { fix, .. } => {
+            message = message.replace(&hint(fix), "");
+            "script"
+        }
+        ErrorKind::ActionInterrupted { .. } => "interrupted",
         ErrorKind::Ambiguous { .. } => "ambiguous",
         ErrorKind::StaleRef { .. } => "stale-ref",
         ErrorKind::Script { .. } => "script",
@@ -47,6 +64,7 @@ pub(super) fn explain(error: &anyhow::Error, allowed: Option<Duration>) -> Value
         | ErrorKind::AppPanicked { .. }
         | ErrorKind::ServiceDied { .. }
         | ErrorKind::PageCrashed { .. }
+        | ErrorKind::PageFrozen { .. }
         | ErrorKind::PageGone
         | ErrorKind::WindowClosed { .. } => "unavailable",
         ErrorKind::Misuse { .. } => "usage",

@@ -5,6 +5,7 @@
 
 mod controller;
 mod devtools;
+mod dialog;
 pub(crate) mod export;
 pub(crate) mod failure;
 pub(crate) mod operation;

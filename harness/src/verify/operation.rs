@@ -43,6 +43,11 @@ pub(crate) enum Operation {
     Press(Press),
     /// Wait until an element is visible, or has a text, a value, a state or a count
     WaitFor(WaitFor),
+    /// Wait until a window is shown, is hidden, or draws something
+    WaitForWindow(WaitForWindow),
+    /// Wait for a native dialog or a page's alert, confirm or prompt, in any window, and read it.
+    /// Answer it with a button, a prompt's text as the value, a picker's path, or cancel
+    Dialog(Dialog),
     /// Take a picture of the page, or of an element
     Screenshot(Screenshot),
     /// Call a Tauri command, with the value as its JSON arguments
@@ -69,6 +74,9 @@ pub(crate) enum Operation {
     Status,
     /// End the session and all its processes, or let a paused test go on
     Stop,
+    /// Bring the steps on disk up to date, for `export` to read
+    #[cfg_attr(feature = "cli", command(skip))]
+    Flush,
 }
 
 const SELECTOR: &str = "CSS, a snapshot's ref such as e12, or role=button \"Save\", test_id=ID, \
@@ -166,6 +174,42 @@ pub(crate) enum State {
 
 #[derive(Deserialize, Serialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct WaitForWindow {
+    /// A minimized window counts as hidden
+    #[cfg_attr(feature = "cli", arg(long, default_value = "shown"))]
+    pub state: WindowState,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub(crate) enum WindowState {
+    Shown,
+    Hidden,
+    NotBlank,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "cli", command(group(
+    clap::ArgGroup::new("answer").args(["button", "cancel", "path", "value", "file"])
+)))]
+pub(crate) struct Dialog {
+    /// Press the button that has exactly this label
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LABEL", allow_hyphen_values = true))]
+    pub button: Option<String>,
+    /// Close it with no answer
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub cancel: bool,
+    /// Give a file picker this path. A relative one starts at the session's home
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub path: Option<String>,
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub input: Input,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 pub(crate) struct Screenshot {
     #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
     pub selector: Option<Selector>,
@@ -245,6 +289,7 @@ impl Operation {
             Self::Fill(Entry { input, .. })
             | Self::Select(Entry { input, .. })
             | Self::Invoke(Invoke { input, .. })
+            | Self::Dialog(Dialog { input, .. })
             | Self::Eval(input) => input.load(),
             Self::Screenshot(Screenshot { output: Some(path), .. })
             | Self::PerformanceStop(PerformanceStop { output: Some(path), .. }) => {

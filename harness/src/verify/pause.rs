@@ -41,7 +41,7 @@ impl Test {
                 idle: deadline.remaining(),
             };
             match controller::serve(&test, opening).await? {
-                State::Idle => {
+                (State::Idle, _) => {
                     Err(deadline.missed("no command; was `t.pause()` left in by mistake?"))
                 }
                 _ => Ok(()),

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::controller::Controller;
 use super::failure::{self, failure};
-use super::operation::{Console, Entry, Invoke, Latest, Operation, Request, State, WaitFor};
+use super::operation::{
+    Console, Entry, Invoke, Latest, Operation, Request, State, WaitFor, WaitForWindow, WindowState,
+};
 use super::selector::Selector;
 use super::session::Session;
 use super::{devtools, export};
@@ -19,6 +21,7 @@ use crate::app::locator::Locator;
 use crate::app::locator::query::Query;
 use crate::app::window::Window;
 use crate::devtools::files::refuse_all_but_a_file;
+use crate::engine::dialog::dialog_is_open;
 use crate::error::{Error, ErrorKind, IoContext, Result, excerpt};
 use crate::journal::Journal;
 use crate::wait::Deadline;
@@ -31,6 +34,7 @@ impl Controller {
         let limits = &self.test.stage.settings.limits;
         let usual = match request.operation {
             Operation::Reload
+            | Operation::WaitForWindow(WaitForWindow { state: WindowState::NotBlank })
             | Operation::Cli(_)
             | Operation::PerformanceStart(_)
             | Operation::PerformanceStop(_) => limits.launch_timeout.0,
@@ -93,6 +97,10 @@ impl Command<'_> {
                 }
             }
             Operation::WaitFor(it) => self.wait_for(it).await,
+            Operation::WaitForWindow(it) => self.wait_for_window(it.state).await,
+            Operation::Dialog(it) => {
+                self.controller.dialog(&self.app()?, it, self.deadline, self.longer).await
+            }
             Operation::Screenshot(it) => {
                 let picture = self.run(match it.selector {
                     Some(_) => self.locate(&it.selector).await?.screenshot("element"),
@@ -129,6 +137,7 @@ impl Command<'_> {
                 devtools::stop(tools, output, self.journal(), self.deadline).await
             }
             Operation::Status => self.status().await,
+            Operation::Flush => Ok(self.controller.flush().await.map(|()| json!({}))?),
             Operation::Stop => {
                 self.controller.stop.notify_one();
                 Ok(json!({}))
@@ -184,9 +193,17 @@ impl Command<'_> {
     ) -> Result<T> {
         let window = self.window().await?;
         self.run(window.whereabouts()).await?;
-        let value = self.run(action(&window)).await?;
-        self.record(&format!(".{call}"))?;
-        Ok(value)
+        let outcome = self.run(action(&window)).await;
+        match &outcome {
+            Ok(_) => self.record(&format!(".{call}"))?,
+            // The page had none a moment ago.
+            Err(error) if error.downcast_ref().is_some_and(dialog_is_open) => {
+                let call = format!("{}.{call}", export::window(self.label));
+                self.controller.steps.lock().unwrap().add_opener(&call)?;
+            }
+            Err(_) => {}
+        }
+        outcome
     }
 
     async fn act(
@@ -223,8 +240,7 @@ impl Command<'_> {
         if text.is_empty() || !self.run(field.is_secret()).await? {
             return Ok(export::text(text));
         }
-        self.journal().conceal(text);
-        Ok(self.controller.steps.lock().unwrap().password(text))
+        Ok(self.controller.password(text))
     }
 
     async fn snapshot(&self, selector: &Option<Selector>) -> Result<Value> {
@@ -273,6 +289,18 @@ impl Command<'_> {
         Ok(json!({}))
     }
 
+    async fn wait_for_window(&self, state: WindowState) -> Result<Value> {
+        let window = self.window().await?;
+        let (expectation, call) = match state {
+            WindowState::Shown => (window.expect_shown(), ".expect_shown()"),
+            WindowState::Hidden => (window.expect_hidden(), ".expect_hidden()"),
+            WindowState::NotBlank => (window.expect_not_blank(), ".expect_not_blank()"),
+        };
+        self.run(expectation).await?;
+        self.record(call)?;
+        Ok(json!({}))
+    }
+
     async fn invoke(&self, Invoke { command, input }: &Invoke) -> Result<Value> {
         let args: Value = input.given().unwrap_or("{}").parse().map_err(|error| {
             Error::misuse(
@@ -285,7 +313,9 @@ impl Command<'_> {
     }
 
     async fn console(&self, wanted: &Console) -> Result<Value> {
-        let mut messages = self.run(self.window().await?.console()).await?;
+        let (mut messages, thrown) =
+            self.run(self.window().await?.console_and_allowances()).await?;
+        self.controller.allow(&thrown)?;
         messages.retain(|message| !wanted.errors || message.level == ConsoleLevel::Error);
         let messages = messages.into_iter().map(|mut it| {
             self.journal().conceal_in(&mut it.text);

@@ -5,11 +5,19 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::controller::{self, Opening};
+use super::controller::{self, Controller, Opening};
 use super::export;
+use crate::app::App;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sandbox::platform::ProcessId;
 use crate::test::Test;
+use crate::wait::Deadline;
+
+/// Less than `verify stop` waits before it kills the controller.
+const LONGEST_QUIT: Duration = Duration::from_secs(20);
+
+/// A page may ask again for ever.
+const MOST_DIALOGS: usize = 10;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Started {
@@ -40,7 +48,7 @@ impl Started {
         let app = self.ready.iter().fold(launch, |launch, it| launch.ready(it)).launch().await?;
 
         let (keeper, launch) = (Some(self.keeper), export::launch(self));
-        controller::serve(
+        let (_, controller) = controller::serve(
             test,
             Opening {
                 keeper,
@@ -51,13 +59,33 @@ impl Started {
             },
         )
         .await?;
-
-        // Only an app that quits writes out all that a reused home should hold.
-        let quit = app.quit().timeout(test.stage.settings.limits.action_timeout.0).await;
-        match quit.as_ref().err().and_then(|error| error.downcast_ref::<Error>()).map(Error::kind) {
-            // One that stays in the tray, or asks first, is ended with the rest.
-            Some(ErrorKind::Timeout { .. }) => Ok(()),
-            _ => quit,
-        }
+        quit(&app, &controller).await
     }
+}
+
+/// Only an app that quits writes out all that a reused home should hold. One that stays in the
+/// tray, asks first or is frozen is ended with the rest.
+async fn quit(app: &App, controller: &Controller) -> Result {
+    let limits = &controller.test.stage.settings.limits;
+    let deadline = Deadline::after(limits.action_timeout.0.min(LONGEST_QUIT));
+    for _ in 0..=MOST_DIALOGS {
+        let Err(error) = app.quit().timeout(deadline.remaining()).await else { break };
+        match error.downcast_ref().map(Error::kind) {
+            Some(ErrorKind::DialogOpen { .. }) => {}
+            Some(ErrorKind::Timeout { .. }) => break,
+            _ => return Err(error),
+        }
+        let cancel = async {
+            let dialog = app.native_dialog().timeout(deadline.remaining()).await?;
+            dialog.cancel().timeout(deadline.remaining()).await
+        };
+        // Not every engine can answer every dialog.
+        if cancel.await.is_err() {
+            break;
+        }
+        // An exported test may not leave it open either.
+        controller.steps.lock().unwrap().add_answer("cancel()", None)?;
+        controller.flush().await?;
+    }
+    Ok(())
 }

@@ -4,6 +4,8 @@
 //! That answers mocked commands, and reports calls and events through the console, so that they
 //! reach us in one ordered stream with the page's own messages.
 
+#[cfg(feature = "pause")]
+pub(crate) mod allowances;
 mod calls;
 mod ending;
 mod messages;

@@ -92,7 +92,16 @@ async fn ended(path: &Path, allowed: Duration) -> Result<Session, Error> {
 
 /// Returns when the controller has heard, or cannot.
 pub(super) async fn ask_to_stop(session: &Session, allowed: Duration) {
-    let request = Request { operation: Operation::Stop, window: None, timeout: None };
+    tell(session, Operation::Stop, allowed).await;
+}
+
+/// Returns when the steps on disk are all that the session will give.
+pub(super) async fn flush(session: &Session) {
+    tell(session, Operation::Flush, GRACE).await;
+}
+
+async fn tell(session: &Session, operation: Operation, allowed: Duration) {
+    let request = Request { operation, window: None, timeout: None };
     if is_open(session) {
         let body = serde_json::to_vec(&request).expect("it is plain data");
         // It may close its port before it has answered.

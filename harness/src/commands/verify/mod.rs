@@ -135,14 +135,15 @@ impl Verb {
             Self::Call(Call { common: Common { session, window, timeout }, operation }) => {
                 client::call(&session, Request { operation, window, timeout }).await
             }
-            Self::Export(args) => args.run(),
+            Self::Export(args) => args.run().await,
             Self::List { all } => list(dir, all),
         })
     }
 }
 
 impl Export {
-    fn run(self) -> Result<Value> {
+    async fn run(self) -> Result<Value> {
+        client::flush(&Session::read(&self.session)?).await;
         let test = export::test(&self.session, &self.name)?;
         let Some(path) = self.output else { return Ok(json!({ "test": test })) };
         let mut file = std::fs::File::create_new(&path).could_not("create", &path)?;

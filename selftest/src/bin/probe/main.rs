@@ -8,6 +8,8 @@ mod excuses;
 // Exactly as `verify export` wrote it.
 #[rustfmt::skip]
 mod exported;
+#[rustfmt::skip]
+mod exported_dialogs;
 mod fixtures;
 mod flags;
 mod gated;

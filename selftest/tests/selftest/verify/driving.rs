@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Session, all_in, answer, assert_fails, desk_project, ref_on};
+use super::{Session, all_in, answer, assert_export_passes, assert_fails, desk_project, ref_on};
 use crate::background::{Background, signal, wait_for};
-use crate::support::{RunToEnd, repository};
+use crate::support::RunToEnd;
 
 const PASSWORD: &str = "hunter\"2 x";
 
@@ -98,17 +98,7 @@ fn a_session_exports_a_test_that_passes_and_keeps_its_secrets() {
     let export = ["export", "--name", "replays", "--output", "exported.rs"];
     session.ok(&export);
     assert_fails(&session.ask(&export), "failed", "exists");
-    let [exported, compiled] = [&project.root, &repository().join("selftest/src/bin/probe")]
-        .map(|folder| fs::read_to_string(folder.join("exported.rs")).unwrap());
-    assert!(exported == compiled, "the probe's exported.rs should be:\n{exported}");
-    let config = fs::read_to_string(project.root.join("e2e/native-e2e.toml")).unwrap();
-    project.write("e2e/native-e2e.toml", &config.replace("PROBE_MAILBOX", "TEST_PASSWORD"));
-    project
-        .probe(&["exported::replays"])
-        .env("TEST_PASSWORD", PASSWORD)
-        .ran()
-        .passes()
-        .says("1 passed");
+    assert_export_passes(&project, "exported", PASSWORD);
 }
 
 #[test]

@@ -48,6 +48,9 @@ try {
 
   const kindOf = async (name, args) => (await call(name, args, { fails: true })).error.kind;
   assert.equal(await kindOf("click", { session, selector: "#nothing", timeout: "20ms" }), "timeout");
+  assert.equal(await kindOf("eval", { session, value: "window.said = prompt('Who?')" }), "dialog-open");
+  assert.equal((await call("dialog", { session, value: "--cancel", cancel: false })).message, "Who?");
+  assert.equal((await call("eval", { session, value: "said" })).value, "--cancel");
   assert.equal(await kindOf("click", { session }), "usage");
   assert.equal(await kindOf("eval", { session, file: "/dev/stdin" }), "usage");
   await assert.rejects(client.callTool({ name: "nothing", arguments: {} }), /no tool/);

@@ -1,5 +1,6 @@
 //! Sessions, used as an agent uses them.
 
+mod dialogs;
 mod driving;
 mod lives;
 mod mcp;
@@ -14,7 +15,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::background::wait_for;
-use crate::support::{Project, RunToEnd, desk_config};
+use crate::support::{Project, RunToEnd, desk_config, repository};
 
 /// The program and the probe share its target directory, as they do in a real project.
 fn desk_project() -> Project {
@@ -113,6 +114,19 @@ fn ref_on(line: &str) -> String {
 fn all_in(folder: &Path) -> String {
     let files = fs::read_dir(folder).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
     files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect()
+}
+
+/// Runs the test that a session wrote to `MODULE.rs`. The probe suite has it as a module, which
+/// proves that it compiles.
+#[track_caller]
+fn assert_export_passes(project: &Project, module: &str, password: &str) {
+    let [exported, compiled] = [&project.root, &repository().join("selftest/src/bin/probe")]
+        .map(|folder| fs::read_to_string(folder.join(format!("{module}.rs"))).unwrap());
+    assert!(exported == compiled, "the probe's {module}.rs should be:\n{exported}");
+    let config = fs::read_to_string(project.root.join("e2e/native-e2e.toml")).unwrap();
+    project.write("e2e/native-e2e.toml", &config.replace("PROBE_MAILBOX", "TEST_PASSWORD"));
+    let mut probe = project.probe(&[&format!("{module}::replays")]);
+    probe.env("TEST_PASSWORD", password).ran().passes().says("1 passed");
 }
 
 /// For an ending that nobody waits for.
