@@ -133,7 +133,7 @@ async fn reading_and_expecting_tell_what_is_there(t: &Test) -> Result {
     assert_eq!(square.style("--accent").await?, "teal");
     assert_refused(square.style("fontSize").await, &["is not a CSS property"]);
     assert_refused(square.value().await, &["is not a field"]);
-    assert_refused(square.expect_checked(false).await, &["is no checkbox"]);
+    assert_refused(square.expect_checked(false).await, &["has no checked state"]);
 
     t.step("what holds");
     mixed.expect_visible().await?;
@@ -211,7 +211,7 @@ async fn a_hostile_string_stays_text_and_a_huge_page_is_searched(t: &Test) -> Re
     t.step("50,000 elements");
     let patient = Duration::from_secs(30);
     let rows = "Array.from({ length: 10000 }, (_, n) => `<div role=row><label for=f${n}>Field ${n}.</label>\
-                <output id=f${n}></output><a href=#${n}><b>Link ${n}.</b></a></div>`).join('')";
+                <output id=f${n}>0</output><a href=#${n}><b>Link ${n}.</b></a></div>`).join('')";
     app.eval::<()>(&format!("void (document.body.innerHTML = {rows})")).timeout(patient).await?;
     for locator in [
         app.role("status", "Field 9999."),

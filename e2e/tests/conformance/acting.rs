@@ -12,6 +12,8 @@ cases! {
     a_click_that_is_spoilt_before_anything_happened_is_aimed_again,
     a_press_that_the_page_acts_on_is_a_click,
     a_click_that_is_spoilt_after_the_page_reacted_fails,
+    a_press_whose_answer_is_put_off_is_not_repeated,
+    a_wrapper_stands_for_its_only_control,
     a_double_click_reaches_its_element_twice,
     keys_reach_the_element_or_nothing,
     a_zoomed_element_is_measured_in_the_windows_pixels,
@@ -67,6 +69,8 @@ async fn a_click_finds_a_free_point(pages: &Pages) -> Result {
         &format!("<div style='zoom: 1.5; scale: -1 1'><iframe style='margin: 50px' srcdoc='{framed}'></iframe></div>"),
         "<a id=it href=#><span><i class=caption style='pointer-events: none'>Open</i></span></a>",
         "<div id=it role=link><p style='pointer-events: none'><i class=caption>Open</i></p></div>",
+        "<svg><line id=it x1=10 x2=200 y1=100 y2=100 stroke=blue stroke-width=8 /></svg>",
+        "<svg><path id=it d='M10 10 H290 V140' stroke=blue stroke-width=3 fill=none /></svg>",
         "<div id=it style='height: 0'><p style='position: absolute'>Open</p></div>",
     ];
     click_each(pages, &bodies, &["click it"]).await
@@ -95,11 +99,33 @@ async fn a_click_never_goes_to_a_control_inside(pages: &Pages) -> Result {
     assert_waits(app.css("#it").click(), &[r#"<button id="delete">, a control inside it"#]).await;
     assert_eq!(recorded(app).await?, [""; 0]);
 
-    // A wrapper that shows nothing else stands for its control, and an editor's frame for its field.
-    let app = show(pages, "<span id=it style='padding: 2px'><button id=save>Save</button></span>")
-        .await?;
-    app.css("#it").click().await?;
-    assert_eq!(recorded(app).await?, ["click save"]);
+    Ok(())
+}
+
+async fn a_wrapper_stands_for_its_only_control(pages: &Pages) -> Result {
+    let branch = "<li role=treeitem>Leaf".repeat(8);
+    let bodies = [
+        "<span id=it style='display: inline-block; padding: 8px'><button id=own>Save</button></span>",
+        "<li id=it role=menuitem style='width: 400px; text-align: center'><a id=own href=#>Settings</a>",
+        "<style>a::after { content: ''; position: absolute; inset: 0 }</style>
+         <div id=it style='position: relative'><h3><a id=own href=#>Title</a></h3>Some text</div>",
+        &format!("<li id=it role=treeitem><div id=own>src</div><ul role=group>{branch}</ul>"),
+    ];
+    click_each(pages, &bodies, &["click own"]).await?;
+    for body in [
+        "<span id=it><button disabled>Save</button></span>",
+        "<label id=it><input type=checkbox disabled> Accept</label>",
+    ] {
+        assert_waits(show(pages, body).await?.css("#it").click(), &["is disabled"]).await;
+    }
+
+    let slider =
+        "<p><input type=range value=5 style='position: absolute; clip: rect(0, 0, 0, 0)'>Volume";
+    let slider = show(pages, slider).await?.role("slider", "");
+    slider.fill("60").await?;
+    slider.press("Tab").await?;
+    slider.expect_value("60").await?;
+
     let app = show(pages, "<div id=it style='padding: 9px'><div id=text contenteditable style='height: 90px'></div></div>").await?;
     app.css("#it").click().await?;
     app.css("#text").expect_focused().await
@@ -154,6 +180,29 @@ async fn a_click_that_is_spoilt_after_the_page_reacted_fails(pages: &Pages) -> R
             &["got the press", what],
         );
         assert_eq!(recorded(app).await?, ["mousedown it"], "{change}");
+    }
+    Ok(())
+}
+
+/// Whether the click or the timer comes first is chance, and either is right.
+async fn a_press_whose_answer_is_put_off_is_not_repeated(pages: &Pages) -> Result {
+    for change in
+        ["this.parentNode.remove()", "this.parentNode.before(document.createElement(`p`), `row`)"]
+    {
+        let row = format!(
+            "<p><button onmousedown='seen.push(`press`); setTimeout(() => {change})'>Delete</button></p>"
+        );
+        let app = show(pages, &row.repeat(3)).await?;
+        let clicked = app.role("button", "Delete").nth(0).click().await;
+        let wanted = if clicked.is_ok() { &["press", "click undefined"][..] } else { &["press"] };
+        if clicked.is_err() {
+            assert_fails(
+                clicked,
+                |cause| matches!(cause, ActionInterrupted { .. }),
+                &["got the press"],
+            );
+        }
+        assert_eq!(recorded(app).await?, wanted, "{change}");
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use native_e2e::prelude::*;
 
 use crate::pages::Pages;
 use crate::support::assert_waits;
+use crate::table::Cell;
 
 /// What typing would close, indent, convert, collapse or drop.
 const AWKWARD: &[&str] = &[
@@ -32,6 +33,10 @@ pub async fn cases(t: &Test, pages: &Pages) -> Result {
     codemirror(t, &bundles.show(pages, "codemirror").await?).await?;
     prosemirror(t, &bundles.show(pages, "prosemirror").await?).await?;
     lexical(t, &bundles.show(pages, "lexical").await?).await?;
+    if !Cell::at("real input", pages.engine).yes {
+        // On WebKit Monaco prepares the clipboard at each key, which only a real one allows.
+        t.allow_error("Canceled");
+    }
     monaco(t, &bundles.show(pages, "monaco").await?).await
 }
 

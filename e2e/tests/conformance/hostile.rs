@@ -86,6 +86,12 @@ async fn globals_may_have_any_name(pages: &Pages) -> Result {
 async fn timers_may_be_fake(pages: &Pages) -> Result {
     work_each(pages, &[
         "<script>setTimeout = setInterval = requestAnimationFrame = queueMicrotask = Date.now = performance.now = () => 0</script>",
+        // As zone.js does, it has its wrappers pass for the originals.
+        "<script>{ const [source, Own] = [Function.prototype.toString, MutationObserver];
+           const wrappers = new Map([[setTimeout = function () {}, 'setTimeout'], [MutationObserver = class extends Own {}, 'MutationObserver']]);
+           Function.prototype.toString = function () {
+             return wrappers.has(this) ? `function ${wrappers.get(this)}() { [native code] }` : source.call(this);
+           } }</script>",
         "<script>setTimeout = requestAnimationFrame = (call) => void call(); MessageChannel = class {}</script>",
     ]).await
 }

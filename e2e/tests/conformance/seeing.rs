@@ -11,6 +11,7 @@ use crate::table::Cell;
 cases! {
     what_nobody_could_see_is_hidden,
     what_somebody_could_see_is_visible,
+    what_is_fading_in_is_not_hidden,
     hidden_parts_are_no_part_of_a_text,
     a_transparent_control_is_hidden_and_can_be_used,
     what_is_drawn_behind_a_modal_dialog_is_not_hidden,
@@ -68,6 +69,7 @@ const VISIBLE: &[&str] = &[
     "<div style='color: transparent; background: linear-gradient(red, blue); background-clip: text'>@</div>",
     "<div style='opacity: 0; scale: 0; overflow: hidden'><dialog>@</dialog></div><script>document.querySelector('dialog').showModal()</script>",
     "<svg><text id=it y=20>Saved</text></svg>",
+    "<style>body { overflow: hidden }</style><div role=dialog>Sure?</div><div style='margin-top: 5000px'>@</div>",
     "<div style='margin-top: 5000px'><iframe srcdoc='<div style=height:900px></div>@'></iframe></div>",
 ];
 
@@ -117,6 +119,16 @@ async fn what_nobody_could_see_is_hidden(pages: &Pages) -> Result {
 
 async fn what_somebody_could_see_is_visible(pages: &Pages) -> Result {
     judge_all(pages, VISIBLE, true).await
+}
+
+async fn what_is_fading_in_is_not_hidden(pages: &Pages) -> Result {
+    let body = "<p role=alert style='opacity: 0; transition: opacity 1s 60s'>Save failed</p>
+        <button onclick='this.previousElementSibling.style.opacity = 1'>Save</button>";
+    let app = pages.show(body).await?;
+    app.role("alert", "").expect_hidden().await?;
+    app.role("button", "Save").click().await?;
+    assert_waits(app.role("alert", "").expect_hidden(), &["in a transition"]).await;
+    Ok(())
 }
 
 async fn hidden_parts_are_no_part_of_a_text(pages: &Pages) -> Result {

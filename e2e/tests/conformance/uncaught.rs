@@ -120,7 +120,7 @@ async fn blank(pages: &Pages) -> Result {
     let picture = "data:image/gif;base64,R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==";
     for body in [
         "<canvas></canvas>",
-        &format!("<img src={picture}>"),
+        &format!("<img src={picture} width=9>"),
         &format!("<div style='height: 9px; background: url({picture})'></div>"),
         "<div style='height: 0'><p style='position: fixed'>Only overflows</p></div>",
         "<div></div><script>document.querySelector('div').attachShadow({ mode: 'open' }).append('Hi')</script>",

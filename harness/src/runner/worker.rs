@@ -33,6 +33,9 @@ use crate::test::cleanup::Cleanups;
 /// The argument that makes the test binary a worker.
 pub(super) const FLAG: &str = "--native-e2e-worker";
 
+/// Users compile us unoptimised, and nested futures then need more than the usual 2 MiB.
+const IO_STACK: usize = 32 << 20;
+
 /// The runner, as the test's process sees it.
 struct Runner {
     link: Mutex<Link>,
@@ -142,10 +145,13 @@ pub(super) fn run(link: Link) -> Result {
     panics.listen_during(|| {
         thread::scope(|scope| {
             scope.spawn(move || runner.listen(receiver));
-            scope.spawn(move || {
+            let see_through = move || {
                 stage.pending.ignore_this_thread();
                 io.block_on(running.see_through(ending))
-            });
+            };
+            let started =
+                thread::Builder::new().stack_size(IO_STACK).spawn_scoped(scope, see_through);
+            started.expect("a test's process can start a thread");
             let ending = preflight(&context).unwrap_or_else(|| run_body(entry, &context, panics));
             let _ = ended.send(ending);
             context.block_on(cleanups.finished());

@@ -18,6 +18,8 @@ use crate::wait::{Deadline, NO_ANSWER};
 pub(super) enum Miss {
     /// Nothing has happened, so it is safe to start over.
     Again(String),
+    /// The element has had a press, which seems to have done nothing.
+    Spoilt(String),
     Interrupted(String),
 }
 
@@ -28,7 +30,9 @@ impl Miss {
             Self::Again(why) => {
                 try_again(format!("1 match, visible, enabled, but {why}"), deadline)
             }
-            Self::Interrupted(problem) => Err(ErrorKind::ActionInterrupted { problem }.into()),
+            Self::Spoilt(problem) | Self::Interrupted(problem) => {
+                Err(ErrorKind::ActionInterrupted { problem }.into())
+            }
         }
     }
 }

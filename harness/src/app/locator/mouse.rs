@@ -30,6 +30,9 @@ const DRAG_START: i32 = 12;
 /// A drag passes through this many places, for pages that follow it on its way.
 const DRAG_STEPS: i32 = 5;
 
+/// If more presses than this in a row are spoilt, it is the press that does it.
+const MOST_SPOILT: u8 = 2;
+
 /// Each is known to the page by the event that it is for.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 enum Gesture {
@@ -197,6 +200,7 @@ impl Locator {
 
     /// Makes the gesture until it reaches the element. The page is kept from those that do not.
     async fn gesture(&self, gesture: Gesture, deadline: Deadline) -> Result<(Hand, Target), Error> {
+        let mut spoilt = 0;
         loop {
             let (mut hand, target) = self.aim(Purpose::Press, deadline).await?;
             let page = &target.page;
@@ -242,6 +246,7 @@ impl Locator {
             };
             let at_last = missed(page, Box::pin(finish), "gestureMissed", deadline).await?;
             match so_far.or(at_last) {
+                Some(Miss::Spoilt(_)) if spoilt < MOST_SPOILT => spoilt += 1,
                 Some(miss) => miss.allow_another_try(deadline)?,
                 None => return Ok((hand, target)),
             }

@@ -1,5 +1,5 @@
 // Whether an element can be acted on.
-/* exported whyUnfit, hasRoomAt */
+/* exported whyUnfit, hasRoomAt, willEnd */
 
 /**
  * @typedef {object} Aim
@@ -9,7 +9,7 @@
  * @property {Spot} [inner] The element is a frame of another origin, and this is the place in it.
  */
 
-const TRANSFORMS = ["transform", "translate", "rotate", "scale", "offsetDistance"];
+const TRANSFORMS = /^(transform|translate|rotate|scale|offsetDistance)$/;
 
 /** A part that is narrower than this is aimed at only if scrolling shows no more. */
 const ROOMY = 12;
@@ -41,10 +41,11 @@ const motions = new WeakMap();
  */
 function aim(input) {
   return withOne(input.query, async (found) => {
-    const [element, { purpose, inner }] = [surfaceOf(found), input];
+    const { purpose, inner } = input;
+    const element = (purpose === "keys" || purpose === "edit" ? standInFor(found) : null) ?? surfaceOf(found);
     const needsEnabled = purpose !== "hover" && purpose !== "drop";
     // Keys reach what has the focus wherever it is, and editors hide the field that takes them.
-    if (purpose === "keys" && holdsFocus(element) && isEnabled(element)) return { ready: { x: 0, y: 0, zoom: 1 } };
+    if (purpose === "keys" && holdsFocus(surfaceOf(found)) && isEnabled(found)) return { ready: { x: 0, y: 0, zoom: 1 } };
     let waiting = whyUnfit(element, needsEnabled);
     if (waiting) return { waiting };
 
@@ -70,6 +71,15 @@ function aim(input) {
 }
 
 /**
+ * Keys need no point for the mouse on a field that is out of sight, with something drawn in its stead.
+ * @param {Element} field
+ */
+function standInFor(field) {
+  const sight = new Sight();
+  return field.localName === "input" && isDisplayed(field) && isEnabled(field) && !sight.sees(field) && isStyledField(field, sight) ? parentOf(field) : null;
+}
+
+/**
  * @param {Element} element
  * @param {boolean} isEnabled
  */
@@ -85,7 +95,11 @@ function fitness(element, isEnabled) {
 function whyUnfit(element, needsEnabled) {
   if (!element.isConnected) return "1 match, which the page then removed";
   if (areasOf(element).length === 0) return "1 match, hidden";
-  return needsEnabled && !isEnabled(element) ? `${fitness(element, false)}, disabled` : undefined;
+  if (!needsEnabled) return undefined;
+  if (!isEnabled(element)) return `${fitness(element, false)}, disabled`;
+  const inside = [element, element.shadowRoot].flatMap((root) => root?.querySelector(":disabled, [aria-disabled=true]") ?? []);
+  const control = [controlOf(element), ...inside.filter((each) => isControl(each) && standsFor(each, element))].find((each) => !isEnabled(each));
+  return control && `${fitness(element, false)}, whose ${describe(control)} is disabled`;
 }
 
 /**
@@ -105,8 +119,12 @@ function roomOf(element, before) {
   const common = known && now - known.seen < 1000 ? overlapOf(known.common, box) : null;
   const motion = known && common && areaOf(common) > areaOf(box) / 3 ? { ...known, common } : { since: now, common: box };
   motions.set(element, { ...motion, seen: now });
-  const willEnd = animations.some(({ effect }) => effect?.getComputedTiming().endTime !== Infinity);
-  return !willEnd && now - motion.since > RESTLESS ? overlapOf(motion.common, viewport) : undefined;
+  return !animations.some(willEnd) && now - motion.since > RESTLESS ? overlapOf(motion.common, viewport) : undefined;
+}
+
+/** @param {Animation} animation */
+function willEnd({ effect }) {
+  return effect?.getComputedTiming().endTime !== Infinity;
 }
 
 /**
@@ -120,11 +138,12 @@ function hasRoomAt(element, before, local) {
 }
 
 /**
- * Those that may move it. Boxes do not tell of them all: one shows no change until its second
+ * Those that may move it, or change other `properties`.
+ * Boxes do not tell of them all: one shows no change until its second
  * frame, and WebKit does not update them for one that its compositor runs.
  * @param {Element} element
  */
-function animationsOf(element) {
+function animationsOf(element, properties = TRANSFORMS) {
   const lineage = new Set(lineageOf(element));
   const pages = new Set([...lineage].map((each) => /** @type {Document | ShadowRoot} */ (each.getRootNode())));
   return [...pages].flatMap((page) => page.getAnimations()).filter((animation) => {
@@ -132,7 +151,7 @@ function animationsOf(element) {
     if (!effect?.target || effect.pseudoElement || !lineage.has(effect.target)) return false;
     // One that follows the scroll position runs for ever, and moves nothing by itself.
     if (animation.playState !== "running" || animation.timeline !== effect.target.ownerDocument.timeline) return false;
-    return animation.pending || effect.getKeyframes().some((frame) => TRANSFORMS.some((name) => name in frame));
+    return animation.pending || effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => properties.test(name)));
   });
 }
 

@@ -85,6 +85,8 @@ function portOf(element, style, ruler) {
 function windowPortOf(page, scrolls) {
   const { overflowX, overflowY } = getComputedStyle(windowScrollerOf(page));
   const overflows = [overflowX, overflowY].map((it) => (!scrolls ? "clip" : it === "visible" ? "auto" : it));
+  // A dialog locks the page's scrolling only while it is open.
+  if (scrolls && overflowY === "hidden" && [...page.querySelectorAll("dialog[open], [role$=dialog]")].some(isRendered)) overflows[1] = "auto";
   const root = page.documentElement;
   return scrollPort(viewportOf(page), overflows, page.scrollingElement ?? root, getComputedStyle(page.body ?? root), { x: 1, y: 1 });
 }

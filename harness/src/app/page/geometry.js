@@ -69,8 +69,8 @@ class Ruler {
    */
   boxesOf(node, part = extentOf(node)) {
     // WebKit adds an empty box at the end of the line before.
-    const drawn = [...part.getClientRects()].filter((rect) => areaOf(rect) > 0);
-    return drawn.map((rect) => this.#corrected(rect, node));
+    const drawn = [...part.getClientRects()].map((rect) => this.#corrected(rect, node));
+    return drawn.filter((box) => areaOf(box) > 0);
   }
 
   /**
@@ -78,6 +78,12 @@ class Ruler {
    * @param {Element | Text} node
    */
   #corrected({ x, y, width, height }, node) {
+    // The box of a level or upright line leaves out its stroke.
+    if ((width === 0) !== (height === 0) && isElement(node) && node.matches("line, path, polyline")) {
+      const { stroke, strokeWidth } = getComputedStyle(node);
+      const thickness = stroke === "none" ? 0 : parseFloat(strokeWidth);
+      [x, y, width, height] = width === 0 ? [x - thickness / 2, y, thickness, height] : [x, y - thickness / 2, width, thickness];
+    }
     const zoom = this.zoomLeftOut(isElement(node) ? node : holderOf(node));
     if (zoom === 1) return { x, y, width, height };
     const { scrollX, scrollY } = node.ownerDocument.defaultView ?? window;

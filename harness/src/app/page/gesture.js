@@ -4,7 +4,8 @@
 
 /**
  * How an action's input has fared. With `again` nothing has happened, and it is safe to start over.
- * @typedef {{ again: string } | { interrupted: string }} Miss
+ * With `spoilt` the element has had a press, which we have reason to think did nothing.
+ * @typedef {{ again: string } | { spoilt: string } | { interrupted: string }} Miss
  */
 
 /** @typedef {"click" | "dblclick" | "contextmenu" | "dragstart"} Goal The event that a gesture is for. */
@@ -18,6 +19,10 @@
  * @property {Event[]} events
  * @property {boolean} isSettled We have seen the page's handlers of the last of those return.
  * @property {string} reaction What those handlers did that keeps the rest from the element.
+ * @property {Set<Node>} pressed What its events went to, and all that is around that.
+ * @property {string[]} lost The texts that the page has taken out of those.
+ * @property {string[]} gained
+ * @property {boolean} leftAField It took the focus from one.
  * @property {boolean} isRedrawn
  * @property {boolean} isCaptured
  * @property {boolean} isReleased
@@ -78,7 +83,16 @@ class Gesture {
     watch.hear("pointerdown mousedown pointerup mouseup", () => this.#settle(), false);
     // A press moves the focus after its handlers have run, even if one of them has stopped it.
     watch.hear("change blur focus", () => this.#stroke?.events.at(-1)?.eventPhase === 0 && this.#settle());
-    watch.hear("gotpointercapture", () => this.#stroke && (this.#stroke.isCaptured = true));
+    watch.hear("blur", (_, target) => {
+      const isField = (isTypedField(target) || isEditable(target) || target.localName === "select") && target !== this.#stroke?.element;
+      if (this.#stroke && isField) this.#stroke.leftAField = true;
+    });
+    watch.hear("gotpointercapture", (_, captor) => {
+      const stroke = this.#stroke;
+      const button = stroke && lineageOf(stroke.target).find((each) => each.matches(BUTTON_LIKE));
+      // A panel that takes the pointer to be dragged takes the click from its buttons.
+      if (stroke) stroke.isCaptured = !button || isWithin(captor, button);
+    });
     watch.listening.signal.addEventListener("abort", () => this.#removals.disconnect());
   }
 
@@ -129,7 +143,7 @@ class Gesture {
     const { element } = tracked;
     this.#stroke = {
       element, target, states: switchesOf(element), events: [event], isSettled: false, reaction: "",
-      isRedrawn: false, isCaptured: false, isReleased: false, isClicked: false,
+      pressed: new Set(lineageOf(target)), lost: [], gained: [], leftAField: false, isRedrawn: false, isCaptured: false, isReleased: false, isClicked: false,
     };
     const roots = new Set(lineageOf(target).map((each) => each.getRootNode()));
     if (!this.#isDone) roots.forEach((root) => this.#removals.observe(root, { childList: true, subtree: true }));
@@ -153,6 +167,8 @@ class Gesture {
   #proceed(event, target) {
     if (!this.#stroke || this.miss) return;
     this.#judge(this.#change(target));
+    this.#noteRemovals(this.#removals.takeRecords());
+    this.#stroke.pressed.add(target);
     this.#stroke.events.push(event);
     this.#stroke.isSettled = false;
   }
@@ -185,10 +201,14 @@ class Gesture {
    */
   #noteRemovals(records) {
     const stroke = this.#stroke;
-    if (!stroke || stroke.isRedrawn) return;
-    const lineage = new Set(/** @type {Node[]} */ (lineageOf(stroke.target)));
-    stroke.isRedrawn = records.some(({ removedNodes }) => [...removedNodes].some((node) => lineage.has(node)));
-    if (stroke.isRedrawn && !stroke.isSettled) stroke.reaction ||= this.#change() || REDRAWN;
+    if (!stroke) return;
+    const textsOf = (/** @type {NodeList} */ nodes) => [...nodes].map((node) => node.textContent ?? "");
+    const wasRedrawn = stroke.isRedrawn;
+    for (const { removedNodes, addedNodes } of records.filter(({ target }) => stroke.pressed.has(target))) {
+      stroke.isRedrawn ||= [...removedNodes].some((node) => stroke.pressed.has(node));
+      [stroke.lost, stroke.gained] = [stroke.lost.concat(textsOf(removedNodes)), stroke.gained.concat(textsOf(addedNodes))];
+    }
+    if (stroke.isRedrawn && !wasRedrawn && !stroke.isSettled) stroke.reaction ||= this.#change() || REDRAWN;
   }
 
   /**
@@ -214,7 +234,7 @@ class Gesture {
     const { element, target, states, isCaptured, isReleased } = stroke;
     if (isCaptured || target.closest("select") || (isAttached(element) && switchesOf(element) !== states)) return true;
     const isItem = target.closest("[role=option], [role^=menuitem]") !== null;
-    return hasReacted(stroke) && /^(removed|hid|covered)/.test(change) && (isItem || isReleased || wasCancelled(stroke));
+    return /^(removed|hid|covered)/.test(change) && (wasCancelled(stroke) || (hasReacted(stroke) && (isItem || isReleased)));
   }
 
   /** @param {string} change */
@@ -227,9 +247,22 @@ class Gesture {
       if (this.#goal !== "contextmenu") return;
     }
     const got = this.#clicks === 0 ? "the press" : this.#clicks === 1 ? "the first click" : "two clicks";
-    this.miss = this.#clicks > 0 || hasReacted(stroke) || wasCancelled(stroke)
-      ? { interrupted: `it got ${got}, and then the page ${change}, so it got no ${this.#goal}` }
-      : { again: `the page ${change} while the button was down` };
+    const interrupted = `it got ${got}, and then the page ${change}, so it got no ${this.#goal}`;
+    const wasUnanswered = this.#clicks === 0 && !hasReacted(stroke) && !wasCancelled(stroke);
+    this.miss = wasUnanswered && this.#hasAnotherCause(stroke, change) ? { spoilt: interrupted } : { interrupted };
+  }
+
+  /**
+   * A change that comes after the press's handlers may still be their doing, put off by a timer. It
+   * is taken for something else's only if the page says what it said before, or a field has lost the focus.
+   * @param {Stroke} stroke
+   * @param {string} change
+   */
+  #hasAnotherCause(stroke, change) {
+    this.#noteRemovals(this.#removals.takeRecords());
+    const isAsBefore = stroke.isRedrawn && stroke.lost.sort().join() === stroke.gained.sort().join();
+    if (change === "replaced it" || change === REDRAWN) return isAsBefore || (stroke.leftAField && !this.#watch.tracked.goesByPlace);
+    return stroke.leftAField && change !== "removed it";
   }
 
   /** How it stands while the button is still down. */
@@ -244,6 +277,7 @@ class Gesture {
     // A list or a menu of the system's takes the mouse, and the page hears no more of it.
     if (this.#isDone || (!this.miss && stroke?.target.closest("select"))) return { ready: null };
     if (this.releases < (this.#goal === "dblclick" ? 2 : 1)) return { waiting: "the button was let go, but the page did not see it" };
+    this.#noteRemovals(this.#removals.takeRecords());
     if (stroke) this.#judge(stroke.reaction || this.#change() || (stroke.isRedrawn ? REDRAWN : ""));
     const wasTooSlow = this.#goal === "dblclick" && !this.#isDone && !this.miss && /** @type {UIEvent} */ (stroke?.events.at(-1))?.detail === 1;
     return { ready: wasTooSlow ? { interrupted: "it got two clicks, but too far apart for a double click" } : this.miss };

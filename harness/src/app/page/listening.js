@@ -53,6 +53,8 @@ function hearInput(element, signal) {
 class Tracked {
   #element;
   #query;
+  /** @type {Element[]} */
+  #peers;
 
   /**
    * @param {Element} element
@@ -61,15 +63,20 @@ class Tracked {
   constructor(element, query) {
     this.#element = element;
     this.#query = query;
+    this.#peers = this.goesByPlace ? peersOf(query) : [];
+  }
+
+  /** Then a match may be another element, which has only moved up. */
+  get goesByPlace() {
+    return this.#query.some(({ by }) => by === "nth" || by === "last");
   }
 
   get element() {
     if (isAttached(this.#element)) return this.#element;
     try {
       const found = findAll(this.#query);
-      // What has only moved up to the same index is another one.
-      const goesByPlace = this.#query.some(({ by }) => by === "nth" || by === "last");
-      if (found.length === 1 && (!goesByPlace || found[0].textContent === this.#element.textContent)) this.#element = found[0];
+      const isAnother = this.goesByPlace && (found[0]?.textContent !== this.#element.textContent || this.#peers.includes(found[0]));
+      if (found.length === 1 && !isAnother) this.#element = found[0];
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
     }
@@ -85,5 +92,18 @@ class Tracked {
     if (!isAttached(element)) return "removed it";
     if (element !== was) return "replaced it";
     return !isEnabled(element) ? "disabled it" : areasOf(element).length === 0 ? "hid it" : "";
+  }
+}
+
+/**
+ * All that a locator chooses among.
+ * @param {Query[]} query
+ */
+function peersOf(query) {
+  try {
+    return findAll(query.filter(({ by }) => by !== "nth" && by !== "last"));
+  } catch (error) {
+    if (error instanceof Refusal) return [];
+    throw error;
   }
 }

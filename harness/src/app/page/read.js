@@ -67,6 +67,7 @@ function hasText({ query, text, outside }) {
   return withOne(query, (element) => {
     const obstacle = whyUnseen(element, outside);
     if (obstacle) return { waiting: `1 match, hidden, with the text ${quote(collapse(element.textContent ?? ""), 300)}: ${obstacle}` };
+    if (new Reading([element]).showsLast(wanted, new Sight())) return { ready: null };
     const seen = seenTextOf(element);
     const advice = element.matches("input, textarea") ? "; what a field holds is for `expect_value`" : "";
     return readyIf(seen.includes(wanted), `1 match, with the text ${quote(seen, 300)}${advice}`);
@@ -101,9 +102,18 @@ function doubtAbout({ query, outside }) {
   return drawn ? `${describe(drawn)} is visible, though ${new Exposure().obstacleTo(drawn) ?? "out of a screen reader's reach"}` : whyUnparsed();
 }
 
+const REVEALING = /^(opacity|visibility|filter|clipPath|transform|translate|scale|(max|min)?(height|width)|grid.*|margin.*|top|right|bottom|left)$/i;
+
 /** @param {Search} search */
-function hidesItself(search) {
-  const element = theOnly(followStrictly(search.query).found);
+async function hidesItself(search) {
+  let element = theOnly(followStrictly(search.query).found);
+  if (element && isRendered(element) && !whyPageIsUnseen(search.outside) && !isVisible(element)) {
+    // What fades or slides in starts out of sight, and frameworks begin its transition a frame later.
+    await nextFrame();
+    await nextFrame();
+    element = theOnly(followStrictly(search.query).found);
+    if (element && isRendered(element) && animationsOf(element, REVEALING).some(willEnd)) return { waiting: "1 match, in a transition" };
+  }
   const seen = element && !whyUnseen(element, search.outside) ? "1 match, visible" : doubtAbout(search);
   return readyIf(!seen, seen);
 }

@@ -24,21 +24,26 @@ class Sight {
   obstacleTo(element) {
     let obstacle = this.#obstacles.get(element);
     if (obstacle === undefined) {
-      obstacle = isRendered(element) ? this.#obstacleToBox(element) : "it is not displayed";
+      obstacle = this.#obstacleToBox(element);
       if (obstacle && isRendered(element) && shownChildrenOf(element).some((child) => this.sees(child))) obstacle = "";
       this.#obstacles.set(element, obstacle);
     }
     return obstacle;
   }
 
-  /** @param {Element} element */
+  /**
+   * @param {Element} element
+   * @returns {string}
+   */
   #obstacleToBox(element) {
+    // A list draws its options itself, and WebKit gives them no boxes.
+    const list = /^opt(ion|group)$/.test(element.localName) && element.closest("select");
+    if (list && roleOf(list) === "listbox" && isDisplayed(element)) return this.#obstacleToBox(list);
+    if (list || !isRendered(element)) return "it is not displayed";
     const { display, visibility } = getComputedStyle(element);
     if (visibility !== "visible") return `it has visibility: ${visibility}`;
     if (display === "contents") return "nothing in it is visible";
-    // A list draws its options itself, and WebKit gives them no boxes.
-    const list = element.localName === "option" && element.closest("select");
-    return list ? this.obstacleTo(list) : this.#obstacleOnTheWayOut(this.#ruler.boxOf(element), element, "own");
+    return this.#obstacleOnTheWayOut(this.#ruler.boxOf(element), element, "own");
   }
 
   /** @param {Text} text */

@@ -7,6 +7,9 @@ const STEP_ASIDE = 7;
 /** Each is a hit test, which a large page is slow at. */
 const MOST_PROBES = 90;
 
+/** A wrapper with no more than this around its control is still that control, to the eye. */
+const USUAL_PADDING = 12;
+
 const BUTTON_LIKE = `button, a[href], summary, [role=button], [role=link], [role=checkbox], [role=radio], [role=switch],
   [role=tab], [role=option], [role^=menuitem]`;
 
@@ -26,9 +29,27 @@ function areasOf(element) {
     const own = getComputedStyle(node).visibility === "visible" ? ruler.boxesOf(node) : [];
     return own.length > 0 ? own : shownChildrenOf(node).flatMap(boxesOf);
   };
+  // The middle of a tree item with an open branch is somewhere in the branch.
+  const branch = element.matches("[role=treeitem], [role^=menuitem]") && element.querySelector("[role=group], [role=menu]");
+  const [own] = branch && hasBox(branch) ? boxesOf(element) : [];
+  const height = own && branch ? ruler.boxOf(branch).y - own.y : 0;
+  if (own && height > 0 && height < own.height) return [{ ...own, height }];
+  if (element.matches("path, polyline") && getComputedStyle(element).fill === "none") return spotsAlong(/** @type {SVGPathElement} */ (element));
   // A styled checkbox is often a dot that nobody can hit, with a label that is drawn in its place.
   const labels = element.matches("input:is([type=checkbox], [type=radio])") ? /** @type {HTMLInputElement} */ (element).labels : null;
   return [element, ...(labels ?? [])].flatMap((each) => boxesOf(each).slice(0, 20));
+}
+
+/**
+ * Most of the box around a line is empty.
+ * @param {SVGPathElement} line
+ */
+function spotsAlong(line) {
+  const { a, b, c, d, e, f } = line.getScreenCTM() ?? new DOMMatrix();
+  return [0.5, 0.3, 0.7, 0.1, 0.9].map((part) => {
+    const { x, y } = line.getPointAtLength(line.getTotalLength() * part);
+    return { x: a * x + c * y + e - 1, y: b * x + d * y + f - 1, width: 2, height: 2 };
+  });
 }
 
 /**
@@ -185,6 +206,17 @@ function standsFor(control, element) {
   const label = control.closest("label");
   if (label?.control === control && (label === element || standsFor(label, element))) return true;
   const ruler = new Ruler();
-  if (areaOf(ruler.boxOf(control)) <= areaOf(ruler.boxOf(element)) / 2) return false;
-  return isTypedField(control) || isEditingHost(control) || shownTextOf(control) === shownTextOf(element);
+  const [{ width, height }, whole] = [ruler.boxOf(control), ruler.boxOf(element)];
+  const fillsHalf = (/** @type {number} */ padding) => (width + 2 * padding) * (height + 2 * padding) > areaOf(whole) / 2;
+  if (isTypedField(control) || isEditingHost(control)) return fillsHalf(0);
+  // A card is often made a link by one that is stretched over it.
+  const isStretched = ["::before", "::after"].some((pseudo) => getComputedStyle(control, pseudo).position === "absolute");
+  if (control.matches("a[href]") && (isStretched || width * height > areaOf(whole) * 0.9)) return true;
+  return (fillsHalf(USUAL_PADDING) || element.matches(BUTTON_LIKE)) && shownTextOf(control) === shownTextOf(element) && hasOneControl(element);
+}
+
+/** @param {Element} element */
+function hasOneControl(element) {
+  const controls = descendantsOf([element]).filter((each) => isControl(each) && isRendered(each));
+  return controls.every((each) => isWithin(each, controls[0]) || controlOf(each) === controls[0] || each === controlOf(controls[0]));
 }

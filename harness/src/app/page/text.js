@@ -9,6 +9,8 @@ class Reading {
   text = "";
   /** @type {Map<Element, { start: number, end: number }>} In the page's order. */
   spans = new Map();
+  /** @type {{ node: Element | Text, end: number }[]} What gave each part of the text that is no mere space. */
+  #sources = [];
 
   /**
    * @param {Element[]} roots In the page's order.
@@ -19,12 +21,16 @@ class Reading {
     const parts = [];
     let length = 0;
     let afterSpace = true;
-    /** @param {string} raw */
-    const add = (raw) => {
+    /**
+     * @param {string} raw
+     * @param {Element | Text} [node]
+     */
+    const add = (raw, node) => {
       const part = afterSpace ? squeeze(raw).trimStart() : squeeze(raw);
       if (!part) return;
       parts.push(part);
       length += part.length;
+      if (node && part !== " ") this.#sources.push({ node, end: length });
       afterSpace = part.endsWith(" ");
     };
     /** @param {Element} element */
@@ -34,10 +40,10 @@ class Reading {
       const span = { start: length, end: length };
       this.spans.set(element, span);
       const face = faceOf(element);
-      if (face && (!sight || sight.sees(element))) add(face);
+      if (face && (!sight || sight.sees(element))) add(face, element);
       for (const child of shownChildrenOf(element)) {
         if (isElement(child)) read(child);
-        else add(!sight || !collapse(child.data) || sight.sees(child) ? child.data : " ");
+        else add(!sight || !collapse(child.data) || sight.sees(child) ? child.data : " ", child);
       }
       span.end = length;
       add(gap);
@@ -52,6 +58,17 @@ class Reading {
   of(element) {
     const span = this.spans.get(element);
     return span ? this.text.slice(span.start, span.end).trim() : "";
+  }
+
+  /**
+   * Whether all of the last place that has `wanted` is in sight. That spares measuring the rest.
+   * @param {string} wanted
+   * @param {Sight} sight
+   */
+  showsLast(wanted, sight) {
+    const start = this.text.lastIndexOf(wanted);
+    const [first, last] = [start, start + wanted.length - 1].map((at) => this.#sources.findIndex(({ end }) => end > at));
+    return start !== -1 && this.#sources.slice(first, last + 1).every(({ node }) => sight.sees(node));
   }
 
   /**

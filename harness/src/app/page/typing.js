@@ -29,7 +29,6 @@ function guardKeys(tracked, first) {
   let last;
   /** @type {Event[]} Those of the last key. */
   let handling = [];
-  let isSentOn = false;
 
   // A key may send the focus on: Tab does, and so does each digit's box of a code.
   hear("focusin", (_, target) => {
@@ -44,9 +43,9 @@ function guardKeys(tracked, first) {
     until = performance.now() + GUARD_LIFE;
     handling.push(event);
     if (event.type === "keydown" && !guard.miss) {
-      isSentOn ||= /^(Tab|Enter)$/.test(last?.key ?? "");
+      if (/^(Tab|Enter)$/.test(last?.key ?? "")) field = target;
       const isThere = target === field || isWithin(target, controlOf(tracked.element));
-      if (!isSentOn && !(isThere && isEnabled(target))) {
+      if (!isThere || !isEnabled(target)) {
         const change = tracked.lossSince(original) || `gave the focus to ${describe(target)}`;
         const keys = count === 1 ? "1 key" : `${count} keys`;
         guard.miss = count > 0 ? { interrupted: `it got ${keys}, and then the page ${change}` } : { again: `the page ${change}` };

@@ -5,16 +5,13 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::record::Record;
-use super::uncaught::is_allowed;
+use super::uncaught::{NO_TEXT, QUOTED, is_allowed};
 use crate::app::action::Action;
 use crate::app::console::ConsoleMessage;
 use crate::app::stage::Stage;
 use crate::app::window::Window;
 use crate::engine::capability::Capability;
 use crate::wait::Deadline;
-
-/// In bytes.
-const LONGEST: usize = 100;
 
 /// A page that is frozen, or shows a dialog, may never answer.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -56,7 +53,7 @@ fn of(stage: &Stage, record: &mut Record) -> Vec<String> {
 /// The first part that has no secret in it, and that another run would word in the same way.
 fn lasting_part(stage: &Stage, text: String) -> Option<String> {
     if text.trim().is_empty() {
-        return Some("(no message)".into());
+        return Some(NO_TEXT.into());
     }
     let sandbox = &stage.sandbox;
     let mut hidden = sandbox.journal.secrets().hidden(text.clone());
@@ -65,7 +62,7 @@ fn lasting_part(stage: &Stage, text: String) -> Option<String> {
         hidden.replace("(concealed)", "\n").replace(&*sandbox.world.home.to_string_lossy(), "\n");
     let first = hidden.trim().lines().next()?;
     // Up to the mark for a provider's secret, if it has one.
-    let mut ends = (1..=first.floor_char_boundary(LONGEST)).rev();
+    let mut ends = (1..=first.floor_char_boundary(QUOTED)).rev();
     let part = ends.find_map(|end| first.get(..end).filter(|part| text.contains(part)))?;
     Some(part.trim_end().to_owned())
 }

@@ -18,10 +18,10 @@ const HARMLESS: &str = "ResizeObserver loop ";
 const SHOWN: usize = 8;
 
 /// How many bytes of an error's text go into the line that allows it.
-const QUOTED: usize = 100;
+pub(super) const QUOTED: usize = 100;
 
 /// Stands for an empty text, which `allow_error` could not name.
-const NO_TEXT: &str = "(no message)";
+pub(super) const NO_TEXT: &str = "(no message)";
 
 pub(super) fn is_allowed(stage: &Stage, text: &str) -> bool {
     text.starts_with(HARMLESS) || stage.allows(if text.trim().is_empty() { NO_TEXT } else { text })

@@ -71,6 +71,8 @@ const SWITCHES: &[&str] = &[
     "--disable-sync",
     // A window behind another would draw no frames, and actions wait for those.
     "--disable-backgrounding-occluded-windows",
+    // Or a new page loses all input until it has drawn some content.
+    "--allow-pre-commit-input",
     // Our bus has no keyring, and our display is X11.
     "--password-store=basic",
     "--ozone-platform=x11",

@@ -118,7 +118,10 @@ impl Wire {
                 "stream": line.stream, "heard": line.heard, "revision": revision, "tap": tap,
                 "call": call, "ticket": ticket, "sent": sent,
             });
-            let join = needs_scripts.then(|| plugin.script("JSON.parse(arguments[0]).tap"));
+            let join = needs_scripts.then(|| {
+                "const $request = arguments[0];".to_owned()
+                    + &plugin.script("JSON.parse($request).tap")
+            });
             let script = join.unwrap_or_default()
                 + &format!("return {HANDLE} ? {HANDLE}(arguments[0], {code}) : null");
             let reply = match line.execute(plugin, label, &script, request.to_string()).await {

@@ -8,6 +8,12 @@
 function originalsOf(realm) {
   const NATIVE = /^function (?:[gs]et )?([\w$]+|\[[\w.]+\])\(\) \{\s+\[native code\]\s+\}$/;
 
+  /** @type {any} */
+  let spare;
+  // zone.js and others replace this too, so that their own functions pass for native. No native method has a prototype.
+  let { toString } = () => {};
+  if ("prototype" in toString) toString = spareRealm().Function?.value.prototype.toString ?? toString;
+
   /**
    * A bound function or a proxy shows no name, and one that was moved here shows another.
    * @param {any} value
@@ -15,15 +21,12 @@ function originalsOf(realm) {
    */
   function isNative(value, name) {
     try {
-      const shown = typeof value === "function" && NATIVE.exec(`${value}`)?.[1];
+      const shown = typeof value === "function" && NATIVE.exec(toString.call(value))?.[1];
       return !!shown && (typeof name !== "string" || shown === name);
     } catch {
       return false;
     }
   }
-
-  /** @type {any} */
-  let spare;
 
   /** The globals of a frame that has been in the page for a moment. Only a page that has replaced something gets one. */
   function spareRealm() {

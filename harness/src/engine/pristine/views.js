@@ -215,6 +215,12 @@ function viewsOf(realm, { globals, keys, originals, namesByKey, lazily, keysOf, 
   /** @type {any} */
   const viewed = { __proto__: null };
   for (const name of names.viewed) viewed[name] = name === "window" ? window : window[name];
+  // A computed style is live, and making its view is most of what reading a page costs.
+  const [styles, { getComputedStyle }] = [new WeakMap(), window];
+  viewed.getComputedStyle = (/** @type {object} */ element, /** @type {string} */ pseudo) => {
+    if (pseudo) return getComputedStyle(element, pseudo);
+    return styles.get(element) ?? styles.set(element, getComputedStyle(element)).get(element);
+  };
   // `Reflect` looks past a view, and is how our scripts reach what the page has defined.
   viewed.Reflect = lazily({}, (key) => (/** @type {unknown} */ target, /** @type {unknown[]} */ ...rest) => globals.Reflect[key](unwrap(target), ...rest));
   return viewed;
