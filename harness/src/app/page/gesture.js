@@ -24,7 +24,7 @@
  * @property {string[]} gained
  * @property {boolean} leftAField It took the focus from one.
  * @property {boolean} isRedrawn
- * @property {boolean} isCaptured
+ * @property {Element | undefined} captor What has captured the pointer.
  * @property {boolean} isReleased
  * @property {boolean} isClicked
  */
@@ -87,12 +87,7 @@ class Gesture {
       const isField = (isTypedField(target) || isEditable(target) || target.localName === "select") && target !== this.#stroke?.element;
       if (this.#stroke && isField) this.#stroke.leftAField = true;
     });
-    watch.hear("gotpointercapture", (_, captor) => {
-      const stroke = this.#stroke;
-      const button = stroke && lineageOf(stroke.target).find((each) => each.matches(BUTTON_LIKE));
-      // A panel that takes the pointer to be dragged takes the click from its buttons.
-      if (stroke) stroke.isCaptured = !button || isWithin(captor, button);
-    });
+    watch.hear("gotpointercapture", (_, captor) => this.#stroke && (this.#stroke.captor = captor));
     watch.listening.signal.addEventListener("abort", () => this.#removals.disconnect());
   }
 
@@ -143,7 +138,7 @@ class Gesture {
     const { element } = tracked;
     this.#stroke = {
       element, target, states: switchesOf(element), events: [event], isSettled: false, reaction: "",
-      pressed: new Set(lineageOf(target)), lost: [], gained: [], leftAField: false, isRedrawn: false, isCaptured: false, isReleased: false, isClicked: false,
+      pressed: new Set(lineageOf(target)), lost: [], gained: [], leftAField: false, isRedrawn: false, captor: undefined, isReleased: false, isClicked: false,
     };
     const roots = new Set(lineageOf(target).map((each) => each.getRootNode()));
     if (!this.#isDone) roots.forEach((root) => this.#removals.observe(root, { childList: true, subtree: true }));
@@ -221,6 +216,7 @@ class Gesture {
     if (loss) return loss;
     target ??= elementAt(tracked.element.ownerDocument, aimed.local);
     if (target && this.#accepts(target)) return "";
+    if (target && target === this.#stroke?.captor) return `had ${describe(target)} capture the pointer`;
     const hasMoved = JSON.stringify(boundsOf(tracked.element)) !== JSON.stringify(bounds);
     return hasMoved || !target ? "moved it" : `covered it with ${describe(target)}`;
   }
@@ -231,7 +227,10 @@ class Gesture {
    * @param {string} change
    */
   #wasActedOn(stroke, change) {
-    const { element, target, states, isCaptured, isReleased } = stroke;
+    const { element, target, states, captor, isReleased } = stroke;
+    // A panel that takes the pointer to be dragged takes the click from its buttons.
+    const button = lineageOf(target).find((each) => each.matches(BUTTON_LIKE));
+    const isCaptured = captor && (!button || isWithin(captor, button));
     if (isCaptured || target.closest("select") || (isAttached(element) && switchesOf(element) !== states)) return true;
     const isItem = target.closest("[role=option], [role^=menuitem]") !== null;
     return /^(removed|hid|covered)/.test(change) && (wasCancelled(stroke) || (hasReacted(stroke) && (isItem || isReleased)));
@@ -241,10 +240,9 @@ class Gesture {
   #judge(change) {
     const stroke = this.#stroke;
     if (!stroke || !change || this.miss) return;
-    const isLast = this.#goal !== "dblclick" || this.presses > 1;
     if (this.#wasActedOn(stroke, change)) {
-      this.#isDone = isLast && this.#goal !== "contextmenu";
-      if (this.#goal !== "contextmenu") return;
+      this.#isDone = this.#goal !== "dblclick" || this.presses > 1;
+      return;
     }
     const got = this.#clicks === 0 ? "the press" : this.#clicks === 1 ? "the first click" : "two clicks";
     const interrupted = `it got ${got}, and then the page ${change}, so it got no ${this.#goal}`;
