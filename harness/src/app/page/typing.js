@@ -30,20 +30,23 @@ function guardKeys(tracked, first) {
   /** @type {Event[]} Those of the last key. */
   let handling = [];
 
-  // A key may send the focus on: Tab does, and so does each digit's box of a code.
-  hear("focusin", (_, target) => {
-    const { value, maxLength } = /** @type {HTMLInputElement} */ (field);
-    const isFull = isTypedField(field) && value.length === maxLength;
-    const isAnswer = handling.some(({ eventPhase }) => eventPhase !== 0);
-    if (count > 0 && (isFull || isAnswer)) field = target;
-  });
+  // A key's handlers may send the focus on. Firefox does not always tell of that, so we also look after them.
+  const follow = () => {
+    const focused = focusedElement();
+    if (focused && focused.localName !== "body" && handling.some(({ eventPhase }) => eventPhase !== 0)) field = focused;
+  };
+  hear("focusin", follow);
+  hear("keydown input", follow, false);
   hear("keypress beforeinput input", (event) => handling.push(event));
   hear("keydown keyup", (event, target) => {
     if (/^(Shift|Control|Alt|Meta)$/.test(event.key) || performance.now() > until) return;
     until = performance.now() + GUARD_LIFE;
     handling.push(event);
     if (event.type === "keydown" && !guard.miss) {
-      if (/^(Tab|Enter)$/.test(last?.key ?? "")) field = target;
+      // So do these keys, and a box of a code that is full.
+      const { value, maxLength } = /** @type {HTMLInputElement} */ (field);
+      const isFull = isTypedField(field) && value.length === maxLength;
+      if (last && (/^(Tab|Enter)$/.test(last.key) || (isFull && isTypedField(target)))) field = target;
       const isThere = target === field || isWithin(target, controlOf(tracked.element));
       if (!isThere || !isEnabled(target)) {
         const change = tracked.lossSince(original) || `gave the focus to ${describe(target)}`;
