@@ -127,7 +127,7 @@ async fn prototypes_may_be_changed(pages: &Pages) -> Result {
 
 async fn our_scripts_leave_no_trace(pages: &Pages) -> Result {
     let extra = "<iframe sandbox srcdoc=a></iframe><iframe sandbox=allow-scripts srcdoc=b></iframe>
-        <iframe id=still sandbox=allow-same-origin srcdoc='<p>Still</p>'></iframe><input type=date id=due>
+        <iframe id=still sandbox=allow-same-origin srcdoc='<p>Still</p><input id=mute>'></iframe><input type=date id=due>
         <script>var added = [];
           addEventListener('load', () => new MutationObserver((changes) => {
             for (const { addedNodes } of changes) for (const node of addedNodes) node.localName && added.push(node.localName);
@@ -138,6 +138,7 @@ async fn our_scripts_leave_no_trace(pages: &Pages) -> Result {
     let before = console().await?.len();
     work(app).await?;
     app.text("Still").click().await?;
+    app.css("#mute").fill("Ada").await?;
     assert!(app.css("#due").fill("soon").await.is_err());
     assert_eq!(app.eval::<Vec<String>>("added").await?, [""; 0]);
     assert_eq!(console().await?[before..], []);

@@ -137,9 +137,11 @@ function insertOverSelection(field, text, onInput) {
     hasArrived = true;
     onInput();
   };
-  // The browser would put the text wherever the focus has gone.
-  view.addEventListener("beforeinput", (event) => hasArrived || isStillAimed() || event.preventDefault(), { signal });
-  view.addEventListener("input", noteInput, { capture: true, signal });
+  if (!isDeaf(field)) {
+    // The browser would put the text wherever the focus has gone.
+    view.addEventListener("beforeinput", (event) => hasArrived || isStillAimed() || event.preventDefault(), { signal });
+    view.addEventListener("input", noteInput, { capture: true, signal });
+  }
   if (isControl || (offerEdit(field, text) && isStillAimed())) {
     const [command, argument] = commandFor(field, text);
     page.execCommand(command, false, argument);
