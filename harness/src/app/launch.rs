@@ -194,7 +194,7 @@ pub(crate) async fn prepare(
     let watched = stage.clone();
     stage.io.spawn(async move { watched.fail(watched.sandbox.service_died().await) });
     let (command, args) = options.command(stage, &options.args).await?;
-    Ok(((options.engine(stage)?.spec().prepare)(command, &args)?, deadline))
+    Ok(((options.engine(stage)?.spec().prepare)(&stage.sandbox, command, &args)?, deadline))
 }
 
 impl Options {

@@ -152,10 +152,9 @@ impl App {
             let run = async {
                 let (mut command, args) = app.options.command(&app.stage, &args).await?;
                 command.args(args);
-                if app.session().engine == Engine::Embedded {
-                    // Or its plugin would listen on the well-known port, for anyone.
-                    command.env(embedded::PORT_VARIABLE, "0");
-                }
+                let _port = (app.session().engine == Engine::Embedded)
+                    .then(|| embedded::give_port(&app.stage.sandbox, &mut command))
+                    .transpose()?;
                 let second = app.stage.sandbox.spawn("second instance", command)?;
                 let _if_abandoned = second.kill_on_drop();
                 let stays = "it still runs, as an app does that allows several instances";

@@ -69,7 +69,9 @@ impl App {
         self.session().app.id.pid
     }
 
-    /// The loopback port of this app's WebDriver server.
+    /// A loopback port that leads to this app's WebDriver server, for your own scripts.
+    ///
+    /// It refuses web pages, and on Linux other users too.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -83,8 +85,9 @@ impl App {
     /// On an engine that has no driver.
     #[track_caller]
     pub fn driver_port(&self) -> u16 {
-        match self.session().driver() {
-            Ok(driver) => driver.port,
+        let _io = self.stage.io.enter();
+        match self.session().driver().and_then(|driver| driver.proxy_port()) {
+            Ok(port) => port,
             Err(error) => panic!("{error}"),
         }
     }

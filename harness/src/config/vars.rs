@@ -22,7 +22,9 @@ pub(crate) const OPT_IN: &str = "NATIVE_E2E_REAL_";
 pub(crate) const PREFLIGHT_ONLY: &str = "NATIVE_E2E_PREFLIGHT_ONLY";
 pub(crate) const ALLOW_PARTIAL: &str = "NATIVE_E2E_ALLOW_PARTIAL";
 
-pub(super) const NAMES: [&str; 12] = [
+pub(crate) const OPEN_PORTS: &str = "NATIVE_E2E_OPEN_PORTS";
+
+pub(super) const NAMES: [&str; 13] = [
     "NATIVE_E2E_APP",
     "NATIVE_E2E_CLI",
     "NATIVE_E2E_SKIP_BUILD",
@@ -35,6 +37,7 @@ pub(super) const NAMES: [&str; 12] = [
     UPDATE_SCREENSHOTS,
     PREFLIGHT_ONLY,
     ALLOW_PARTIAL,
+    OPEN_PORTS,
 ];
 
 pub(super) fn is_ours(name: &str) -> bool {
@@ -79,6 +82,7 @@ pub(crate) struct Vars {
     pub update_screenshots: bool,
     pub preflight_only: bool,
     pub allow_partial: bool,
+    pub open_ports: bool,
 }
 
 impl Vars {
@@ -113,6 +117,7 @@ impl Vars {
             update_screenshots: raw.switch(UPDATE_SCREENSHOTS)?.is_some_and(|switch| switch.value),
             preflight_only: raw.switch(PREFLIGHT_ONLY)?.is_some_and(|switch| switch.value),
             allow_partial: raw.switch(ALLOW_PARTIAL)?.is_some_and(|switch| switch.value),
+            open_ports: raw.switch(OPEN_PORTS)?.is_some_and(|switch| switch.value),
             ..raw
         })
     }

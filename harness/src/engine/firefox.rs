@@ -17,8 +17,8 @@ use super::webdriver::{self, WebDriver};
 use super::{Input, Pending, Prepared, Spec, Start, home_of};
 use crate::config::file::Engine;
 use crate::error::{Error, IoContext};
-use crate::sandbox::platform;
 use crate::sandbox::port::Port;
+use crate::sandbox::{Sandbox, platform};
 
 pub(super) static SPEC: Spec = Spec {
     // No Debian package has geckodriver, so `Browser::find` words that advice.
@@ -75,8 +75,12 @@ struct Unstarted {
     url: String,
 }
 
-fn prepare(mut app: Command, args: &[OsString]) -> Result<Box<dyn Prepared>, Error> {
-    let (marionette, profile) = (Port::reserve()?, profile(&app));
+fn prepare(
+    sandbox: &Sandbox,
+    mut app: Command,
+    args: &[OsString],
+) -> Result<Box<dyn Prepared>, Error> {
+    let ([marionette], profile) = (sandbox.private_ports(&mut app)?, profile(&app));
     let port = marionette.number.to_string();
     let all = PREFERENCES.iter().copied().chain([("marionette.port", port.as_str())]);
     let lines: String =

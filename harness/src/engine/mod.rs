@@ -20,8 +20,7 @@ pub(crate) mod inspected;
 pub(crate) mod keys;
 mod link;
 pub(crate) mod pristine;
-#[cfg(feature = "raw")]
-mod raw;
+mod proxy;
 pub(crate) mod session;
 pub(crate) mod tauri_driver;
 mod webdriver;
@@ -66,7 +65,7 @@ pub(crate) struct Spec {
 }
 
 /// Takes the app with its environment and switches, and then its own arguments.
-type Prepare = fn(Command, &[OsString]) -> Result<Box<dyn Prepared>, Error>;
+type Prepare = fn(&Sandbox, Command, &[OsString]) -> Result<Box<dyn Prepared>, Error>;
 
 /// What works the mouse and the keyboard. With no display of ours, a script stands in for its mouse,
 /// and the driver for its keyboard.

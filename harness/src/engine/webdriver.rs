@@ -15,7 +15,7 @@ use crate::config::file::Engine;
 use crate::error::{DriverError, Error, ErrorKind, hint};
 use crate::protocol::webdriver::{Capabilities, Client};
 use crate::sandbox::Sandbox;
-use crate::sandbox::port::{OwnedPort, Port};
+use crate::sandbox::port::OwnedPort;
 use crate::sandbox::process::Child;
 use crate::wait::Deadline;
 
@@ -27,7 +27,9 @@ pub(super) type CurrentWindow = Arc<Mutex<Option<String>>>;
 
 pub(crate) struct WebDriver {
     pub process: Child,
-    pub port: u16,
+    pub(super) port: OwnedPort,
+    /// The port that others are given, once somebody has asked for it.
+    pub(super) proxy: std::sync::Mutex<Option<u16>>,
     pub(super) client: Client,
     /// For the list of windows, which must not wait behind a command that a page holds up.
     aside: Client,
@@ -43,10 +45,10 @@ pub(super) async fn start(
     flags: &[String],
     deadline: Deadline,
 ) -> Result<(Child, OwnedPort), Error> {
-    let port = Port::reserve()?;
     let mut command = sandbox.command(driver.expect("an engine that has a driver is given it"));
+    let [port] = sandbox.private_ports(&mut command)?;
     command.arg(format!("--port={}", port.number)).args(engine.spec().driver_flags).args(flags);
-    let driver = sandbox.spawn("driver", command)?;
+    let driver = sandbox.spawn_driver(command)?;
     let if_abandoned = driver.kill_on_drop();
     let port = port.taken_by(&driver, deadline).await?;
     if_abandoned.disarm();
@@ -93,7 +95,8 @@ impl WebDriver {
         let client = Client::new(port, &capabilities);
         Self {
             process,
-            port: port.address.port(),
+            port,
+            proxy: Default::default(),
             aside: client.beside(port),
             client,
             asked_for: capabilities,

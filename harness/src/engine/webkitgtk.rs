@@ -23,6 +23,7 @@ use crate::error::{Error, ErrorKind, IoContext};
 use crate::protocol::pages::Pages;
 use crate::protocol::relay::Relay;
 use crate::protocol::webdriver::Client;
+use crate::sandbox::Sandbox;
 use crate::sandbox::platform::{self, ProcessId};
 use crate::sandbox::port::{self, OwnedPort, Port};
 use crate::sandbox::process::Child;
@@ -52,7 +53,7 @@ pub(super) static SPEC: Spec = Spec {
     double_click_time: Duration::from_millis(450),
     is_helper,
     switches: |_| Vec::new(),
-    prepare: |app, args| prepare(None, app, args),
+    prepare: |sandbox, app, args| prepare(sandbox, None, app, args),
 };
 
 pub(super) static BROWSER: Spec = Spec {
@@ -69,9 +70,9 @@ pub(super) static BROWSER: Spec = Spec {
         Windows,
     ],
     switches: |_| vec!["--automation".into(), "about:blank".into()],
-    prepare: |app, args| {
+    prepare: |sandbox, app, args| {
         let (url, args) = args.split_first().expect("a browser is given its page first");
-        prepare(Some(url.display().to_string()), app, args)
+        prepare(sandbox, Some(url.display().to_string()), app, args)
     },
     ..SPEC
 };
@@ -90,11 +91,12 @@ struct Unstarted {
 }
 
 fn prepare(
+    sandbox: &Sandbox,
     url: Option<String>,
     mut app: Command,
     args: &[OsString],
 ) -> Result<Box<dyn Prepared>, Error> {
-    let inspector = make_inspectable(app.args(args))?;
+    let inspector = make_inspectable(sandbox, app.args(args))?;
     Ok(Box::new(Unstarted { url, app, inspector }))
 }
 
@@ -103,9 +105,9 @@ pub(super) fn is_helper(process: &platform::Process) -> bool {
 }
 
 /// Gives the port that its inspector will be on.
-pub(super) fn make_inspectable(app: &mut Command) -> Result<Port, Error> {
+pub(super) fn make_inspectable(sandbox: &Sandbox, app: &mut Command) -> Result<Port, Error> {
     // WebKit refuses port 0 here, and only logs that a port is taken.
-    let inspector = Port::reserve()?;
+    let [inspector] = sandbox.private_ports(app)?;
     app.env("TAURI_WEBVIEW_AUTOMATION", "true");
     app.env("WEBKIT_INSPECTOR_HTTP_SERVER", format!("127.0.0.1:{}", inspector.number));
     // Four times the frame rate under software GL. The usual advice, to turn compositing or
@@ -144,7 +146,7 @@ async fn launch(unstarted: Unstarted, start: Start<'_>) -> Result<Session, Error
         // The driver connects as it opens the session, so the relay need not listen after that.
         let driver = tokio::select! {
             driver = open => driver?,
-            Err(error) = relay.serve(listener) => {
+            Err(error) = relay.serve(listener, sandbox.guard.as_ref()) => {
                 return Err(error).could_not("accept the driver on", address.to_string());
             }
         };
@@ -162,11 +164,11 @@ async fn launch(unstarted: Unstarted, start: Start<'_>) -> Result<Session, Error
 /// Waits for the app's first page. Gives the process that has it, and a relay for its driver.
 pub(super) async fn inspect(
     app: &Child,
-    inspector: Port,
+    reserved: Port,
     on_page: OnPage,
     deadline: Deadline,
 ) -> Result<(ProcessId, Arc<Relay>), Error> {
-    let inspector = inspector.taken_by(app, deadline).await?;
+    let inspector = reserved.taken_by(app, deadline).await?;
     let on_page = Box::new(move |inspector| on_page(Inspected::WebKit(inspector)));
     let pages = Arc::new(Pages::new(inspector, on_page));
     let (hold, holder) = (hold::new_pages(inspector.holder, pages.clone(), deadline), app.clone());
@@ -178,6 +180,7 @@ pub(super) async fn inspect(
         }
     });
     let automation = deadline.poll(|| automation_port(inspector, &pages)).await?;
+    reserved.confirm_guard(automation.port(), app)?;
     // All that the driver and the inspectors hear passes through WebKit's connection to itself. A
     // message waits there until the last is acknowledged, which Linux puts off for 40 ms.
     platform::send_at_once(inspector.holder, &[automation, inspector.address]);

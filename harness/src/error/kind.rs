@@ -165,6 +165,19 @@ pub enum ErrorKind {
     )]
     PortNotOurs { port: u16, program: String },
 
+    /// The app or its driver did not load the library that keeps others from its port.
+    #[error(
+        "`{program}` has opened port {port} to every user of this machine{}{}",
+        note(
+            "cause",
+            "it ignored LD_PRELOAD, as a statically linked program, a snap or a Flatpak does"
+        ),
+        hint(
+            "use a dynamically linked build, or set NATIVE_E2E_OPEN_PORTS=1 if nobody else uses this machine"
+        )
+    )]
+    PortUnguarded { port: u16, program: String },
+
     /// The app serves no WebDriver, as the `embedded` engine needs it to.
     #[error(
         "the app does not run `tauri-plugin-webdriver`{}{}",
@@ -333,6 +346,7 @@ impl ErrorKind {
                 | Self::MissingProgram { .. }
                 | Self::MissingPlugin { .. }
                 | Self::PortNotOurs { .. }
+                | Self::PortUnguarded { .. }
                 | Self::SessionRefused { .. }
                 | Self::DriverMismatch { .. }
                 | Self::EdgeDriverMismatch { .. }

@@ -16,6 +16,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{mpsc, oneshot};
 
 use super::pages::Pages;
+use crate::sandbox::guard::Guard;
 
 /// A big-endian length of what follows, and a byte of flags. Then come a name and a GVariant.
 const HEADER: usize = 5;
@@ -50,10 +51,18 @@ impl Relay {
         Arc::new(Self { app, pages, commands: Mutex::default() })
     }
 
-    /// Passes each connection on to the app. Those that were made outlive this future.
-    pub(crate) async fn serve(self: &Arc<Self>, listener: TcpListener) -> io::Result<Infallible> {
+    /// Passes the driver's connections on to the app. Those that were made outlive this future.
+    pub(crate) async fn serve(
+        self: &Arc<Self>,
+        listener: TcpListener,
+        guard: Option<&Guard>,
+    ) -> io::Result<Infallible> {
+        let address = listener.local_addr()?;
         loop {
-            tokio::spawn(self.clone().pass_on(listener.accept().await?.0));
+            let (socket, peer) = listener.accept().await?;
+            if guard.is_none_or(|guard| guard.admits(address, peer)) {
+                tokio::spawn(self.clone().pass_on(socket));
+            }
         }
     }
 

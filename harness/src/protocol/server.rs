@@ -14,19 +14,23 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use serde::Serialize;
 use subtle::ConstantTimeEq;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinSet;
 
 use crate::error::{Error, IoContext};
+use crate::sandbox::guard;
 
 /// How long a client has for a request's head, and again for its body.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+const BACKLOG: u32 = 128;
 
 /// Not `Debug`, so that the token cannot slip into a log.
 pub(crate) struct Server {
     listener: TcpListener,
     address: SocketAddr,
     token: String,
+    is_for_own_scripts: bool,
 }
 
 /// What a server's user decides.
@@ -59,15 +63,26 @@ pub(crate) fn refuse(status: StatusCode, why: &str) -> Reply {
 
 impl Server {
     /// Requests wait from now on, and are answered once [`Self::serve`] runs.
-    pub(crate) async fn bind() -> Result<Self, Error> {
-        let bound = async {
+    pub(crate) fn bind() -> Result<Self, Error> {
+        let bind = || {
             let mut random = [0; 32];
             getrandom::fill(&mut random).map_err(std::io::Error::other)?;
             let token = random.iter().map(|byte| format!("{byte:02x}")).collect();
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-            Ok::<_, std::io::Error>(Self { address: listener.local_addr()?, listener, token })
+            let socket = TcpSocket::new_v4()?;
+            socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+            let (address, listener) = (socket.local_addr()?, socket.listen(BACKLOG)?);
+            Ok::<_, std::io::Error>(Self { address, listener, token, is_for_own_scripts: false })
         };
-        bound.await.could_not("listen on", "127.0.0.1")
+        bind().could_not("listen on", "127.0.0.1")
+    }
+
+    /// For clients that have no token. Only this user's are served, and they may say `localhost`.
+    pub(crate) fn for_own_scripts(self) -> Self {
+        Self { is_for_own_scripts: true, ..self }
+    }
+
+    pub(crate) fn port(&self) -> u16 {
+        self.address.port()
     }
 
     /// With no `/` at its end.
@@ -106,29 +121,33 @@ impl Server {
     where
         F: Future<Output = Reply> + Send + 'static,
     {
-        let shared = Arc::new((self.address.to_string(), answer));
+        let by_name = self.is_for_own_scripts.then(|| format!("localhost:{}", self.port()));
+        let shared = Arc::new((self.address.to_string(), by_name, answer));
         let mut connections = JoinSet::new();
         loop {
             let accepted = tokio::select! {
                 Some(_) = connections.join_next() => continue,
                 accepted = self.listener.accept() => accepted,
             };
-            let Ok((socket, _)) = accepted else {
+            let Ok((socket, peer)) = accepted else {
                 // Out of file descriptors: one comes free when a connection ends.
                 let _ = tokio::time::timeout(PATIENCE, connections.join_next()).await;
                 tokio::task::yield_now().await;
                 continue;
             };
+            if self.is_for_own_scripts && !guard::is_same_user(self.address, peer) {
+                continue;
+            }
             let _ = socket.set_nodelay(true);
             let shared = shared.clone();
             let service = service_fn(move |request: Request<Incoming>| {
                 let shared = shared.clone();
                 async move {
-                    let (host, answer) = &*shared;
+                    let (host, by_name, answer) = &*shared;
                     // A web page can reach us under a name of its own that resolves to 127.0.0.1.
-                    let reply = match only(request.headers(), header::HOST)
-                        .is_some_and(|it| it == host)
-                    {
+                    let reply = match only(request.headers(), header::HOST).is_some_and(|it| {
+                        it == host || by_name.as_ref().is_some_and(|name| it == name)
+                    }) {
                         true => answer(request).await,
                         false => refuse(StatusCode::FORBIDDEN, &format!("the Host must be {host}")),
                     };

@@ -12,7 +12,7 @@ struct Echo {
 
 impl Echo {
     async fn start() -> Self {
-        let server = Server::bind().await.unwrap();
+        let server = Server::bind().unwrap();
         assert_eq!(server.url(), format!("http://127.0.0.1:{}", server.address.port()));
         let echo = Self {
             address: server.address,

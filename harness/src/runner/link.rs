@@ -37,6 +37,7 @@ pub(super) struct Plan {
     pub real_names: RealNames,
     pub watch: Option<Watch>,
     pub host_display: Option<HostDisplay>,
+    pub open_ports: bool,
 }
 
 impl Plan {

@@ -60,6 +60,7 @@ pub(super) fn make(
         real_names: names::of(&paid::known(config), config),
         watch: config.vars.watch,
         host_display: joined.host_display.clone(),
+        open_ports: config.vars.open_ports,
     };
     Ok((plan, body))
 }

@@ -117,7 +117,7 @@ pub(super) fn run(link: Link) -> Result {
     let io = runtime()?;
     let journal = Journal::create(&plan.evidence)?.hiding(plan.secrets());
     let env = plan.environment();
-    let sandbox = Sandbox::new(plan.world, env, plan.host_display, journal);
+    let sandbox = Sandbox::new(plan.world, env, plan.host_display, plan.open_ports, journal);
     let stage = Stage::new(sandbox, plan.settings, io.handle().clone(), runner.clone());
     let on_step = {
         let runner = runner.clone();

@@ -7,6 +7,9 @@ pub(crate) mod env;
 pub(crate) mod files;
 pub(crate) mod free_port;
 pub(crate) mod gtk;
+#[cfg_attr(target_os = "linux", path = "guard/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "guard/none.rs")]
+pub(crate) mod guard;
 pub(crate) mod isolation;
 pub(crate) mod lock;
 pub(crate) mod login;
@@ -50,6 +53,8 @@ use tokio::sync::OnceCell;
 use self::display::{Display, HostDisplay};
 use self::env::Environment;
 use self::gtk::{Registry, Toolkit};
+use self::guard::Guard;
+use self::port::Port;
 use self::process::Child;
 use self::service::Service;
 use self::tools::Tool;
@@ -75,6 +80,8 @@ pub(crate) struct Sandbox {
     pub turn: Arc<tokio::sync::Mutex<()>>,
     env: Environment,
     host_display: Option<HostDisplay>,
+    /// `None` where ports are open to everyone.
+    pub guard: Option<Guard>,
     bus: OnceCell<Service>,
     display: OnceCell<Display>,
     registry: OnceCell<Registry>,
@@ -86,9 +93,11 @@ impl Sandbox {
         world: World,
         env: Environment,
         host_display: Option<HostDisplay>,
+        open_ports: bool,
         journal: Journal,
     ) -> Self {
         Self {
+            guard: Guard::new(&world, &journal).filter(|_| !open_ports),
             world,
             journal,
             turn: Arc::default(),
@@ -185,6 +194,25 @@ impl Sandbox {
 
     pub(crate) fn spawn(&self, name: &str, command: Command) -> Result<Child, Error> {
         Child::spawn(self.next_source(name), command, &self.journal)
+    }
+
+    /// Ports for `command` to listen on, which will serve only this process and its drivers.
+    pub(crate) fn private_ports<const N: usize>(
+        &self,
+        command: &mut Command,
+    ) -> Result<[Port; N], Error> {
+        let ports = (0..N).map(|_| Port::reserve_behind(self.guard.clone()));
+        let ports = ports.collect::<Result<Vec<_>, _>>()?;
+        let numbers: Vec<_> = ports.iter().map(|port| port.number).collect();
+        self.guard.iter().try_for_each(|guard| guard.preload(command, &numbers))?;
+        Ok(ports.try_into().ok().expect("there are N"))
+    }
+
+    /// It and its children are served on the [private ports](Self::private_ports).
+    pub(crate) fn spawn_driver(&self, command: Command) -> Result<Child, Error> {
+        let driver = self.spawn("driver", command)?;
+        self.guard.iter().for_each(|guard| guard.trust(driver.id));
+        Ok(driver)
     }
 
     /// What the journal knows a program's output as: `name`, then `name 2`, and so on.

@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
+use super::guard::Guard;
 use super::platform::{self, ProcessId, Socket};
 use super::process::Child;
 use crate::config::system::System;
@@ -11,6 +12,7 @@ use crate::wait::{Deadline, Seen};
 /// A port that no other test is given while this is held, and that our child can take.
 pub(crate) struct Port {
     pub number: u16,
+    guard: Option<Guard>,
     _held: platform::Reservation,
 }
 
@@ -24,9 +26,13 @@ pub(crate) struct OwnedPort {
 
 impl Port {
     pub(crate) fn reserve() -> Result<Self, Error> {
+        Self::reserve_behind(None)
+    }
+
+    pub(super) fn reserve_behind(guard: Option<Guard>) -> Result<Self, Error> {
         let (number, _held) =
             platform::reserve_port().could_not("reserve a port on", "127.0.0.1")?;
-        Ok(Self { number, _held })
+        Ok(Self { number, guard, _held })
     }
 
     /// Waits until `child`, or a process below it, listens here.
@@ -35,7 +41,16 @@ impl Port {
         child: &Child,
         deadline: Deadline,
     ) -> Result<OwnedPort, Error> {
-        deadline.poll(|| async { self.look(child) }).await
+        let port = deadline.poll(|| async { self.look(child) }).await?;
+        self.confirm_guard(self.number, child).map(|()| port)
+    }
+
+    /// Fails if `child` has opened this port, or one that comes with it, past the guard.
+    pub(crate) fn confirm_guard(&self, port: u16, child: &Child) -> Result<(), Error> {
+        match self.guard.as_ref().is_none_or(|guard| guard.covers(port)) {
+            true => Ok(()),
+            false => Err(ErrorKind::PortUnguarded { port, program: child.program.clone() }.into()),
+        }
     }
 
     fn look(&self, child: &Child) -> Result<Seen<OwnedPort>, Error> {

@@ -47,7 +47,7 @@ pub(super) async fn serve(
     opening: Opening,
 ) -> Result<(State, Arc<Controller>), Error> {
     let Opening { keeper, paused_at, variant, launch, idle } = opening;
-    let (stage, server) = (&test.stage, Server::bind().await?);
+    let (stage, server) = (&test.stage, Server::bind()?);
     let session = Session {
         version: session::VERSION,
         state: State::Running,

@@ -40,7 +40,7 @@ pub(super) static SPEC: Spec = Spec {
         [&webkitgtk::SPEC, &chromium::SPEC].iter().any(|it| (it.is_helper)(process))
     },
     switches: |_| Vec::new(),
-    prepare: |mut app, args| {
+    prepare: |_, mut app, args| {
         app.args(args);
         Ok(Box::new(Driverless(app)))
     },
@@ -64,7 +64,7 @@ impl Prepared for Driverless {
 
 async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
     let Start { sandbox, on_page, deadline, window, page_scripts: [functions, tap], .. } = start;
-    let server = Server::bind().await?;
+    let server = Server::bind()?;
     let settings = json!({ "address": server.url(), "token": server.token() });
     let source =
         pristine::script(functions, &[tap, OWN_SCRIPTS], &format!("joinChannel({settings});"))

@@ -53,8 +53,8 @@ pub(super) static SPEC: Spec = Spec {
     double_click_time: Duration::from_millis(550),
     is_helper: |process| platform::command_line(process.id.pid).contains(" --type="),
     switches,
-    prepare: |mut app, args| {
-        let port = Port::reserve()?;
+    prepare: |sandbox, mut app, args| {
+        let [port] = sandbox.private_ports(&mut app)?;
         app.arg(format!("--remote-debugging-port={}", port.number)).args(args);
         Ok(Box::new(Shell { app, port }))
     },

@@ -26,6 +26,7 @@ use super::{Input, OnPage, Pending, Prepared, Spec, Start, channel, pristine};
 use crate::config::file::Engine;
 use crate::error::{DriverError, Error, ErrorKind};
 use crate::protocol::webdriver::Client;
+use crate::sandbox::Sandbox;
 use crate::sandbox::port::{OwnedPort, Port};
 use crate::sandbox::process::Child;
 use crate::wait::{Deadline, Seen};
@@ -46,9 +47,8 @@ pub(super) static SPEC: Spec = Spec {
     // The plugin's own is scripted too, and has neither pointer events nor clicks.
     input: Input::Scripted,
     works_our_display: false,
-    prepare: |mut app, args| {
-        let port = Port::reserve()?;
-        app.args(args).env(PORT_VARIABLE, port.number.to_string());
+    prepare: |sandbox, mut app, args| {
+        let port = give_port(sandbox, app.args(args))?;
         // As for `webkitgtk`. Other webviews do not read it.
         app.env("WEBKIT_SKIA_ENABLE_CPU_RENDERING", "1");
         Ok(Box::new(Unstarted { app, port }))
@@ -57,8 +57,6 @@ pub(super) static SPEC: Spec = Spec {
     is_helper: |process| (channel::SPEC.is_helper)(process),
     switches: |_| Vec::new(),
 };
-
-pub(crate) const PORT_VARIABLE: &str = "TAURI_WEBDRIVER_PORT";
 
 const OWN_SCRIPTS: &str = concat!(
     include_str!("../channel/console.js"),
@@ -72,6 +70,13 @@ const INTERVAL: Duration = Duration::from_millis(100);
 struct Unstarted {
     app: Command,
     port: Port,
+}
+
+/// With none, the plugin would listen on its well-known port, for anyone.
+pub(crate) fn give_port(sandbox: &Sandbox, app: &mut Command) -> Result<Port, Error> {
+    let [port] = sandbox.private_ports(app)?;
+    app.env("TAURI_WEBDRIVER_PORT", port.number.to_string());
+    Ok(port)
 }
 
 impl Prepared for Unstarted {

@@ -55,13 +55,13 @@ impl Drivers {
         variables: &[(&str, OsString)],
         deadline: Deadline,
     ) -> Result<Self, Error> {
-        let (port, native_port) = (Port::reserve()?, Port::reserve()?);
         let mut command = sandbox.command(find(sandbox.search_path())?);
+        let [port, native_port] = sandbox.private_ports(&mut command)?;
         // As separate words, which every 2.x reads.
         command.args(["--port", &port.number.to_string()]);
         command.args(["--native-port", &native_port.number.to_string()]);
         command.arg("--native-driver").arg(native).envs(variables.iter().cloned());
-        let front = sandbox.spawn("driver", command)?;
+        let front = sandbox.spawn_driver(command)?;
         let mut family = Family { front: front.clone(), native: None };
 
         let port = port.taken_by(&front, deadline).await?;

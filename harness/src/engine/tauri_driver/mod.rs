@@ -33,6 +33,7 @@ use crate::config::file::Engine;
 use crate::config::system::System;
 use crate::error::{Error, IoContext};
 use crate::protocol::webdriver::Capabilities;
+use crate::sandbox::Sandbox;
 use crate::sandbox::port::Port;
 use crate::sandbox::tools::Tool;
 
@@ -78,7 +79,7 @@ enum Webview {
     WebView2(Profile),
 }
 
-fn prepare(mut app: Command, args: &[OsString]) -> Result<Box<dyn Prepared>, Error> {
+fn prepare(_: &Sandbox, mut app: Command, args: &[OsString]) -> Result<Box<dyn Prepared>, Error> {
     app.args(args);
     Ok(Box::new(Unstarted(app)))
 }
@@ -93,7 +94,7 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
     let Start { sandbox, driver, on_page, deadline, .. } = start;
     let webview = match System::HOST {
         System::Windows => Webview::WebView2(Profile::fresh(&sandbox.world.home)?),
-        _ => Webview::WebKit { inspector: webkitgtk::make_inspectable(&mut app)? },
+        _ => Webview::WebKit { inspector: webkitgtk::make_inspectable(sandbox, &mut app)? },
     };
     let profile = match &webview {
         Webview::WebView2(profile) => Some(profile),
@@ -133,7 +134,7 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
                 let listener = listener.expect("WebKit has one");
                 let driver = tokio::select! {
                     driver = opened => driver?,
-                    Err(error) = relay.serve(listener) => {
+                    Err(error) = relay.serve(listener, sandbox.guard.as_ref()) => {
                         return Err(error).could_not("accept the driver on", "127.0.0.1");
                     }
                 };

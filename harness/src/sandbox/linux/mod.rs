@@ -1,9 +1,11 @@
 //! What the sandbox needs from Linux, beyond what it shares with macOS.
 
+mod peer;
 mod process;
 mod sockets;
 mod supervise;
 
+pub(super) use self::peer::Peer;
 pub(crate) use self::process::*;
 pub(crate) use self::sockets::*;
 pub(crate) use self::supervise::*;

@@ -43,6 +43,10 @@ pub(crate) fn may_have_a_listener(port: u16) -> bool {
 /// The IPv4 sockets, listeners first. We connect to 127.0.0.1 only, where an IPv4 listener always
 /// wins over a dual-stack one.
 pub(crate) fn tcp_sockets() -> io::Result<impl Iterator<Item = Socket>> {
+    Ok(tcp_sockets_and_users()?.map(|(socket, _)| socket))
+}
+
+pub(super) fn tcp_sockets_and_users() -> io::Result<impl Iterator<Item = (Socket, u32)>> {
     /// The kernel takes milliseconds to search its whole table, and goes only as far as it is read.
     const LINE: usize = 150;
     fn address(text: &str) -> Option<SocketAddrV4> {
@@ -54,8 +58,8 @@ pub(crate) fn tcp_sockets() -> io::Result<impl Iterator<Item = Socket>> {
         let mut fields = line.split_ascii_whitespace().skip(1);
         let (local, remote) = (fields.next()?, fields.next()?);
         let listening = fields.next()? == "0A";
-        let key = fields.nth(5)?.parse().ok()?;
-        Some(Socket { local: address(local)?, remote: address(remote)?, listening, key })
+        let (user, key) = (fields.nth(3)?.parse().ok()?, fields.nth(1)?.parse().ok()?);
+        Some((Socket { local: address(local)?, remote: address(remote)?, listening, key }, user))
     };
     let table = BufReader::with_capacity(LINE, fs::File::open("/proc/net/tcp")?);
     Ok(table.lines().map_while(Result::ok).filter_map(parse))

@@ -40,7 +40,7 @@ impl Site {
         packages: Packages,
         shells: Shells,
     ) -> Result<Arc<Self>, Error> {
-        let server = Server::bind().await?;
+        let server = Server::bind()?;
         let site =
             Arc::new(Self { url: server.url(), token: server.token().into(), packages, shells });
         let own = site.clone();

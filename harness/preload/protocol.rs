@@ -1,0 +1,17 @@
+//! What the library and the test say to each other. Both compile this file.
+//!
+//! Each question is one line on a connection of its own, and its answer is one byte.
+
+/// Its value is `LIBRARY:PORT,PORT:SOCKET`.
+pub const VARIABLE: &str = "NATIVE_E2E_PRELOAD";
+
+/// With an address: this process is about to listen there, and will ask about each connection.
+pub const LISTEN: &str = "listen";
+
+/// The same for WebKit's automation port, which WebKit's own processes connect to.
+pub const AUTOMATION: &str = "automation";
+
+/// With the local address and the peer's: may this connection be served?
+pub const ACCEPT: &str = "accept";
+
+pub const YES: u8 = b'y';
