@@ -7,7 +7,7 @@ use crate::support::{Project, RunToEnd, desk_config, repository};
 
 const MISSES: &str = "engines::misses_an_element";
 
-fn with_shell() -> Project {
+pub fn with_shell() -> Project {
     shell_in(Project::new())
 }
 
@@ -23,7 +23,7 @@ fn with_channel() -> Project {
     project
 }
 
-fn with_plugin() -> Project {
+pub fn with_plugin() -> Project {
     let project = Project::with_desk();
     let manifest = repository().join("fixtures/embedded/Cargo.toml");
     project.configure(&format!(

@@ -11,6 +11,7 @@ mod features;
 mod fixtures;
 mod flags;
 mod gate;
+mod guard;
 mod homes;
 mod ide;
 mod input;

@@ -9,6 +9,29 @@ use std::process::Command;
 use crate::background::Background;
 use crate::support::{Project, RunToEnd};
 
+impl Project {
+    /// Its processes' TCP listeners and UDP sockets: each address as `/proc` spells it, and its port.
+    pub fn listeners(&self) -> Vec<(String, u16)> {
+        let open = self
+            .process_dirs()
+            .flat_map(|process| fs::read_dir(process.join("fd")).into_iter().flatten().flatten());
+        let ours: Vec<_> = open.filter_map(|file| file.path().read_link().ok()).collect();
+        let mut found = Vec::new();
+        for table in ["tcp", "tcp6", "udp", "udp6"] {
+            for line in fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default().lines()
+            {
+                let fields: Vec<_> = line.split_whitespace().collect();
+                let listens = fields[3] == "0A" || table.starts_with("udp");
+                if listens && ours.contains(&format!("socket:[{}]", fields[9]).into()) {
+                    let (address, port) = fields[1].split_once(':').unwrap();
+                    found.push((address.to_owned(), u16::from_str_radix(port, 16).unwrap()));
+                }
+            }
+        }
+        found
+    }
+}
+
 /// A launch whose driver is this shell script.
 fn launch_with_driver(project: &Project, script: &str) -> Command {
     let source = project.write("driver.sh", &format!("#!/bin/sh\n{script}\n"));
@@ -84,20 +107,7 @@ fn the_display_wants_its_cookie_and_every_listener_is_on_loopback() {
     display.read_to_end(&mut answer).unwrap();
     assert!(answer[0] == 0 && String::from_utf8_lossy(&answer).contains("Authorization required"));
 
-    let open = project
-        .process_dirs()
-        .flat_map(|process| fs::read_dir(process.join("fd")).into_iter().flatten().flatten());
-    let ours: Vec<_> = open.filter_map(|file| file.path().read_link().ok()).collect();
-    let mut addresses = Vec::new();
-    for table in ["tcp", "tcp6", "udp", "udp6"] {
-        for line in fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default().lines() {
-            let fields: Vec<_> = line.split_whitespace().collect();
-            let listens = fields[3] == "0A" || table.starts_with("udp");
-            if listens && ours.contains(&format!("socket:[{}]", fields[9]).into()) {
-                addresses.push(fields[1].split(':').next().unwrap().to_owned());
-            }
-        }
-    }
+    let addresses: Vec<_> = project.listeners().into_iter().map(|(address, _)| address).collect();
     // The inspector, WebKit's automation and the driver.
     assert_eq!(addresses, vec![format!("{:08X}", u32::from_ne_bytes([127, 0, 0, 1])); 3]);
     run.let_go(&project).passes();

@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::background::Background;
 use crate::support::{Project, RunToEnd, desk_config};
 
-fn project() -> Project {
+pub fn project() -> Project {
     let project = Project::with_desk();
     project.configure(&desk_config().replace("[app]\n", "[app]\nengine = 'tauri-driver'\n"));
     project

@@ -13,6 +13,7 @@ mod exported_dialogs;
 mod fixtures;
 mod flags;
 mod gated;
+mod guard;
 mod input;
 #[path = "../../../../e2e/tests/api/kills.rs"]
 mod kills;

@@ -6,7 +6,7 @@ use native_e2e::prelude::*;
 
 use crate::mailbox;
 
-fn wait_for(name: &str) {
+pub fn wait_for(name: &str) {
     while !mailbox().join(name).exists() {
         std::thread::sleep(std::time::Duration::from_millis(5));
     }

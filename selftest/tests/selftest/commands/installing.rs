@@ -117,7 +117,11 @@ fn from_the_packaged_crates() {
             assert_eq!(read(packaged), read(repository().join(file)), "{file} of {name}");
             files.remove(file);
         }
-        files.retain(|file| !["src/", "Cargo.", ".cargo_"].iter().any(|it| file.starts_with(it)));
+        files.retain(|file| {
+            !["src/", "preload/", "build.rs", "Cargo.", ".cargo_"]
+                .iter()
+                .any(|it| file.starts_with(it))
+        });
         assert_eq!(files, BTreeSet::new(), "needless in {name}");
     }
     assert!(source(&cargo.install_init_and_test(&[])).starts_with("registry+"));
