@@ -38,7 +38,7 @@ async fn a_slow_reply_and_a_failure_both_show(t: &Test) -> Result {
 }
 
 // Ignored unless NATIVE_E2E_REAL_CLAUDE=1; `--include-ignored` is not enough. Only this test gets
-// ANTHROPIC_API_KEY, and `native-e2e.toml` says where the transcript is that proves the reply.
+// CLAUDE_CODE_OAUTH_TOKEN, and `native-e2e.toml` says where the transcript is that proves the reply.
 #[native_e2e(timeout = "3m")]
 #[real_provider("claude")]
 async fn claude_replies(t: &Test, claude: Provider) -> Result {

@@ -86,5 +86,5 @@ fn the_body_sees_only_its_own_home(t: &Test) {
     assert_eq!(std::env::home_dir(), Some(t.home().path()));
     assert!(t.home().dir("Documents").list().unwrap().is_empty());
     assert!(!t.home().dir("desk").path().exists());
-    assert_eq!(std::env::var_os("ANTHROPIC_API_KEY"), None);
+    assert_eq!(std::env::var_os("CLAUDE_CODE_OAUTH_TOKEN"), None);
 }

@@ -112,24 +112,7 @@ fn asks_to_verify(words: &[OsString]) -> bool {
 
 /// One word of a line that a person may paste into a shell.
 fn shell_word(word: &str) -> Cow<'_, str> {
-    shell_word_on(System::HOST, word)
-}
-
-/// On Windows the shell is PowerShell.
-fn shell_word_on(system: System, word: &str) -> Cow<'_, str> {
-    let is_windows = system == System::Windows;
-    let plain = if is_windows { r"+-./:=@\_" } else { "+,-./:=@_" };
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || plain.contains(c));
-    if is_plain && !word.is_empty() && !(is_windows && word.starts_with('@')) {
-        return word.into();
-    }
-    // PowerShell takes the typographic ones for quotes too.
-    let escaped = |c| match c {
-        '\'' | '‘'..='‛' if is_windows => format!("{c}{c}"),
-        '\'' => r"'\''".into(),
-        _ => c.into(),
-    };
-    format!("'{}'", word.chars().map(escaped).collect::<String>()).into()
+    System::HOST.shell_word(word)
 }
 
 #[cfg(test)]
@@ -142,7 +125,7 @@ mod tests {
 
     #[test]
     fn powershell_has_quotes_of_its_own() {
-        let word = |word| super::shell_word_on(super::System::Windows, word);
+        let word = |word| super::System::Windows.shell_word(word);
         assert_eq!(
             [word(r"..\e2e"), word("Zoë's ’$x"), word("@a")],
             [r"..\e2e", "'Zoë''s ’’$x'", "'@a'"]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::unlinkable;
 use crate::config::Config;
 use crate::config::provider::{self, Need};
 use crate::config::vars::provider_variable;
@@ -34,8 +35,7 @@ impl Grant {
         let table = config.file.provider.get(name).cloned().unwrap_or_default();
         let model_variable = provider_variable("", name, "_MODEL");
         let model = vars.get(&model_variable).filter(|set| !set.value.is_empty());
-        let own_home = vars.ambient(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
-        let own_home = PathBuf::from(own_home.unwrap_or_default());
+        let own_home = login::own_home(vars);
 
         if let Some(program) = &table.program
             && find_program(program.as_ref(), vars.ambient("PATH"), &config.dir, "").is_err()
@@ -56,10 +56,13 @@ impl Grant {
             }
             _ => {}
         }
-        for source in table.login.iter().map(|login| own_home.join(&login.0)) {
-            if !source.is_absolute() || !source.exists() {
-                missing.push(format!("the login {}", source.display()));
-            }
+        for place in table.login.iter().map(|login| &login.0) {
+            let source = own_home.join(place);
+            let is_absent = !source.is_absolute() || !source.exists();
+            let problem = (unlinkable::why(place, &own_home, &table, config))
+                .or_else(|| why_dead(&own_home, place))
+                .or_else(|| is_absent.then(|| format!("the login {}", source.display())));
+            missing.extend(problem);
         }
         if !missing.is_empty() {
             return Err(ErrorKind::ProviderBlocked { provider: name.to_owned(), missing }.into());
@@ -87,6 +90,11 @@ impl Grant {
 
     pub(crate) fn link_login(&self, world: &World) -> Result<(), Error> {
         let places: Vec<&Path> = self.table.login.iter().map(|login| &*login.0).collect();
+        // Again, since the test that this one has waited for may have had it renewed.
+        let missing = Vec::from_iter(places.iter().filter_map(|it| why_dead(&self.own_home, it)));
+        if !missing.is_empty() {
+            return Err(ErrorKind::ProviderBlocked { provider: self.name.clone(), missing }.into());
+        }
         login::link(world, &self.own_home, &places)
     }
 
@@ -116,4 +124,11 @@ impl Grant {
         );
         Err(ErrorKind::TurnRefused { problem }.into())
     }
+}
+
+/// A provider that is shown a token which it has since replaced may revoke the new one too.
+fn why_dead(own_home: &Path, place: &Path) -> Option<String> {
+    let renewals = login::renewals_of(own_home, place);
+    let told = Vec::from_iter(renewals.iter().map(ToString::to_string));
+    (!told.is_empty()).then(|| format!("a working login, since {}", told.join("\nand then ")))
 }

@@ -8,6 +8,7 @@ pub(crate) mod opt_in;
 mod proof;
 pub(crate) mod transcript;
 pub(crate) mod turn;
+mod unlinkable;
 
 use std::fmt;
 use std::panic::Location;

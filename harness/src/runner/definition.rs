@@ -2,6 +2,9 @@
 #![allow(missing_docs)]
 
 use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
 use std::time::Duration;
 
 use super::check::Check;
@@ -106,6 +109,8 @@ pub struct Context {
     pub(super) test: Test,
     pub(super) check: Option<Check>,
     pub(super) runtime: tokio::runtime::Runtime,
+    /// Set by Ctrl-C.
+    pub(super) halted: Arc<AtomicBool>,
 }
 
 impl Context {
@@ -116,7 +121,15 @@ impl Context {
     }
 
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
-        self.runtime.block_on(future)
+        let mut future = std::pin::pin!(future);
+        // The body must not make more work for its cleanups. It is not dropped, and its tasks go
+        // on, because they may need what it holds.
+        self.runtime.block_on(std::future::poll_fn(|waker| {
+            match self.halted.load(Ordering::Relaxed) {
+                true => Poll::Pending,
+                false => future.as_mut().poll(waker),
+            }
+        }))
     }
 }
 

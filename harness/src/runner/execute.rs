@@ -2,6 +2,7 @@
 
 use super::conductor::Conductor;
 use super::definition::Entry;
+use super::interrupt::Shield;
 use super::link::{Ending, Plan};
 use super::process::{self, Ran};
 use super::record::Record;
@@ -9,7 +10,7 @@ use super::remains::{Remains, Worth};
 use super::suite::Suite;
 use super::verdict::{self, Verdict};
 use super::{paid, plan};
-use crate::error::Result;
+use crate::error::{Result, note};
 use crate::journal;
 use crate::provider::book::Book;
 use crate::provider::grant::Grant;
@@ -41,8 +42,9 @@ fn run(suite: &Suite, entry: &Entry, record: &mut Record) -> Result<Finished> {
     if suite.config.vars.watch.is_some() {
         eprintln!("watching {}", entry.name);
     }
+    let mut shield = Shield::raise();
     let (plan, env) = plan::make(suite, entry, grant, record)?;
-    carry_out(suite, entry, plan, &env, record)
+    carry_out(suite, entry, plan, &env, record, &mut shield)
 }
 
 /// Refuses a test that cannot run, before it waits or has a home.
@@ -86,18 +88,21 @@ fn carry_out(
     plan: Plan,
     env: &Environment,
     record: &mut Record,
+    shield: &mut Shield,
 ) -> Result<Finished> {
     let file = &suite.config.file;
     let timeout = entry.definition.timeout.unwrap_or(file.run.test_timeout.0);
     let mut conductor = Conductor::new(suite, entry);
-    let ran = process::run(suite, &mut conductor, &plan, env, timeout);
+    let ran = process::run(suite, &mut conductor, &plan, env, timeout, shield);
     let mut afterwards = std::mem::take(&mut conductor.afterwards);
     let pair = conductor.finish();
 
     let secrets = plan.secrets();
     let Plan { world, evidence, grant, real_names, .. } = plan;
     let remains = Remains::new(world, evidence);
-    let Remains { world, evidence, .. } = &remains;
+    let Remains { world, evidence, replaced_logins } = &remains;
+    let replaced_logins = Vec::from_iter(replaced_logins.iter().map(ToString::to_string));
+    afterwards.extend(replaced_logins.clone());
     let impostor = names::refuse_impostors(&real_names, world).err();
     afterwards.extend(impostor.map(|error| error.to_string()));
     let book = Book::read(evidence);
@@ -108,7 +113,8 @@ fn carry_out(
         // The test never got to its app, so its world holds nothing to look at.
         Err(error) => {
             remains.settle(Worth::Nothing, &book, record)?;
-            anyhow::bail!(secrets.hidden(error.to_string()));
+            let logins = note("and then", replaced_logins.join("\n"));
+            anyhow::bail!(secrets.hidden(format!("{error}{logins}")));
         }
     };
 

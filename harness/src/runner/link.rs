@@ -79,6 +79,8 @@ pub(super) enum ToTest {
     Turn,
     /// Keep what evidence there is, and end.
     TimeUp,
+    /// Ctrl-C: run the cleanups, and exit. It can come at any time, from another thread.
+    Interrupt,
     /// The person has seen enough.
     Close,
     /// The answer to `Ended`. The link cannot just close: the supervisor takes that for our death.

@@ -8,6 +8,7 @@ mod conductor;
 mod debugger;
 pub(crate) mod definition;
 mod execute;
+mod interrupt;
 mod link;
 mod paid;
 mod panics;
@@ -125,6 +126,10 @@ fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<
         cells::after_listing(&runner.suite);
         runner.printer.list(&entries, &|entry| runner.why_ignored(entry));
         return Ok(ExitCode::SUCCESS);
+    }
+    // Under a debugger the key is the debugger's, and a test has no process of its own to wind down.
+    if !debugged {
+        interrupt::listen()?;
     }
     let count = entries.len();
     runner.printer.suite_started(count);

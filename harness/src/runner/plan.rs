@@ -31,7 +31,7 @@ pub(super) fn make(
     let evidence = record.start(run, &name)?;
     let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
     let home = home.or_else(|| entry.given_home());
-    let mut world = World::create(&config.vars, &run.owner, &evidence, home)?;
+    let mut world = World::create(&config.vars, run, &evidence, home)?;
     let mut furnish = || {
         definition.home_length.map(|length| world.lengthen_home(length)).transpose()?;
         let programs =

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use super::capture::Capture;
 use super::conductor::Conductor;
+use super::interrupt::Shield;
 use super::link::{Ending, Plan};
 use super::suite::Suite;
 use super::{debugger, worker};
 use crate::error::Result;
 use crate::sandbox::env::Environment;
-use crate::sandbox::platform::{self, Link};
+use crate::sandbox::platform::{self, LentStderr, Link};
 use crate::sandbox::supervisor::{self, Orders, Supervised};
 
 /// How the test's process went.
@@ -30,10 +31,11 @@ pub(super) fn run(
     plan: &Plan,
     env: &Environment,
     timeout: Duration,
+    shield: &mut Shield,
 ) -> Result<Ran> {
     let ran = match suite.debugged {
         true => in_this_process(conductor, plan, env, timeout),
-        false => in_own_process(suite, conductor, plan, env, timeout),
+        false => in_own_process(suite, conductor, plan, env, timeout, shield),
     };
     // From here, because what a passing test prints is not shown.
     for change in plan.settings.references.changes(&plan.evidence) {
@@ -48,9 +50,17 @@ fn in_own_process(
     plan: &Plan,
     env: &Environment,
     timeout: Duration,
+    shield: &mut Shield,
 ) -> Result<Ran> {
-    let orders = Orders { is_worker: true, scratch: Some(plan.world.root.clone()) };
+    // If we are killed, it is the supervisor who must say how to put a renewed login back. Whoever
+    // starts a session waits until its standard error is let go of, so that is not lent.
+    let has_a_login = plan.grant.as_ref().is_some_and(|grant| !grant.table.login.is_empty());
+    let stderr = (has_a_login && suite.on_session.is_none()).then(LentStderr::new).flatten();
+    let scratch = Some(plan.world.root.clone());
+    let orders =
+        Orders { is_worker: true, scratch, stderr: stderr.as_ref().map(LentStderr::number) };
     let mut command = supervisor::command(platform::own_program(), &orders);
+    stderr.into_iter().for_each(|stderr| stderr.pass_to(&mut command));
     // The name is for a person who looks at the process list.
     command.args([worker::FLAG, &plan.name]).env_clear().envs(env);
     let (secrets, mut printed) = (plan.secrets(), Vec::new());
@@ -65,7 +75,16 @@ fn in_own_process(
         printed.push(Capture::start(err.0, &secrets, Some(Box::new(std::io::stderr()))));
     }
     let mut process = Supervised::spawn(command)?;
-    let ending = conductor.conduct(&process.link, Some(&process), plan, timeout);
+    let (ending, status) = shield.lowered(plan, &mut process, |process| {
+        let ending = conductor.conduct(&process.link, Some(process), plan, timeout);
+        stop_after(&ending, process);
+        (ending, process.wait())
+    })?;
+    let output = printed.into_iter().map(Capture::finish).collect();
+    Ok(Ran { status: status?, ending: ending?, output })
+}
+
+fn stop_after(ending: &Result<Option<Ending>>, process: &Supervised) {
     match ending {
         // Coverage tools write their data as the process exits, so it is given the chance.
         Ok(Some(
@@ -76,9 +95,6 @@ fn in_own_process(
         Ok(None) => {}
         Ok(Some(Ending::TimedOut | Ending::Interrupted(_))) | Err(_) => process.stop(),
     }
-    let status = process.wait()?;
-    let output = printed.into_iter().map(Capture::finish).collect();
-    Ok(Ran { ending: ending?, status, output })
 }
 
 /// A debugger follows the process that it launched, so that is where a breakpoint can be hit.

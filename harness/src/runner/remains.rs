@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use super::record::Record;
 use crate::error::Error;
 use crate::provider::book::Book;
+use crate::sandbox::login::{self, Replaced};
+use crate::sandbox::platform;
 use crate::sandbox::world::World;
-use crate::sandbox::{login, platform};
 
 /// What there is for a person to look at.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,17 +20,15 @@ pub(super) enum Worth {
 pub(super) struct Remains {
     pub world: World,
     pub evidence: PathBuf,
-    /// Something has taken a login's place in the world, and may be the only copy of a renewed one.
-    holds_a_login: bool,
+    /// Each of these fails the test.
+    pub replaced_logins: Vec<Replaced>,
 }
 
 impl Remains {
     /// Takes the login out of the world at once, so that nothing that we keep is read through it.
     pub(super) fn new(world: World, evidence: PathBuf) -> Self {
-        let left = login::release(&world.root);
-        login::warn_of(&left);
-        let holds_a_login = left.iter().any(|path| path.starts_with(&world.root));
-        Self { world, evidence, holds_a_login }
+        let replaced_logins = login::release(&world.root);
+        Self { world, evidence, replaced_logins }
     }
 
     /// Removes all that is neither `worth` a look nor still needed.
@@ -39,7 +38,8 @@ impl Remains {
         book: &Book,
         record: &mut Record,
     ) -> Result<(), Error> {
-        let Self { world, evidence, holds_a_login } = self;
+        let Self { world, evidence, replaced_logins } = self;
+        let holds_a_login = replaced_logins.iter().any(|login| login.lies_in(&world.root));
         let shows_world = worth == Worth::EvidenceAndWorld;
         // The run's budget is counted from the books, and a home that stays is found by its evidence.
         let keeps_evidence = worth != Worth::Nothing || !book.turns.is_empty() || holds_a_login;

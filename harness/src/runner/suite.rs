@@ -16,6 +16,7 @@ use crate::sandbox::display::HostDisplay;
 use crate::sandbox::lock::Lock;
 use crate::sandbox::run::{Owner, Run, state_dir};
 use crate::sandbox::tools::Tool;
+use crate::sandbox::{login, orphans};
 
 type OnSession = Box<dyn Fn(&Path) + Send + Sync>;
 
@@ -78,7 +79,17 @@ impl Suite {
             config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
         let owner = Owner::of_test_binary(&config.vars);
         let claim = home.map(|home| Claim::take(home, &owner)).transpose()?;
-        Ok(Joined { run: Run::join(owner, &self.target_dir())?, claim, host_display })
+        Ok(Joined { run: self.join_run(owner)?, claim, host_display })
+    }
+
+    /// Whoever begins a run sees to what earlier ones left outside the target directory.
+    fn join_run(&self, owner: Owner) -> Result<Run> {
+        let (run, vars) = (Run::join(owner, &self.target_dir())?, &self.config.vars);
+        if run.is_new {
+            login::remind(&login::own_home(vars));
+            orphans::prune(vars, &run);
+        }
+        Ok(run)
     }
 
     /// Freezes an app that needs no build, so that a wrong one is refused before there is a home.
@@ -96,7 +107,7 @@ impl Suite {
         let join = || -> Result<_> {
             artifact::check_overrides(config)?;
             config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
-            Ok(Run::join(Owner::of_test_binary(&config.vars), &self.target_dir())?)
+            self.join_run(Owner::of_test_binary(&config.vars))
         };
         let run = self.run.get_or_init(|| join().map_err(|error| error.to_string()));
         run.as_ref().map_err(|error| anyhow::anyhow!("{error}"))

@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -44,6 +44,8 @@ struct Runner {
     turn: watch::Sender<Option<()>>,
     time_up: Notify,
     close: Notify,
+    interrupt: Notify,
+    halted: Arc<AtomicBool>,
 }
 
 impl Runner {
@@ -72,6 +74,10 @@ impl Runner {
                 ToTest::Permit(permit) => drop(self.permit.send_replace(Some(permit))),
                 ToTest::Turn => drop(self.turn.send_replace(Some(()))),
                 ToTest::TimeUp => self.time_up.notify_one(),
+                ToTest::Interrupt => {
+                    self.halted.store(true, Ordering::Relaxed);
+                    self.interrupt.notify_one();
+                }
                 ToTest::Close => self.close.notify_one(),
                 ToTest::Goodbye => return,
             }
@@ -111,8 +117,9 @@ pub(super) fn run(link: Link) -> Result {
     };
     let named = || definition::named(&plan.name).next();
     let entry = plan.check.clone().map(Check::entry).or_else(named).context("no such test")?;
-    let (pair, permit, turn, time_up, close) = Default::default();
-    let runner = Arc::new(Runner { link: Mutex::new(link), pair, permit, turn, time_up, close });
+    let (pair, permit, turn, time_up, close, interrupt, halted) = Default::default();
+    let link = Mutex::new(link);
+    let runner = Arc::new(Runner { link, pair, permit, turn, time_up, close, interrupt, halted });
 
     let io = runtime()?;
     let journal = Journal::create(&plan.evidence)?.hiding(plan.secrets());
@@ -136,7 +143,8 @@ pub(super) fn run(link: Link) -> Result {
         on_step: Arc::new(on_step),
         cleanups: Cleanups::default(),
     };
-    let context = Context { test, check: plan.check, runtime: runtime()? };
+    let halted = runner.halted.clone();
+    let context = Context { test, check: plan.check, runtime: runtime()?, halted };
 
     let ((ended, ending), panics) = (oneshot::channel(), Panics::default());
     let (runner, stage, cleanups) = (&runner, &stage, &context.test.cleanups);
@@ -147,7 +155,7 @@ pub(super) fn run(link: Link) -> Result {
             scope.spawn(move || runner.listen(receiver));
             let see_through = move || {
                 stage.pending.ignore_this_thread();
-                io.block_on(running.see_through(ending))
+                io.block_on(running.unless_interrupted(ending))
             };
             let started =
                 thread::Builder::new().stack_size(IO_STACK).spawn_scoped(scope, see_through);
@@ -177,6 +185,25 @@ struct Running<'a> {
 }
 
 impl Running<'_> {
+    /// After Ctrl-C only the cleanups are left to do. Our exit has the supervisor end the rest.
+    async fn unless_interrupted(self, body: oneshot::Receiver<Ending>) {
+        let Self { runner, stage, cleanups, .. } = self;
+        let mut usual = Box::pin(self.see_through(body));
+        tokio::select! {
+            biased;
+            () = runner.interrupt.notified() => {}
+            () = &mut usual => return,
+        }
+        if cleanups.have_begun() {
+            usual.await;
+        } else {
+            drop(usual);
+            cleanups.run(stage, || runner.tell(&ToRunner::CleaningUp)).await;
+            stage.sandbox.journal.close();
+        }
+        std::process::exit(1);
+    }
+
     /// The I/O thread's own job. The body may never return, so everything after it happens here.
     async fn see_through(self, body: oneshot::Receiver<Ending>) {
         let Self { runner, entry, stage, cleanups, panics, watch, supervised } = self;

@@ -95,11 +95,11 @@ impl SafeHome {
     fn reset(&self) -> Result<(), Error> {
         for entry in fs::read_dir(&self.path).could_not("read", &self.path)? {
             let path = entry.could_not("read", &self.path)?.path();
-            if !path.is_symlink() && path.join(MARKER).is_file() {
-                match &login::release_below(&path, usize::MAX)[..] {
-                    [] => platform::remove_tree(&path).could_not("remove", &path)?,
-                    left => login::warn_of(left),
-                }
+            if !path.is_symlink()
+                && path.join(MARKER).is_file()
+                && !login::release_below(&path, usize::MAX).iter().any(|it| it.lies_in(&path))
+            {
+                platform::remove_tree(&path).could_not("remove", &path)?;
             }
         }
         Ok(())

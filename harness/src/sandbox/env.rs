@@ -200,6 +200,8 @@ fn folders(system: System, world: &World) -> Vec<(&'static str, PathBuf)> {
             // In the home, because an app that we build has its own folders below it.
             ("TEMP", in_home("AppData/Local/Temp")),
             ("TMP", in_home("AppData/Local/Temp")),
+            // Codex asks Windows for the profile, and would find the person's own login.
+            ("CODEX_HOME", in_home(".codex")),
             // For a second instance, and for an engine that makes no profile of its own.
             ("WEBVIEW2_USER_DATA_FOLDER", in_home(".webview2-shared")),
         ]),

@@ -19,6 +19,7 @@ mod macos {
     mod lineage;
     mod records;
 }
+pub(crate) mod orphans;
 pub(crate) mod panics;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]

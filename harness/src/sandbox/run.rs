@@ -73,6 +73,8 @@ pub(crate) struct Run {
     pub state: PathBuf,
     /// `state/runs/<id>`.
     pub dir: PathBuf,
+    /// Whether this process began it.
+    pub is_new: bool,
     in_use: Option<Lock>,
 }
 
@@ -80,7 +82,8 @@ impl Run {
     /// Joins the owner's run. The first process to do so makes its folder and prunes old ones.
     pub(crate) fn join(owner: Owner, target_dir: &Path) -> Result<Self, Error> {
         let state = state_dir(target_dir);
-        let mut run = Self { dir: state.join("runs").join(&owner.run), state, owner, in_use: None };
+        let dir = state.join("runs").join(&owner.run);
+        let mut run = Self { dir, state, owner, is_new: false, in_use: None };
         let owner_file = run.dir.join(OWNER_FILE);
         if !owner_file.exists() {
             let _lock = run.lock("runs")?;
@@ -88,6 +91,7 @@ impl Run {
                 create_for_evidence(&run.dir)?;
                 write_json(&owner_file, &run.owner)?;
                 run.prune();
+                run.is_new = true;
             }
         }
         run.in_use = Some(Lock::share(&owner_file)?);
@@ -130,7 +134,7 @@ impl Run {
         });
         // A run that was killed together with its supervisor had nobody to do this.
         let worlds = finished.iter().flat_map(|(dir, owner)| world::kept(dir, owner));
-        worlds.for_each(|root| login::warn_of(&login::release(&root)));
+        worlds.for_each(|root| drop(login::release(&root)));
         for (dir, owner) in finished.iter().rev().skip(KEPT_RUNS) {
             world::kept(dir, owner).for_each(|root| drop(world::remove(&root)));
             let _ = platform::remove_tree(dir);

@@ -13,7 +13,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::platform::{self, Link, Process};
+use super::platform::{self, LentStderr, Link, Process};
+use super::world;
 use crate::error::{Error, IoContext};
 
 const FLAG: &str = "--native-e2e-supervisor";
@@ -32,6 +33,8 @@ pub(crate) struct Orders {
     pub is_worker: bool,
     /// A world's root. Removed if we vanish, since nobody else is left to do it.
     pub scratch: Option<PathBuf>,
+    /// The number of a [`LentStderr`], for what there is to say about that.
+    pub stderr: Option<i32>,
 }
 
 /// A command that runs `program` under a supervisor. Arguments, environment, working directory
@@ -140,10 +143,16 @@ pub(crate) fn run_if_asked(
     let [_, flag, orders, its_words @ ..] = words else { return None };
     let (program, args) = its_words.split_first().filter(|_| flag == FLAG)?;
     let orders: Orders = serde_json::from_slice(orders.as_encoded_bytes()).ok()?;
+    let stderr = orders.stderr.and_then(LentStderr::take);
+    let in_use = orders.scratch.as_deref().map(world::hold);
     let mut command = Command::new(program);
     command.args(args);
     let outcome = if orders.is_worker {
         let Some(outcome) = platform::supervise_own(command).transpose() else {
+            #[cfg_attr(windows, allow(clippy::drop_non_drop))]
+            drop(stderr);
+            // This copy of the supervisor shares its lock, and would unlock it for both.
+            std::mem::forget(in_use);
             return work(its_words);
         };
         outcome
@@ -152,8 +161,10 @@ pub(crate) fn run_if_asked(
         platform::supervise(command)
     };
     if let Some(scratch) = orders.scratch.filter(|_| platform::link_is_closed()) {
-        let _ = super::world::remove(&scratch);
+        stderr.inspect(LentStderr::make_own);
+        let _ = world::remove(&scratch);
     }
+    drop(in_use);
     Some(match outcome {
         Ok(status) => platform::exit_as(status),
         Err(error) => {

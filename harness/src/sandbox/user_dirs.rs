@@ -25,7 +25,7 @@ pub(crate) fn create(system: System, home: &Path, env: &Environment) -> Result<(
     let systems_own: &[&str] = match system {
         System::Linux => &[],
         System::MacOs => &["Library/Application Support", "Library/Caches", "Library/Preferences"],
-        System::Windows => &["AppData/Roaming", "AppData/Local/Temp"],
+        System::Windows => &["AppData/Roaming", "AppData/Local/Temp", ".codex"],
     };
     let folders = FOLDERS.iter().filter_map(|(.., name)| named_by_tauri(system, name));
     for folder in folders.chain(systems_own.iter().copied()) {

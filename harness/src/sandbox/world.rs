@@ -7,8 +7,10 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::write_json;
-use super::run::Owner;
+use super::files::{read_json, write_json};
+use super::lock::Lock;
+use super::platform::ProcessId;
+use super::run::{Owner, Run};
 use super::{login, platform};
 use crate::config::system::System;
 use crate::config::vars::Vars;
@@ -16,6 +18,12 @@ use crate::error::{Error, IoContext};
 
 /// Holds the id of the run that made the folder it is in. Nothing is removed later without it.
 pub(super) const MARKER: &str = ".native-e2e-run";
+
+/// Of a root's name, before six random characters.
+pub(super) const PREFIX: &str = "native-e2e-";
+
+/// In a world's root.
+pub(super) const ORIGIN: &str = ".origin.json";
 
 /// In a test's evidence: where its world is.
 const POINTER: &str = "sandbox.txt";
@@ -32,6 +40,44 @@ pub(crate) struct World {
     pub root: PathBuf,
     /// In the root, unless `NATIVE_E2E_HOME` puts it elsewhere.
     pub home: PathBuf,
+}
+
+/// Where a world came from, for when its run's folder is no longer there to tell.
+#[derive(Deserialize, Serialize)]
+pub(super) struct Origin {
+    version: u32,
+    /// A copy that a person has made is somewhere else.
+    pub root: PathBuf,
+    pub run_dir: PathBuf,
+    pub target_dir: PathBuf,
+    pub owner: Owner,
+    runner: ProcessId,
+}
+
+impl Origin {
+    const VERSION: u32 = 1;
+
+    pub(super) fn of(root: &Path) -> Option<Self> {
+        read_json::<Self>(&root.join(ORIGIN)).filter(|it| it.version == Self::VERSION)
+    }
+}
+
+/// Marks a world as in use for as long as its programs may run, which is a little longer than a
+/// runner that is killed.
+pub(super) fn hold(root: &Path) -> Result<Lock, Error> {
+    Lock::share(&root.join(MARKER))
+}
+
+/// Whether its runner or its supervisor is still there to look after it.
+pub(super) fn is_in_use(root: &Path) -> bool {
+    Origin::of(root).is_some_and(|it| it.runner.is_alive()) || Lock::is_shared(&root.join(MARKER))
+}
+
+/// The folder in which this person's worlds are made.
+pub(super) fn parent(vars: &Vars) -> Result<PathBuf, Error> {
+    let temp = temp_dir(vars);
+    let temp = dunce::canonicalize(&temp).could_not("use the temporary folder", &temp)?;
+    Ok(parent_of_worlds(System::HOST, &temp).to_owned())
 }
 
 /// The person's folder for temporary files.
@@ -59,15 +105,13 @@ fn parent_of_worlds(system: System, temp: &Path) -> &Path {
 impl World {
     pub(crate) fn create(
         vars: &Vars,
-        owner: &Owner,
+        run: &Run,
         evidence: &Path,
         home: Option<PathBuf>,
     ) -> Result<Self, Error> {
-        let temp = temp_dir(vars);
-        let temp = dunce::canonicalize(&temp).could_not("use the temporary folder", &temp)?;
-        let short = parent_of_worlds(System::HOST, &temp);
+        let short = &parent(vars)?;
         let root = tempfile::Builder::new()
-            .prefix("native-e2e-")
+            .prefix(PREFIX)
             .tempdir_in(short)
             .could_not("create a folder in", short)?;
 
@@ -75,8 +119,18 @@ impl World {
             home: home.unwrap_or_else(|| root.path().join("home")),
             root: root.path().to_owned(),
         };
+        let absolute = |path| std::path::absolute(path).could_not("find", path);
+        let origin = Origin {
+            version: Origin::VERSION,
+            root: world.root.clone(),
+            run_dir: absolute(&*run.dir)?,
+            target_dir: absolute(run.target_dir())?,
+            owner: run.owner.clone(),
+            runner: platform::this_process().id,
+        };
         platform::make_private(&world.root)
-            .and_then(|()| fs::write(world.root.join(MARKER), &owner.run))
+            .and_then(|()| fs::write(world.root.join(ORIGIN), serde_json::to_vec(&origin)?))
+            .and_then(|()| fs::write(world.root.join(MARKER), &run.owner.run))
             .could_not("prepare", &world.root)?;
         // The evidence and the home can each be on another disk than the root.
         fs::write(evidence.join(POINTER), world.root.as_os_str().as_encoded_bytes())
@@ -147,10 +201,10 @@ pub(crate) fn units(path: &Path) -> usize {
     path.to_string_lossy().encode_utf16().count()
 }
 
-/// A home in which something has taken a login's place stays, like that of a failure.
+/// A home stays if it holds what may be a renewed login, which could not be moved to safety.
 pub(crate) fn remove(root: &Path) -> io::Result<()> {
     remove_adopted(root);
-    if login::release(root).iter().any(|left| left.starts_with(root)) {
+    if login::release(root).iter().any(|login| login.lies_in(root)) {
         return Ok(());
     }
     platform::remove_tree(root)
@@ -176,7 +230,7 @@ pub(super) fn kept(run_dir: &Path, owner: &Owner) -> impl Iterator<Item = PathBu
     let roots = tests.flat_map(|test| fs::read_to_string(test.path().join(POINTER)));
     let is_its =
         |root: &PathBuf| fs::read_to_string(root.join(MARKER)).is_ok_and(|run| run == owner.run);
-    roots.map(PathBuf::from).filter(is_its)
+    roots.map(PathBuf::from).filter(is_its).filter(|root| !is_in_use(root))
 }
 
 /// Makes `parent/name`, or `name-2` and so on where that is taken: test binaries can share a

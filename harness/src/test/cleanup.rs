@@ -1,6 +1,7 @@
 //! What runs after a test's body, however that ended.
 
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
@@ -13,7 +14,8 @@ use crate::app::stage::Stage;
 use crate::error::{Error, ErrorKind, Result, panic_text};
 use crate::wait::Deadline;
 
-const WHAT: &str = "the cleanup";
+/// What the journal calls one.
+pub(crate) const WHAT: &str = "the cleanup";
 
 struct Cleanup {
     at: &'static Location<'static>,
@@ -28,6 +30,7 @@ struct Shared {
     deferred: Mutex<Vec<Cleanup>>,
     expectations: Mutex<Vec<Expectation>>,
     state: watch::Sender<State>,
+    have_begun: AtomicBool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
@@ -54,8 +57,13 @@ impl Cleanups {
         expectations.into_iter().flat_map(|unmet| unmet()).collect()
     }
 
+    pub(crate) fn have_begun(&self) -> bool {
+        self.0.have_begun.load(Ordering::Relaxed)
+    }
+
     /// Runs them all, last first, and returns their failures. `starting` is called before each.
     pub(crate) async fn run(&self, stage: &Stage, starting: impl Fn()) -> Vec<Error> {
+        self.0.have_begun.store(true, Ordering::Relaxed);
         let mut due = std::mem::take(&mut *self.0.deferred.lock().unwrap());
         let mut failures = Vec::new();
         while let Some(Cleanup { at, work, .. }) = due.pop() {
@@ -99,7 +107,7 @@ fn attempt(work: Box<dyn FnOnce(&Runtime) -> Result + Send>) -> Result<(), Error
 
 impl Test {
     /// Runs `cleanup` after the test's body: also after a failure, a panic, a crash of the app or
-    /// a time-out. The last that was deferred runs first.
+    /// a time-out. The last that was deferred runs first. After Ctrl-C they have five seconds in all.
     ///
     /// The app, the home and the test's programs and servers are still there. Each cleanup has as
     /// long as a launch. One that fails, panics or takes longer fails the test, and the others

@@ -1,6 +1,7 @@
 //! A probe that keeps running while a self-test acts on it.
 
 use std::fs;
+use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -46,6 +47,17 @@ impl Background {
         found.flatten().unwrap_or_else(|| {
             panic!("the probe ended without {name:?}:\n{}", self.finish().text())
         })
+    }
+
+    /// Reads its standard error up to the end of `text`, and no further.
+    pub fn read_until(&mut self, text: &str) {
+        let stderr = self.0.as_mut().unwrap().stderr.as_mut().unwrap();
+        let (mut read, mut byte) = (Vec::new(), [0]);
+        while !read.ends_with(text.as_bytes()) {
+            let more = stderr.read_exact(&mut byte);
+            more.unwrap_or_else(|_| panic!("no {text:?} in:\n{}", String::from_utf8_lossy(&read)));
+            read.extend(byte);
+        }
     }
 
     /// What a probe that stays says of itself.

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::net::TcpStream;
 
 use crate::error::{Error, Result, note};
-use crate::sandbox::platform;
+use crate::sandbox::{login, platform};
 use crate::verify::failure::failure;
 use crate::verify::operation::{self, Operation, Request};
 use crate::verify::session::{Session, State};
@@ -118,5 +118,7 @@ async fn stop(path: &Path, allowed: Duration) -> Result<Value> {
         platform::kill(session.controller);
         ended(path, GRACE).await?;
     }
+    // The answer's JSON would spoil the command's quoting, and a keeper that was killed left none.
+    login::remind(&std::env::home_dir().unwrap_or_default());
     Ok(Session::end(path, State::Stopped, None)?.summary(&dunce::canonicalize(path)?))
 }

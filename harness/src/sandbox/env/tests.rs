@@ -41,12 +41,14 @@ fn no_folder_of_the_persons_gets_in_on_any_system() {
         "CFFIXED_USER_HOME",
         "XDG_DATA_HOME",
         "WEBVIEW2_USER_DATA_FOLDER",
+        "CODEX_HOME",
+        "CLAUDE_CONFIG_DIR",
     ];
     for (system, moved) in [
         (Linux, &["HOME", "TMPDIR", "XDG_DATA_HOME"][..]),
         (MacOs, &["HOME", "TMPDIR", "CFFIXED_USER_HOME"]),
         (Windows, &["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"]),
-        (Windows, &["WEBVIEW2_USER_DATA_FOLDER"]),
+        (Windows, &["WEBVIEW2_USER_DATA_FOLDER", "CODEX_HOME"]),
     ] {
         for env in both(system, None, &names.map(|name| (name, "/ada"))) {
             assert!(env.values().all(|value| value != "/ada"), "{env:?}");

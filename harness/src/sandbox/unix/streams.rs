@@ -2,12 +2,13 @@
 #![allow(unsafe_code)]
 
 use std::net::SocketAddrV4;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::{fs, io};
 
-use rustix::io::Errno;
+use rustix::io::{Errno, FdFlags, fcntl_setfd};
 use x11rb::rust_connection::DefaultStream;
 
 use crate::sandbox::platform::OWN_FILES;
@@ -45,6 +46,38 @@ pub(crate) fn close_inherited_files() -> io::Result<()> {
 
 pub(crate) fn discard_stderr() -> io::Result<()> {
     Ok(rustix::stdio::dup2_stderr(fs::File::options().write(true).open(NOWHERE)?)?)
+}
+
+/// Our standard error, for a child whose own is a pipe that dies with us.
+pub(crate) struct LentStderr(OwnedFd);
+
+impl LentStderr {
+    pub(crate) fn new() -> Option<Self> {
+        io::stderr().as_fd().try_clone_to_owned().ok().map(Self)
+    }
+
+    /// What the child must be told, to [take](Self::take) it.
+    pub(crate) fn number(&self) -> i32 {
+        self.0.as_raw_fd()
+    }
+
+    pub(crate) fn pass_to(self, command: &mut Command) {
+        // SAFETY: between fork and exec the closure makes one system call, and neither allocates nor
+        // takes a lock.
+        unsafe { command.pre_exec(move || Ok(fcntl_setfd(&self.0, FdFlags::empty())?)) };
+    }
+
+    /// No program that this process starts will get it. Only for the first lines of a `main`.
+    pub(crate) fn take(number: i32) -> Option<Self> {
+        fs::symlink_metadata(format!("{OWN_FILES}/{number}")).ok().filter(|_| number > 2)?;
+        // SAFETY: it is open, and this process has opened no file yet, so nothing else owns it.
+        let lent = unsafe { OwnedFd::from_raw_fd(number) };
+        fcntl_setfd(&lent, FdFlags::CLOEXEC).ok().map(|()| Self(lent))
+    }
+
+    pub(crate) fn make_own(&self) {
+        let _ = rustix::stdio::dup2_stderr(&self.0);
+    }
 }
 
 /// Whether a process has the stream socket at this path. Asking with another kind of socket tells

@@ -167,6 +167,28 @@ pub(crate) fn take_link() -> io::Result<Link> {
     Ok(Link::new(link))
 }
 
+/// There is none here, since Windows hands an inheritable handle to every child. What a supervisor
+/// would have said through it is said by the next run.
+pub(crate) enum LentStderr {}
+
+impl LentStderr {
+    pub(crate) fn new() -> Option<Self> {
+        None
+    }
+
+    pub(crate) fn number(&self) -> i32 {
+        match *self {}
+    }
+
+    pub(crate) fn pass_to(self, _: &mut std::process::Command) {}
+
+    pub(crate) fn take(_: i32) -> Option<Self> {
+        None
+    }
+
+    pub(crate) fn make_own(&self) {}
+}
+
 pub(super) fn stdin_is_broken() -> bool {
     let (stdin, none) = (io::stdin().as_raw_handle(), null_mut());
     // SAFETY: it is asked to write nothing.

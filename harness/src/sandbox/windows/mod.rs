@@ -3,6 +3,7 @@
 
 mod access;
 mod files;
+mod interrupt;
 mod job;
 mod link;
 mod process;
@@ -18,6 +19,7 @@ use windows_sys::core::BOOL;
 
 pub(crate) use self::access::*;
 pub(crate) use self::files::*;
+pub(crate) use self::interrupt::*;
 pub(crate) use self::job::*;
 pub(crate) use self::link::*;
 pub(crate) use self::process::*;

@@ -15,8 +15,10 @@ mod flags;
 mod gated;
 mod guard;
 mod input;
+mod interrupted;
 #[path = "../../../../e2e/tests/api/kills.rs"]
 mod kills;
+mod logins;
 mod mocks;
 mod options;
 mod outcomes;

@@ -13,9 +13,9 @@ pub fn wait_for(name: &str) {
 }
 
 /// Says where its home is, in one step, and stays until it is told to go.
-fn stay(t: &Test) -> Result {
-    let word =
-        json!({ "home": t.home().path(), "supervisor": std::os::unix::process::parent_id() });
+pub fn stay(t: &Test) -> Result {
+    let (supervisor, pid) = (std::os::unix::process::parent_id(), std::process::id());
+    let word = json!({ "home": t.home().path(), "supervisor": supervisor, "pid": pid });
     std::fs::write(mailbox().join("up.new"), word.to_string())?;
     std::fs::rename(mailbox().join("up.new"), mailbox().join("up"))?;
     wait_for("go");

@@ -100,16 +100,6 @@ async fn stays(t: &Test, acme: Provider) -> Result {
 }
 
 #[native_e2e]
-#[real_provider("acme")]
-fn renews_its_login(t: &Test) -> Result {
-    let (login, new) = (t.home().path().join(".acme/auth.json"), t.home().file("new"));
-    assert!(login.is_symlink());
-    t.home().file(".acme/auth.json").text().unwrap_err();
-    new.write("renewed")?;
-    Ok(fs::rename(new, login)?)
-}
-
-#[native_e2e]
 fn outsider(t: &Test) {
     let names = ["ACME_KEY", "LC_ACME", "ACME_MODE"].map(|name| std::env::var(name).ok());
     println!("the outsider sees {names:?} and {}", t.home().path().join(".acme").exists());

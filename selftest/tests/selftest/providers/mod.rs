@@ -1,5 +1,6 @@
 //! Real providers, with a script for a provider's CLI.
 
+mod logins;
 mod matrix;
 mod secrets;
 mod spending;

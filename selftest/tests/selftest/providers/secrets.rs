@@ -55,26 +55,13 @@ fn a_key_is_in_no_output_and_no_evidence() {
 }
 
 #[test]
-fn a_login_is_taken_out_of_a_kept_home_and_what_replaced_it_stays() {
+fn a_login_is_taken_out_of_a_kept_home() {
     let project = acme("");
     project.paid(&["replies::acme"]).ran().passes();
     project.assert_nothing_is_left();
 
     let home = project.paid(&["acme_error"]).ran().fails().home();
     assert!(home.join(".acme/chats").is_dir() && !home.join(".acme/auth.json").is_symlink());
-
-    let ran = project.paid(&["renews_its_login"]).ran();
-    let warning = ran.passes().stderr.lines().find(|line| line.contains("and stays")).unwrap();
-    let (renewed, _) = warning["warning: ".len()..].split_once(" is not").unwrap();
-    assert_eq!(fs::read_to_string(renewed).unwrap(), "renewed");
-
-    // A run removes the homes that earlier ones kept there, but not this one.
-    let kept = |test| project.paid(&[test]).env("NATIVE_E2E_HOME", ".tmp/native-e2e").ran();
-    kept("renews_its_login").passes();
-    kept("outcomes::passes").passes().says("paid.renews_its_login/home/.acme/auth.json is not");
-    assert!(
-        project.root.join(".tmp/native-e2e/paid.renews_its_login/home/.acme/auth.json").exists()
-    );
     assert_the_login_is_whole(&project);
 }
 
