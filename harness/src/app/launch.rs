@@ -77,6 +77,7 @@ impl Launch {
     /// # Ok(()) }
     /// ```
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.stage.sandbox.journal.secrets().add_variable(name.as_ref(), value.as_ref());
         self.options.env.push((name.as_ref().into(), Some(value.as_ref().into())));
         self
     }

@@ -15,6 +15,7 @@ use super::{native, script};
 use crate::engine::capability::Capability;
 use crate::engine::session::{Page, Session, page_is_changing};
 use crate::error::Error;
+use crate::secrets::Secrets;
 use crate::wait::Deadline;
 
 pub(crate) const NO_PICTURE: &str = "the page gives no picture";
@@ -86,11 +87,16 @@ impl Window {
     }
 }
 
-/// The driver gives the last frame that was drawn, which may be from before the latest change.
+/// For the test itself, which may be about a password that the page shows.
 pub(super) async fn capture(page: &Page) -> Result<Vec<u8>, Error> {
+    capture_without(page, &page.session.app.secrets().keys()).await
+}
+
+/// The driver gives the last frame that was drawn, which may be from before the latest change.
+async fn capture_without(page: &Page, secrets: &Secrets) -> Result<Vec<u8>, Error> {
     match script::call(page, "drawn", json!(null)).await {
         Err(error) if !page_is_changing(&error) => Err(error),
-        Ok(()) | Err(_) => without_secrets(page).await,
+        Ok(()) | Err(_) => without_secrets(page, secrets).await,
     }
 }
 
@@ -107,7 +113,7 @@ pub(super) async fn keep_evidence(stage: &Stage, session: &Arc<Session>) {
         for page in session.pages().await? {
             let label = Some(page.label()).filter(|label| !label.is_empty()).unwrap_or("a window");
             let picture = match session.engine.has(Capability::Screenshots) {
-                true => capture(&page).await,
+                true => capture_without(&page, journal.secrets()).await,
                 false => native::picture(stage).await,
             };
             if let Err(error) =

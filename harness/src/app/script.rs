@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::departure::Departure;
 use crate::engine::session::{Call, Page, page_is_changing};
 use crate::error::{Error, ErrorKind, decode};
+use crate::secrets::Secret;
 use crate::wait::{Deadline, Seen};
 
 /// One scope, in this order. Sent once for each document.
@@ -39,6 +40,7 @@ pub(super) const SOURCES: &str = concat!(
     include_str!("page/editors.js"),
     include_str!("page/monaco.js"),
     include_str!("page/values.js"),
+    include_str!("page/passwords.js"),
     include_str!("page/fill.js"),
     include_str!("page/outline.js"),
     include_str!("page/refs.js"),
@@ -59,11 +61,22 @@ pub(super) const SOURCES: &str = concat!(
 #[serde(rename_all = "snake_case")]
 enum Answer<T> {
     Value(T),
-    Ambiguous { count: usize, matches: Vec<String> },
-    Misuse { problem: String, fix: String },
-    Stale { id: u32, why: String },
+    Ambiguous {
+        count: usize,
+        matches: Vec<String>,
+    },
+    Misuse {
+        problem: String,
+        fix: String,
+    },
+    Stale {
+        id: u32,
+        why: String,
+    },
     Threw(String),
     Leaving(Departure),
+    /// Any of the others, and what the page has seen of passwords meanwhile.
+    WithSecrets(Vec<Secret>, Box<Self>),
 }
 
 /// What a page function that checks a condition returns.
@@ -93,7 +106,13 @@ pub(super) async fn attempt<T: DeserializeOwned>(
     input: Value,
     code: &str,
 ) -> Result<Option<T>, Error> {
-    match decode(&page.call(Call { function, input, code, sources: SOURCES }).await?)? {
+    let mut answer = decode(&page.call(Call { function, input, code, sources: SOURCES }).await?)?;
+    while let Answer::WithSecrets(secrets, inner) = answer {
+        secrets.into_iter().for_each(|secret| page.session.app.secrets().add(secret));
+        answer = *inner;
+    }
+    match answer {
+        Answer::WithSecrets(..) => unreachable!("the loop has taken them all"),
         Answer::Value(value) => Ok(Some(value)),
         Answer::Ambiguous { count, matches } => Err(ErrorKind::Ambiguous { count, matches }.into()),
         Answer::Misuse { problem, fix } => Err(Error::misuse(problem, fix)),

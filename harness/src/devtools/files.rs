@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::maps::Maps;
 use super::profile::Profile;
@@ -11,11 +11,13 @@ use super::recording::{Hear, Recording};
 use super::report::{self, Files, Report};
 use crate::error::{Error, IoContext};
 use crate::sandbox::files::replace;
+use crate::secrets::Secrets;
 
 pub(super) fn write(
     mut recording: Recording,
     maps: &Maps,
     hear: Hear,
+    secrets: &Secrets,
     output: PathBuf,
 ) -> Result<Report, Error> {
     let beside = |ending: &str| {
@@ -27,15 +29,21 @@ pub(super) fn write(
     let cpu_profile = recording.profile.is_some().then_some(cpu_profile);
     let report = recording.report(maps, hear, Files { report: output, evidence, cpu_profile });
 
+    recording.events.iter_mut().for_each(|event| secrets.take_headers(&mut event.params));
+    let hidden = |mut json: Value| {
+        secrets.hide_in_json(&mut json);
+        json
+    };
+
     // First, so that a path that cannot be written leaves nothing beside it.
-    write_private(&report.files.report, &format_args!("{:#}", json!(report)))?;
+    write_private(&report.files.report, &format_args!("{:#}", hidden(json!(report))))?;
     let mut evidence = recording.raw;
     evidence["format"] = json!(format!("{}-evidence", report::FORMAT));
     evidence["version"] = json!(report::VERSION);
     evidence["events"] = json!(recording.events);
-    write_private(&report.files.evidence, &evidence)?;
+    write_private(&report.files.evidence, &hidden(evidence))?;
     if let (Some(profile), Some(path)) = (recording.profile.take(), &report.files.cpu_profile) {
-        write_private(path, &json!(mapped(profile, maps)))?;
+        write_private(path, &hidden(json!(mapped(profile, maps))))?;
     }
     Ok(report)
 }
@@ -53,7 +61,7 @@ fn mapped(mut profile: Profile, maps: &Maps) -> impl Serialize {
     profile
 }
 
-/// Protocol traffic holds headers, bodies and logs. So the file is for its owner alone.
+/// Protocol traffic holds bodies and logs, with secrets that we cannot know. So the file is for its owner alone.
 pub(crate) fn write_private(path: &Path, text: &dyn std::fmt::Display) -> Result<(), Error> {
     let write = || {
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;

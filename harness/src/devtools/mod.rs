@@ -24,6 +24,7 @@ use self::log::{DevToolsEvent, DevToolsEvents, Log};
 use self::recording::Hear;
 use self::report::Report;
 use crate::error::{Error, ErrorKind};
+use crate::secrets::Secrets;
 use crate::wait::Deadline;
 
 /// Something that commands can be sent to.
@@ -172,6 +173,7 @@ impl Target {
         output: PathBuf,
         roots: &[PathBuf],
         hear: Hear,
+        secrets: Secrets,
         deadline: Deadline,
     ) -> Result<Report, Error> {
         let _turn = self.turn.lock().await;
@@ -189,7 +191,7 @@ impl Target {
         let (scripts, frames) = (std::mem::take(&mut recording.scripts), recording.frames());
         let maps = load::maps(self, scripts, frames.iter(), roots, deadline).await;
         drop(release);
-        aside(move || files::write(recording, &maps, hear, output)).await?
+        aside(move || files::write(recording, &maps, hear, &secrets, output)).await?
     }
 
     /// A command of the recording's own.

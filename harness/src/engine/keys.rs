@@ -120,6 +120,18 @@ impl Chord {
         Self { modifiers, key }
     }
 
+    /// Whether it puts a character into a field.
+    pub(crate) fn types(&self) -> bool {
+        matches!(self.key, Key::Char(_)) && self.modifiers.iter().all(|held| *held == Key::Shift)
+    }
+
+    pub(crate) fn pastes(&self) -> bool {
+        matches!(
+            (&self.modifiers[..], self.key),
+            ([MOD], Key::Char('v')) | ([Key::Shift], Key::Insert)
+        )
+    }
+
     /// The presses that type `text`.
     pub(crate) fn typing(text: &str) -> Result<Vec<Self>, Error> {
         let press = |character| Ok(Self::new(Vec::new(), Key::of(character)?));

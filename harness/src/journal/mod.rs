@@ -1,15 +1,15 @@
 //! The one log of what happened in a test. Failure messages and reports are views of it.
 //!
 //! Entries go to disk as they come, so that a crash of the test's own process loses little. Each
-//! lane keeps its start and its end, and says how much it cut between them.
+//! lane keeps its start and its end, and says how much it cut between them. Secrets are hidden on
+//! disk only.
 
-mod concealed;
 mod event;
-mod outlet;
 mod stored;
 #[cfg(test)]
 mod tests;
 pub(crate) mod timings;
+mod writer;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
@@ -19,8 +19,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub(crate) use self::event::{Console, Entry, Event, Ipc};
-pub(crate) use self::outlet::Outlet;
 pub(crate) use self::stored::{check, file_in, read};
+use self::writer::Writer;
+pub(crate) use self::writer::redact;
 use crate::error::{Error, IoContext};
 use crate::secrets::Secrets;
 
@@ -56,10 +57,9 @@ impl Lane {
 #[derive(Default)]
 struct State {
     /// `None` once closed.
-    file: Option<File>,
+    file: Option<Writer>,
     lanes: BTreeMap<String, Lane>,
     last_id: u64,
-    concealed: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -73,19 +73,19 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    pub(crate) fn create(dir: &Path) -> Result<Self, Error> {
+    pub(crate) fn create(dir: &Path, secrets: &Secrets) -> Result<Self, Error> {
         let path = dir.join(FILE_NAME);
-        let file = Some(File::create(&path).could_not("create", &path)?);
+        let file = Some(Writer::new(File::create(&path).could_not("create", &path)?, secrets));
         let state = Arc::new(Mutex::new(State { file, ..State::default() }));
-        let (began, secrets) = (Instant::now(), Secrets::default());
+        let (began, secrets) = (Instant::now(), secrets.clone());
         let journal = Self { dir: dir.into(), began, micros_before: 0, state, secrets };
         journal.record(Event::Begin { version: VERSION });
         Ok(journal)
     }
 
-    /// Goes on with a journal that holds `entries`, and whose writer has gone.
-    pub(crate) fn resume(dir: &Path, entries: &[Entry]) -> Result<Self, Error> {
-        let Some(last) = entries.last() else { return Self::create(dir) };
+    /// Goes on with a journal that holds `entries`, and whose writer has gone. It is not closed again.
+    pub(crate) fn resume(dir: &Path, entries: &[Entry], secrets: &Secrets) -> Result<Self, Error> {
+        let Some(last) = entries.last() else { return Self::create(dir, secrets) };
         let path = dir.join(FILE_NAME);
         let mut file = File::options().append(true).open(&path).could_not("open", &path)?;
         // That writer may have died in the middle of a line.
@@ -97,14 +97,10 @@ impl Journal {
             _ => None,
         });
         let last_id = ids.max().unwrap_or(0);
-        let state = Arc::new(Mutex::new(State { file: Some(file), last_id, ..State::default() }));
-        let (began, secrets) = (Instant::now(), Secrets::default());
+        let file = Some(Writer::new(file, secrets));
+        let state = Arc::new(Mutex::new(State { file, last_id, ..State::default() }));
+        let (began, secrets) = (Instant::now(), secrets.clone());
         Ok(Self { dir: dir.into(), began, micros_before: last.micros, state, secrets })
-    }
-
-    /// Keeps a provider's variables out of every entry and attachment.
-    pub(crate) fn hiding(self, secrets: Secrets) -> Self {
-        Self { secrets, ..self }
     }
 
     pub(crate) fn secrets(&self) -> &Secrets {
@@ -121,23 +117,14 @@ impl Journal {
         state.last_id
     }
 
-    /// The one way in for text, but for an [`Outlet`] and the files of [`Self::attach`].
     pub(crate) fn record(&self, mut event: Event) {
-        event.texts().into_iter().for_each(|text| self.secrets.hide(text));
-        self.enter(event);
-    }
-
-    fn enter(&self, mut event: Event) {
-        for text in event.texts() {
-            self.conceal_in(text);
-            clip(text);
-        }
+        event.texts().into_iter().for_each(clip);
         let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
         let weight = event.weight();
         let lane = lanes.entry(event.lane().to_owned()).or_default();
         let entry = Entry { micros: self.now(), event };
         if lane.head_bytes < KEPT {
-            append(file, &entry);
+            append(file, entry.clone());
             lane.head_bytes += weight;
             lane.head.push(entry);
             return;
@@ -163,16 +150,19 @@ impl Journal {
         self.record(Event::Note { text: text.into() });
     }
 
+    /// The next part of a program's output.
+    pub(crate) fn print(&self, source: &str, text: String) {
+        self.record(Event::Output { source: source.to_owned(), text });
+    }
+
     /// Keeps `bytes` beside the journal, under a file name made from `name`.
     pub(crate) fn attach(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
         let name = self.secrets.hidden(name.to_owned());
         let file = format!("{}-{}", self.next_id(), file_name(&name));
         let path = self.dir.join(&file);
-        // A picture is compressed, so a match in it would be chance, and would break it.
-        let has_text = !self.secrets.is_empty() && !bytes.starts_with(b"\x89PNG");
-        let hidden = has_text.then(|| self.secrets.hide_in_bytes(bytes));
-        std::fs::write(&path, hidden.as_deref().unwrap_or(bytes)).could_not("write", &path)?;
-        self.enter(Event::Attachment { name, file });
+        let hidden = self.secrets.hidden_in_file(bytes.to_vec());
+        std::fs::write(&path, hidden).could_not("write", &path)?;
+        self.record(Event::Attachment { name, file });
         Ok(path)
     }
 
@@ -192,18 +182,20 @@ impl Journal {
     /// Writes the ends of the lanes that overflowed. Later entries stay in memory.
     pub(crate) fn close(&self) {
         let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
-        for entry in lanes.iter().flat_map(|(name, lane)| lane.rest(name)) {
-            append(file, &entry);
+        if let Some(writer) = file {
+            writer.start_over(&self.dir, lanes.values().flat_map(|lane| &lane.head));
         }
-        append(file, &Entry { micros: self.now(), event: Event::Closed });
+        for entry in lanes.iter().flat_map(|(name, lane)| lane.rest(name)) {
+            append(file, entry);
+        }
+        append(file, Entry { micros: self.now(), event: Event::Closed });
         *file = None;
     }
 }
 
-/// A full disk costs evidence; it does not change the test's result.
-fn append(file: &mut Option<File>, entry: &Entry) {
-    if let (Some(file), Ok(line)) = (file, serde_json::to_string(entry)) {
-        let _ = file.write_all((line + "\n").as_bytes());
+fn append(file: &mut Option<Writer>, entry: Entry) {
+    if let Some(file) = file {
+        file.append(entry);
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) fn file_in(dir: &Path, name: &str) -> Option<(PathBuf, u64)> {
         .then_some((path, found.len()))
 }
 
-fn text(dir: &Path) -> String {
+pub(super) fn text(dir: &Path) -> String {
     let file = file_in(dir, FILE_NAME).filter(|(_, size)| *size <= LARGEST);
     let bytes = file.and_then(|(path, _)| fs::read(path).ok()).unwrap_or_default();
     String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()

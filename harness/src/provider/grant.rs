@@ -13,7 +13,7 @@ use crate::sandbox::env::Environment;
 use crate::sandbox::login;
 use crate::sandbox::tools::find_program;
 use crate::sandbox::world::World;
-use crate::secrets::Secrets;
+use crate::secrets::Secret;
 
 /// It names the provider's variables, and holds none of their values.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -83,9 +83,9 @@ impl Grant {
     }
 
     /// The values that this provider's variables have in `env`.
-    pub(crate) fn secrets(&self, env: &Environment) -> Secrets {
+    pub(crate) fn secrets(&self, env: &Environment) -> Vec<Secret> {
         let values = self.table.secrets().filter_map(|name| env.get(std::ffi::OsStr::new(name)));
-        Secrets::new(values.map(|value| value.display().to_string()))
+        values.map(|value| Secret::Key(value.display().to_string())).collect()
     }
 
     pub(crate) fn link_login(&self, world: &World) -> Result<(), Error> {

@@ -57,7 +57,7 @@ impl Failure<'_> {
     }
 
     fn keep(&self) -> Result<(), Error> {
-        let journal = Journal::resume(self.evidence, self.entries)?.hiding(self.secrets.clone());
+        let journal = Journal::resume(self.evidence, self.entries, self.secrets)?;
         // A process that died did not say so.
         journal.record(Event::Failed);
         if !self.printed.trim().is_empty() {

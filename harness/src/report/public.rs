@@ -14,6 +14,7 @@ use crate::error::{Error, IoContext};
 use crate::journal::{self, Event, Journal, file_in};
 use crate::provider::book::{Folder, Turn};
 use crate::sandbox::files::{sha256, write_json};
+use crate::secrets::Secrets;
 
 const LARGEST_JSON: usize = 16 << 20;
 const ALL_PICTURES: u64 = 32 << 20;
@@ -83,7 +84,7 @@ fn publish_within(
 /// Without the names that the test gave them, which are made while it runs.
 fn keep(dir: &Path, pictures: &[Vec<u8>]) -> Result<(), Error> {
     std::fs::create_dir(dir).could_not("create", dir)?;
-    let journal = Journal::create(dir)?;
+    let journal = Journal::create(dir, &Secrets::default())?;
     pictures.iter().try_for_each(|png| journal.attach("screenshot.png", png).map(drop))?;
     journal.close();
     Ok(())
@@ -210,7 +211,7 @@ mod tests {
             Stored { dir: folder.path().to_owned(), report: Report::with_evidence("pictures") };
         let evidence = private.dir.join("pictures");
         std::fs::create_dir(&evidence).unwrap();
-        let journal = Journal::create(&evidence).unwrap();
+        let journal = Journal::create(&evidence, &Secrets::default()).unwrap();
         for file in ["one.png", "two.png"] {
             std::fs::write(evidence.join(file), file).unwrap();
             journal.record(Event::Masked { file: file.into(), sha256: sha256(file) });

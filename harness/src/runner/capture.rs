@@ -32,6 +32,7 @@ impl Kept {
 pub(super) struct Capture {
     kept: Arc<Mutex<Kept>>,
     at_the_end: mpsc::Receiver<()>,
+    secrets: Secrets,
 }
 
 impl Capture {
@@ -42,18 +43,20 @@ impl Capture {
         mut to: Option<Box<dyn Write + Send>>,
     ) -> Self {
         let (kept, (done, at_the_end)) = (Arc::<Mutex<Kept>>::default(), mpsc::channel());
-        let capture = Self { kept: kept.clone(), at_the_end };
-        let mut take = move |bytes: Vec<u8>| match &mut to {
-            Some(to) => drop(to.write_all(&bytes).and_then(|()| to.flush())),
-            None => kept.lock().unwrap().push(&bytes),
-        };
+        let capture = Self { kept: kept.clone(), at_the_end, secrets: secrets.clone() };
         let mut stream = secrets.stream();
         std::thread::spawn(move || {
             let mut block = vec![0; 64 << 10];
+            let show = |to: &mut dyn Write, bytes: Vec<u8>| {
+                let _ = to.write_all(&bytes).and_then(|()| to.flush());
+            };
             while let Ok(count @ 1..) = pipe.read(&mut block) {
-                take(stream.push(&block[..count]));
+                match &mut to {
+                    Some(to) => show(to, stream.push(&block[..count])),
+                    None => kept.lock().unwrap().push(&block[..count]),
+                }
             }
-            take(stream.end());
+            to.iter_mut().for_each(|to| show(to, stream.end()));
             done.send(())
         });
         capture
@@ -67,6 +70,7 @@ impl Capture {
             head.extend(cut_notice(cut).as_bytes());
         }
         head.extend(tail);
-        String::from_utf8_lossy(&head).into_owned()
+        // Only now, when all are known.
+        self.secrets.hidden(String::from_utf8_lossy(&head).into_owned())
     }
 }

@@ -123,8 +123,12 @@ impl<'a> Conductor<'a> {
                     ToTest::Permit(permit)
                 }
                 Heard::Message(ToRunner::NeedTurn) => self.take_turn().map(|()| ToTest::Turn)?,
+                Heard::Message(ToRunner::Secret(secret)) => {
+                    plan.secrets.add(secret);
+                    ToTest::Hidden
+                }
                 Heard::Message(ToRunner::Step(name)) => {
-                    eprintln!("  step: {}", plan.secrets().hidden(name));
+                    eprintln!("  step: {}", plan.secrets.hidden(name));
                     let pause = plan.watch.map(|watch| watch.step_delay).unwrap_or_default();
                     remaining = remaining.map(|time| time + pause);
                     continue;
@@ -150,7 +154,7 @@ impl<'a> Conductor<'a> {
                     continue;
                 }
                 Heard::Message(ToRunner::Holding(problem)) => {
-                    wait_for_enter(&self.entry.name, problem.map(|it| plan.secrets().hidden(it)));
+                    wait_for_enter(&self.entry.name, problem.map(|it| plan.secrets.hidden(it)));
                     remaining = remaining.map(|time| time.max(LAST_WORDS));
                     ToTest::Close
                 }

@@ -93,12 +93,16 @@ fn carry_out(
     let file = &suite.config.file;
     let timeout = entry.definition.timeout.unwrap_or(file.run.test_timeout.0);
     let mut conductor = Conductor::new(suite, entry);
+    let known_at_first = plan.secrets.count();
     let ran = process::run(suite, &mut conductor, &plan, env, timeout, shield);
     let mut afterwards = std::mem::take(&mut conductor.afterwards);
     let pair = conductor.finish();
 
-    let secrets = plan.secrets();
-    let Plan { world, evidence, grant, real_names, .. } = plan;
+    let Plan { world, evidence, grant, real_names, secrets, .. } = plan;
+    if secrets.count() > known_at_first {
+        let failed = journal::redact(&evidence, &secrets).err();
+        afterwards.extend(failed.map(|error| format!("its evidence may hold secrets: {error}")));
+    }
     let remains = Remains::new(world, evidence);
     let Remains { world, evidence, replaced_logins } = &remains;
     let replaced_logins = Vec::from_iter(replaced_logins.iter().map(ToString::to_string));
@@ -122,7 +126,7 @@ fn carry_out(
     record.used(pair, &entries);
     let verdict = match ending {
         Some(Ending::Returned) if grant.is_some_and(|it| it.preflight_only) => Verdict::Spared,
-        ending => verdict::judge(entry, ending, status, timeout, &entries).given(&book),
+        ending => verdict::judge(entry, ending, status, timeout, &entries, &secrets).given(&book),
     };
     let failure = Failure {
         entries: &entries,

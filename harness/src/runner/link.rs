@@ -19,7 +19,7 @@ use crate::sandbox::display::HostDisplay;
 use crate::sandbox::env::Environment;
 use crate::sandbox::platform::Link;
 use crate::sandbox::world::World;
-use crate::secrets::Secrets;
+use crate::secrets::{Secret, Secrets};
 
 /// The runner's first message: all that the test's process knows of the outside.
 #[derive(Deserialize, Serialize)]
@@ -32,6 +32,8 @@ pub(super) struct Plan {
     pub supervised: bool,
     /// For the programs that the test starts.
     pub env: Vec<[Text; 2]>,
+    /// Each side adds to its own: the test as it meets them, and the runner as it is told.
+    pub secrets: Secrets,
     pub settings: Settings,
     pub grant: Option<Grant>,
     pub real_names: RealNames,
@@ -43,10 +45,6 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn environment(&self) -> Environment {
         self.env.iter().map(|[name, value]| (name.into(), value.into())).collect()
-    }
-
-    pub(super) fn secrets(&self) -> Secrets {
-        self.grant.as_ref().map(|grant| grant.secrets(&self.environment())).unwrap_or_default()
     }
 }
 
@@ -77,6 +75,8 @@ pub(super) enum ToTest {
     Pair(FrozenPair),
     Permit(Permit),
     Turn,
+    /// The answer to `Secret`.
+    Hidden,
     /// Keep what evidence there is, and end.
     TimeUp,
     /// Ctrl-C: run the cleanups, and exit. It can come at any time, from another thread.
@@ -92,6 +92,7 @@ pub(super) enum ToRunner {
     NeedPair,
     NeedPermit,
     NeedTurn,
+    Secret(Secret),
     /// In watch mode: the test pauses here.
     Step(String),
     /// In watch mode: the body has ended, and the app is still open. With what went wrong.

@@ -17,6 +17,7 @@ use crate::sandbox::env::{self, Environment};
 use crate::sandbox::run::sessions_dir;
 use crate::sandbox::user_dirs;
 use crate::sandbox::world::World;
+use crate::secrets::Secrets;
 
 /// Also returns the environment of the test's own process.
 pub(super) fn make(
@@ -41,6 +42,8 @@ pub(super) fn make(
     };
     let programs = furnish().inspect_err(|_| drop(world.clone().remove()))?;
     let body = env::for_body(System::HOST, config, &programs);
+    let secrets = Secrets::from(grant.as_ref().map(|it| it.secrets(&programs)).unwrap_or_default());
+    programs.iter().for_each(|(name, value)| secrets.add_variable(name, value));
     let plan = Plan {
         name: entry.name.clone(),
         check: entry.check.clone(),
@@ -48,6 +51,7 @@ pub(super) fn make(
         evidence,
         supervised: !suite.debugged,
         env: programs.into_iter().map(|(name, value)| [name.into(), value.into()]).collect(),
+        secrets,
         settings: Settings {
             app: config.app(definition.variant),
             limits: config.file.run.clone(),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::app::mishaps::{Mishap, escaped, first_line};
 use crate::app::stage::Stage;
 use crate::error::{Error, ErrorKind};
+use crate::secrets::Secrets;
 
 /// How many characters of a message are offered for pasting into a test.
 const LONGEST_QUOTE: usize = 120;
@@ -68,14 +69,14 @@ impl Problem {
     }
 
     /// A `with` that names it.
-    pub(super) fn name(&self) -> &str {
-        self.causes.first().map_or("", |cause| quote(cause))
+    pub(super) fn name(&self, secrets: &Secrets) -> &str {
+        self.causes.first().map_or("", |cause| quote(cause, secrets))
     }
 }
 
 /// The start of a message, short enough for a line of a test.
-pub(super) fn quote(message: &str) -> &str {
-    let line = first_line(message);
+pub(super) fn quote<'a>(message: &'a str, secrets: &Secrets) -> &'a str {
+    let line = secrets.quotable(first_line(message));
     line.char_indices().nth(LONGEST_QUOTE).map_or(line, |(end, _)| &line[..end])
 }
 

@@ -63,16 +63,17 @@ fn in_own_process(
     stderr.into_iter().for_each(|stderr| stderr.pass_to(&mut command));
     // The name is for a person who looks at the process list.
     command.args([worker::FLAG, &plan.name]).env_clear().envs(env);
-    let (secrets, mut printed) = (plan.secrets(), Vec::new());
+    let (secrets, mut printed) = (&plan.secrets, Vec::new());
     if suite.capture {
         let (reader, writer) = std::io::pipe()?;
         command.stdout(writer.try_clone()?).stderr(writer);
-        printed.push(Capture::start(reader, &secrets, None));
-    } else if !secrets.is_empty() {
+        printed.push(Capture::start(reader, secrets, None));
+    } else if plan.check.is_none() || !secrets.is_empty() {
+        // A test may meet a secret at any time. What our own checks print is known.
         let (out, err) = (std::io::pipe()?, std::io::pipe()?);
         command.stdout(out.1).stderr(err.1);
-        printed.push(Capture::start(out.0, &secrets, Some(Box::new(std::io::stdout()))));
-        printed.push(Capture::start(err.0, &secrets, Some(Box::new(std::io::stderr()))));
+        printed.push(Capture::start(out.0, secrets, Some(Box::new(std::io::stdout()))));
+        printed.push(Capture::start(err.0, secrets, Some(Box::new(std::io::stderr()))));
     }
     let mut process = Supervised::spawn(command)?;
     let (ending, status) = shield.lowered(plan, &mut process, |process| {

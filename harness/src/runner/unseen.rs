@@ -97,7 +97,7 @@ impl<'a> Checks<'a> {
             return None;
         }
         let who = if in_a_task { "a task" } else { "another thread" };
-        let fix = allowing(quote(&message));
+        let fix = allowing(quote(&message, self.stage.sandbox.journal.secrets()));
         let problem = Problem::traced(format!("{who} of the test panicked: {message}"), self.stage);
         Some((at, problem.framed("", &fix)))
     }

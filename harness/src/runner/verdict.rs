@@ -45,7 +45,7 @@ impl KnownFailure {
     }
 
     /// Why this is no excuse for a problem that it does not name.
-    fn objection(&self, problem: &Problem) -> String {
+    fn objection(&self, problem: &Problem, secrets: &Secrets) -> String {
         match self.with {
             _ if !problem.is_excusable() => hint(
                 "`fails(…)` never excuses a misuse, an abort, a hang or a fault of the machine",
@@ -55,7 +55,7 @@ impl KnownFailure {
             }
             None => hint(format_args!(
                 "`fails(…)` excuses only the failure that it names; if this is the one, add `with = {:?}`",
-                problem.name()
+                problem.name(secrets)
             )),
         }
     }
@@ -101,6 +101,7 @@ pub(super) fn judge(
     status: ExitStatus,
     timeout: Duration,
     journal: &[journal::Entry],
+    secrets: &Secrets,
 ) -> Verdict {
     let here = test.place();
     let problem = match &ending {
@@ -121,7 +122,7 @@ pub(super) fn judge(
             Verdict::KnownFailure { because: known.because, message: problem.message }
         }
         (Some(problem), Some(known)) => {
-            Verdict::Failed(format!("{}{}", problem.message, known.objection(&problem)))
+            Verdict::Failed(format!("{}{}", problem.message, known.objection(&problem, secrets)))
         }
         (None, Some(known)) => Verdict::Failed(format!(
             "{here}the test passed, but is marked as a known failure{}{}",

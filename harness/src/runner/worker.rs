@@ -3,8 +3,9 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Context as _;
 use tokio::runtime::{Builder, Runtime};
@@ -27,6 +28,7 @@ use crate::provider::Provider;
 use crate::report::processes;
 use crate::sandbox::Sandbox;
 use crate::sandbox::platform::Link;
+use crate::secrets::Secret;
 use crate::test::Test;
 use crate::test::cleanup::Cleanups;
 
@@ -46,6 +48,8 @@ struct Runner {
     close: Notify,
     interrupt: Notify,
     halted: Arc<AtomicBool>,
+    /// How many secrets it has been told and has not yet answered for.
+    unhidden: (Mutex<usize>, Condvar),
 }
 
 impl Runner {
@@ -67,12 +71,28 @@ impl Runner {
         })
     }
 
+    /// Waits for the answer, or what we print next could reach the runner first. A runner that is
+    /// building, or waiting for a person, is waited for only once.
+    fn share(&self, secret: Secret) {
+        let mut unhidden = self.unhidden.0.lock().unwrap();
+        *unhidden += 1;
+        let patience = Duration::from_secs(if *unhidden == 1 { 2 } else { 0 });
+        drop(unhidden);
+        self.tell(&ToRunner::Secret(secret));
+        let (unhidden, answered) = (self.unhidden.0.lock().unwrap(), &self.unhidden.1);
+        drop(answered.wait_timeout_while(unhidden, patience, |count| *count > 0));
+    }
+
     fn listen(&self, mut receiver: Receiver) {
         while let Heard::Message(message) = receiver.next(None) {
             match message {
                 ToTest::Pair(pair) => drop(self.pair.send_replace(Some(pair))),
                 ToTest::Permit(permit) => drop(self.permit.send_replace(Some(permit))),
                 ToTest::Turn => drop(self.turn.send_replace(Some(()))),
+                ToTest::Hidden => {
+                    *self.unhidden.0.lock().unwrap() -= 1;
+                    self.unhidden.1.notify_all();
+                }
                 ToTest::TimeUp => self.time_up.notify_one(),
                 ToTest::Interrupt => {
                     self.halted.store(true, Ordering::Relaxed);
@@ -117,12 +137,15 @@ pub(super) fn run(link: Link) -> Result {
     };
     let named = || definition::named(&plan.name).next();
     let entry = plan.check.clone().map(Check::entry).or_else(named).context("no such test")?;
-    let (pair, permit, turn, time_up, close, interrupt, halted) = Default::default();
+    let (pair, permit, turn, time_up, close, interrupt, halted, unhidden) = Default::default();
     let link = Mutex::new(link);
-    let runner = Arc::new(Runner { link, pair, permit, turn, time_up, close, interrupt, halted });
+    let runner =
+        Arc::new(Runner { link, pair, permit, turn, time_up, close, interrupt, halted, unhidden });
 
     let io = runtime()?;
-    let journal = Journal::create(&plan.evidence)?.hiding(plan.secrets());
+    let journal = Journal::create(&plan.evidence, &plan.secrets)?;
+    let telling = runner.clone();
+    plan.secrets.on_add(move |secret| telling.share(secret));
     let env = plan.environment();
     let sandbox = Sandbox::new(plan.world, env, plan.host_display, plan.open_ports, journal);
     let stage = Stage::new(sandbox, plan.settings, io.handle().clone(), runner.clone());
@@ -257,16 +280,12 @@ impl Running<'_> {
             }
             (_, ending) => ending,
         };
-        let mut ending = match ending.problem() {
+        match ending.problem() {
             Some(problem) if stage.unequipped.load(Ordering::Relaxed) && ending.is_the_bodys() => {
                 Ending::Unequipped(problem)
             }
             _ => ending,
-        };
-        if let Ending::Failed(problem) | Ending::Interrupted(problem) = &mut ending {
-            stage.sandbox.journal.conceal_in(&mut problem.message);
         }
-        ending
     }
 
     fn is_known(&self, problem: &Problem) -> bool {
@@ -276,9 +295,6 @@ impl Running<'_> {
     /// If the body ended as it should, makes the first of the `unseen` problems the test's failure.
     /// Leaves there only those that fail the test whatever its ending means.
     fn blame(&self, ending: &mut Ending, unseen: &mut Vec<Problem>) {
-        for problem in unseen.iter_mut() {
-            self.stage.sandbox.journal.conceal_in(&mut problem.message);
-        }
         if !unseen.is_empty() && self.entry.problem_with(ending).is_none() {
             *ending = Ending::Failed(unseen.remove(0));
         }

@@ -183,10 +183,9 @@ async fn pump(
     mut panics: panics::Reader,
 ) {
     let Some(pipe) = pipe else { return };
-    let mut outlet = journal.outlet(source);
     read_text(pipe, |text| {
         panics.read(&text);
-        outlet.write(&text);
+        journal.print(&source, text);
     })
     .await;
 }

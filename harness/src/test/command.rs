@@ -91,6 +91,7 @@ impl Command {
     /// # Ok(()) }
     /// ```
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.stage.sandbox.journal.secrets().add_variable(name.as_ref(), value.as_ref());
         self.env.push((name.as_ref().into(), value.as_ref().into()));
         self
     }

@@ -12,7 +12,7 @@ use super::command::Output;
 use crate::app::action::Action;
 use crate::app::stage::Stage;
 use crate::error::{Error, ErrorKind, IoContext, excerpt, last_lines};
-use crate::journal::Outlet;
+use crate::journal::Journal;
 use crate::sandbox::platform::{self, ProcessId};
 use crate::sandbox::process;
 use crate::wait::{Deadline, Seen};
@@ -72,7 +72,7 @@ impl Process {
             // A program may exit without reading all of it.
             tokio::spawn(async move { pipe.write_all(&input).await });
         }
-        let lane = || stage.sandbox.journal.outlet(format!("program {name}"));
+        let lane = || (stage.sandbox.journal.clone(), format!("program {name}"));
         let streams: [Arc<Mutex<Stream>>; 2] = Default::default();
         let readers = [
             tokio::spawn(collect(child.stdout.take(), streams[0].clone(), lane())),
@@ -323,12 +323,16 @@ impl Stream {
 }
 
 /// Past the limit the pipe is closed, which ends a program that would print for ever.
-async fn collect(pipe: Option<impl AsyncRead + Unpin>, into: Arc<Mutex<Stream>>, mut lane: Outlet) {
+async fn collect(
+    pipe: Option<impl AsyncRead + Unpin>,
+    into: Arc<Mutex<Stream>>,
+    (journal, source): (Journal, String),
+) {
     let Some(pipe) = pipe else { return };
     let mut pipe = pipe.take(LARGEST_OUTPUT + 1);
     process::read_text(&mut pipe, |text| {
         into.lock().unwrap().text += &text;
-        lane.write(&text);
+        journal.print(&source, text);
     })
     .await;
     into.lock().unwrap().overflowed = pipe.limit() == 0;

@@ -111,9 +111,8 @@ impl Drop for Busy<'_> {
 }
 
 impl Controller {
-    /// An expression that gives an exported test the password. The logs lose it too.
+    /// An expression that gives an exported test the password.
     pub(super) fn password(&self, password: &str) -> String {
-        self.test.stage.sandbox.journal.conceal(password);
         self.steps.lock().unwrap().password(password)
     }
 
@@ -154,6 +153,7 @@ impl Controller {
                 let mut answer = self.answer(request).await;
                 // In case we are killed. It is no part of the command, whose answer stands.
                 let _ = self.allow_errors();
+                let _ = self.steps.lock().unwrap().redact();
                 self.test.stage.sandbox.journal.secrets().hide_in_json(&mut answer);
                 server::json(StatusCode::OK, &answer)
             }

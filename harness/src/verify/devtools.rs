@@ -9,7 +9,7 @@ use super::operation;
 use crate::app::devtools::DevTools;
 use crate::devtools::files::write_private;
 use crate::error::{Error, Result};
-use crate::journal::Journal;
+use crate::secrets::Secrets;
 use crate::wait::Deadline;
 
 const EVENTS_AT_ONCE: usize = 100;
@@ -50,6 +50,7 @@ pub(super) fn aim(tools: DevTools, target: Option<&str>) -> DevTools {
 pub(super) async fn ask(
     tools: DevTools,
     it: &operation::Devtools,
+    secrets: &Secrets,
     deadline: Deadline,
 ) -> Result<Value> {
     let ask = serde_json::from_str(it.input.required()?).map_err(|error| {
@@ -73,6 +74,8 @@ pub(super) async fn ask(
         }
         Ask::Detach { target } => at(target).detach().timeout(time).await.map(|()| json!({}))?,
     };
+    secrets.take_headers(&mut answer);
+    secrets.hide_in_json(&mut answer);
     if let (Some(path), Some(fields)) = (&it.output, answer.as_object_mut()) {
         write_private(path, &format_args!("{:#}", json!(fields)))?;
         // The cursor, with which the caller goes on.
@@ -82,16 +85,9 @@ pub(super) async fn ask(
     Ok(answer)
 }
 
-pub(super) async fn stop(
-    tools: DevTools,
-    output: PathBuf,
-    journal: &Journal,
-    deadline: Deadline,
-) -> Result<Value> {
+pub(super) async fn stop(tools: DevTools, output: PathBuf, deadline: Deadline) -> Result<Value> {
     let report = tools.performance_stop(output).timeout(deadline.remaining()).await?;
-    let mut summary = report.to_string();
-    journal.conceal_in(&mut summary);
     let mut answer = json!(report.files);
-    answer["summary"] = summary.lines().collect();
+    answer["summary"] = report.to_string().lines().collect();
     Ok(answer)
 }

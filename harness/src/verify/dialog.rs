@@ -9,6 +9,7 @@ use super::controller::Controller;
 use super::{export, operation};
 use crate::app::App;
 use crate::error::{Error, ErrorKind, Result};
+use crate::secrets::sources::names_a_secret;
 use crate::wait::Deadline;
 
 impl Controller {
@@ -22,16 +23,13 @@ impl Controller {
     ) -> Result<Value> {
         let dialog = app.native_dialog().timeout(deadline.remaining()).await?;
         let sandbox = &self.test.stage.sandbox;
-        let [mut title, mut message] = [dialog.title(), dialog.message()].map(str::to_owned);
-        sandbox.journal.conceal_in(&mut title);
-        sandbox.journal.conceal_in(&mut message);
+        let (title, message) = (dialog.title(), dialog.message());
         let shown = json!({ "title": title, "message": message, "buttons": dialog.buttons() });
 
         let (answer, call) = if let Some(button) = &wanted.button {
             (dialog.click(button), format!("click({})", export::text(button)))
         } else if let Some(text) = wanted.input.given() {
-            // A prompt has no type to say that it takes a password.
-            let given = match export::names_a_secret(dialog.message()) && !text.is_empty() {
+            let given = match names_a_secret(message) && !text.is_empty() {
                 true => self.password(text),
                 false => export::text(text),
             };

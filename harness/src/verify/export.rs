@@ -12,10 +12,8 @@ use super::session::Session;
 use super::started::Started;
 use crate::app::locator::query::Query;
 use crate::error::{Error, IoContext};
+use crate::sandbox::files::replace;
 use crate::secrets::Secrets;
-
-/// What a variable or a prompt names with one of these does not belong in a file that is committed.
-const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL"];
 
 const KEYWORDS: &str = "_ abstract as async await become box break const continue crate do dyn else \
     enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
@@ -37,6 +35,8 @@ pub(super) struct Steps {
     passwords: Vec<String>,
     allowed: Vec<String>,
     secrets: Secrets,
+    /// How many of them the file is known to be free of.
+    hidden: usize,
 }
 
 fn beside(session: &Path) -> PathBuf {
@@ -52,14 +52,30 @@ impl Steps {
         let path = beside(session);
         let file = File::create(&path).could_not("create", &path)?;
         let (passwords, allowed) = Default::default();
-        let mut steps = Self { path, file, passwords, allowed, secrets: secrets.clone() };
+        let mut steps =
+            Self { path, file, passwords, allowed, secrets: secrets.clone(), hidden: 0 };
         launch.iter().try_for_each(|line| steps.line(line))?;
         Ok(steps)
     }
 
     fn line(&mut self, line: &str) -> Result<(), Error> {
-        let line = self.secrets.hidden(format!("{line}\n"));
+        let line = self.secrets.hidden_in_code(format!("{line}\n"));
         self.file.write_all(line.as_bytes()).could_not("write", &self.path)
+    }
+
+    /// Takes secrets out of the steps that were written before they were known.
+    pub(super) fn redact(&mut self) -> Result<(), Error> {
+        if std::mem::replace(&mut self.hidden, self.secrets.count()) == self.hidden {
+            return Ok(());
+        }
+        let steps = fs::read_to_string(&self.path).could_not("read", &self.path)?;
+        let hidden = self.secrets.hidden_in_code(steps.clone());
+        if hidden != steps {
+            let rewritten = replace(&self.path, |file| file.write_all(hidden.as_bytes()));
+            let reopened = rewritten.and_then(|()| File::options().append(true).open(&self.path));
+            self.file = reopened.could_not("write", &self.path)?;
+        }
+        Ok(())
     }
 
     pub(super) fn add(&mut self, call: &str, timeout: Option<Duration>) -> Result<(), Error> {
@@ -142,16 +158,12 @@ fn test_timeout(steps: &str) -> Option<String> {
     Some(format!("timeout = \"{}s\"", millis / 1000 + 60))
 }
 
-pub(super) fn names_a_secret(name: &str) -> bool {
-    let name = name.to_uppercase();
-    SECRET_WORDS.iter().any(|word| name.contains(word))
-}
-
 #[cfg(feature = "cli")]
 pub(super) fn launch(started: &Started) -> Vec<String> {
     let mut options = String::new();
     for (name, value) in &started.env {
-        let value = if names_a_secret(name) { format!("secret({name:?})") } else { text(value) };
+        let is_secret = crate::secrets::sources::in_variable(name, value).is_some();
+        let value = if is_secret { format!("secret({name:?})") } else { text(value) };
         options += &format!(".env({name:?}, {value})");
     }
     if !started.args.is_empty() {

@@ -18,10 +18,12 @@ use crate::app::action::Action;
 use crate::app::console::ConsoleLevel;
 use crate::app::devtools::DevTools;
 use crate::app::locator::Locator;
+use crate::app::locator::passwords::note_focused_field;
 use crate::app::locator::query::Query;
 use crate::app::window::Window;
 use crate::devtools::files::refuse_all_but_a_file;
 use crate::engine::dialog::dialog_is_open;
+use crate::engine::keys::Chord;
 use crate::error::{Error, ErrorKind, IoContext, Result, excerpt};
 use crate::journal::Journal;
 use crate::wait::Deadline;
@@ -46,13 +48,7 @@ impl Controller {
         let command = Command { controller: self, label, deadline, longer };
         match command.perform(&request.operation).await {
             Ok(answer) => failure::answer(Ok(answer)),
-            Err(error) => {
-                let mut answer = failure::explain(&error, Some(allowed));
-                if let Value::String(message) = &mut answer["error"]["message"] {
-                    command.journal().conceal_in(message);
-                }
-                answer
-            }
+            Err(error) => failure::explain(&error, Some(allowed)),
         }
     }
 }
@@ -90,7 +86,7 @@ impl Command<'_> {
                 self.act(selector, &call, |list| list.select(option)).await
             }
             Operation::Press(it) => {
-                let call = format!("press({})", export::text(&it.value));
+                let call = format!("press({})", self.for_key(&it.selector, &it.value).await?);
                 match &it.selector {
                     Some(selector) => self.act(selector, &call, |at| at.press(&it.value)).await,
                     None => self.change(&call, |at| at.press(&it.value)).await.map(|()| json!({})),
@@ -125,16 +121,18 @@ impl Command<'_> {
             Operation::Log(it) => Ok(latest("lines", self.app()?.log().lines().map(excerpt), it)),
             Operation::Reload => self.change("reload()", Window::reload).await.map(|()| json!({})),
             Operation::Cli(it) => self.cli(&it.args).await,
-            Operation::Devtools(it) => devtools::ask(self.tools(&None)?, it, self.deadline).await,
+            Operation::Devtools(it) => {
+                devtools::ask(self.tools(&None)?, it, self.journal().secrets(), self.deadline).await
+            }
             Operation::PerformanceStart(it) => {
                 self.run(self.tools(&it.target)?.performance_start()).await.map(|()| json!({}))
             }
             Operation::PerformanceStop(it) => {
                 let tools = self.tools(&it.recorded.target)?;
-                // Not with the logs, which people upload: nothing in these files is concealed.
+                // Not with the logs, which people upload: these files hold whole requests.
                 let name = format!("{}-performance.json", self.journal().next_id());
                 let output = it.output.clone().unwrap_or(self.controller.path.with_file_name(name));
-                devtools::stop(tools, output, self.journal(), self.deadline).await
+                devtools::stop(tools, output, self.deadline).await
             }
             Operation::Status => self.status().await,
             Operation::Flush => Ok(self.controller.flush().await.map(|()| json!({}))?),
@@ -234,13 +232,23 @@ impl Command<'_> {
         Ok(lasting)
     }
 
-    /// `text` as an exported test gives it. If it is for a password field, the logs lose it too.
+    /// `text` as an exported test gives it.
     async fn for_field(&self, selector: &Selector, text: &str) -> Result<String> {
         let field = self.window().await?.locate(&selector.steps);
-        if text.is_empty() || !self.run(field.is_secret()).await? {
+        if text.is_empty() || !self.run(field.takes_as_a_secret(text)).await? {
             return Ok(export::text(text));
         }
         Ok(self.controller.password(text))
+    }
+
+    /// The same for a key, which may be one character of a password.
+    async fn for_key(&self, selector: &Option<Selector>, keys: &str) -> Result<String> {
+        let is_secret = match selector {
+            _ if !keys.parse().is_ok_and(|chord: Chord| chord.types()) => false,
+            Some(_) => self.run(self.locate(selector).await?.takes_as_a_secret("")).await?,
+            None => note_focused_field(&self.window().await?.page, None).await,
+        };
+        Ok(if is_secret { self.controller.password(keys) } else { export::text(keys) })
     }
 
     async fn snapshot(&self, selector: &Option<Selector>) -> Result<Value> {
@@ -317,8 +325,7 @@ impl Command<'_> {
             self.run(self.window().await?.console_and_allowances()).await?;
         self.controller.allow(&thrown)?;
         messages.retain(|message| !wanted.errors || message.level == ConsoleLevel::Error);
-        let messages = messages.into_iter().map(|mut it| {
-            self.journal().conceal_in(&mut it.text);
+        let messages = messages.into_iter().map(|it| {
             json!({ "level": it.level.to_string(), "text": excerpt(it.text), "source": it.source })
         });
         Ok(latest("messages", messages, &wanted.latest))

@@ -25,6 +25,7 @@ mod providers;
 mod reports;
 mod runner;
 mod sandbox;
+mod secrets;
 mod soak;
 mod support;
 mod tauri_driver;

@@ -123,8 +123,9 @@ impl DevTools {
         let (method, session, app) = (method.to_owned(), self.session.clone(), self.app.clone());
         // Without its parameters, which may be cookies or headers.
         self.action(format!("send {method}"), move |target, deadline| async move {
+            note_headers(&app, &params);
             let reply = target.command(session.as_deref(), &method, params, deadline);
-            app.session().health.guard(reply).await
+            app.session().health.guard(reply).await.inspect(|reply| note_headers(&app, reply))
         })
     }
 
@@ -141,8 +142,11 @@ impl DevTools {
     /// ```
     #[track_caller]
     pub fn events(&self, after: u64, limit: usize) -> Action<DevToolsEvents> {
+        let app = self.app.clone();
         self.action("read the DevTools events", move |target, _| async move {
-            target.events(after, limit)
+            let read = target.events(after, limit)?;
+            read.events.iter().for_each(|event| note_headers(&app, &event.params));
+            Ok(read)
         })
     }
 
@@ -163,7 +167,8 @@ impl DevTools {
                 let none = || Seen::Waiting("no such event; is its domain enabled?".into());
                 Ok(target.event(after, &method)?.map_or_else(none, Seen::Ready))
             };
-            app.session().health.guard(deadline.poll(look)).await
+            let event = app.session().health.guard(deadline.poll(look)).await;
+            event.inspect(|event| note_headers(&app, &event.params))
         })
     }
 
@@ -203,7 +208,9 @@ impl DevTools {
             let output = stage.sandbox.working_dir(None)?.join(output);
             let roots = [repository_root(&stage.settings.crate_dir), stage.pair().await.dir()];
             let roots = roots.map(Path::to_owned);
-            app.session().health.guard(target.stop(output, &roots, replay::hear, deadline)).await
+            let secrets = stage.sandbox.journal.secrets().clone();
+            let stopped = target.stop(output, &roots, replay::hear, secrets, deadline);
+            app.session().health.guard(stopped).await
         });
         stop.timeout(self.app.stage.launch_timeout())
     }
@@ -224,4 +231,9 @@ impl DevTools {
             work(app.target(name, target.is_none(), deadline).await?, deadline).await
         })
     }
+}
+
+/// The test gets the message as it is, and may print it.
+fn note_headers(app: &App, message: &Value) {
+    app.stage.sandbox.journal.secrets().take_headers(&mut message.clone());
 }

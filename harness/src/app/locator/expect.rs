@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::Locator;
 use crate::app::action::Action;
 use crate::error::excerpt;
+use crate::secrets::Secret;
 
 impl Locator {
     /// Waits until a person could see the element or something in it, perhaps after scrolling. It
@@ -117,7 +118,11 @@ impl Locator {
     #[track_caller]
     pub fn expect_value(&self, value: &str) -> Action<()> {
         let state = format!("have the value {:?}", excerpt(value));
-        self.expect(&state, "hasValue", json!({ "text": value }))
+        self.entering(Secret::Text(value.into())).expect(
+            &state,
+            "hasValue",
+            json!({ "text": value }),
+        )
     }
 
     /// Waits until the attribute `name` is exactly `value`.
@@ -131,7 +136,11 @@ impl Locator {
     #[track_caller]
     pub fn expect_attr(&self, name: &str, value: &str) -> Action<()> {
         let state = format!("have {name}={:?}", excerpt(value));
-        self.expect(&state, "hasAttribute", json!({ "name": name, "text": value }))
+        let field = match name.eq_ignore_ascii_case("value") {
+            true => &self.entering(Secret::Text(value.into())),
+            false => self,
+        };
+        field.expect(&state, "hasAttribute", json!({ "name": name, "text": value }))
     }
 
     /// Waits until exactly `count` elements match.

@@ -7,6 +7,7 @@ use super::Locator;
 use super::aim::{Purpose, try_again};
 use crate::app::action::Action;
 use crate::error::{Error, ErrorKind, excerpt};
+use crate::secrets::Secret;
 use crate::wait::Seen;
 
 /// How an edit in the page ended.
@@ -41,7 +42,7 @@ impl Locator {
         // A field has one kind of line break.
         let input = json!({ "text": text.replace("\r\n", "\n").replace('\r', "\n") });
         // Without the text, which may be a password.
-        self.edit(format!("fill {self}"), "fill", input)
+        self.entering(Secret::Text(text.into())).edit(format!("fill {self}"), "fill", input)
     }
 
     /// Waits until a `<select>` has an option with this label, or else this value, and chooses it.

@@ -6,11 +6,13 @@ use super::Locator;
 use super::aim::{Purpose, try_again};
 use super::confirm::missed;
 use super::hand::Hand;
+use super::passwords::note_focused_field;
 use crate::app::action::Action;
 use crate::app::window::Window;
 use crate::engine::Input;
 use crate::engine::keys::Chord;
 use crate::error::{Error, excerpt};
+use crate::secrets::Secret;
 use crate::wait::Deadline;
 
 /// The driver cannot be stopped within a request, so a long text is typed in pieces.
@@ -33,8 +35,17 @@ impl Window {
     #[track_caller]
     pub fn press(&self, keys: &str) -> Action<()> {
         let (window, chord) = (self.clone(), keys.parse::<Chord>());
+        let entry = keystroke(keys, &chord);
         self.stage.action(format!("press {:?}", excerpt(keys)), move |deadline| async move {
-            window.press_chord(&chord?, deadline).await
+            let chord = chord?;
+            let may_enter_text = entry.is_some() || chord.pastes();
+            let is_password = may_enter_text && note_focused_field(&window.page, entry).await;
+            window.press_chord(&chord, deadline).await?;
+            if is_password {
+                // The next key may send the form, and leave no field to read.
+                note_focused_field(&window.page, None).await;
+            }
+            Ok(())
         })
     }
 
@@ -65,7 +76,8 @@ impl Locator {
     #[track_caller]
     pub fn press(&self, keys: &str) -> Action<()> {
         let chord = keys.parse::<Chord>();
-        self.action(
+        let field = keystroke(keys, &chord).map_or_else(|| self.clone(), |it| self.entering(it));
+        field.action(
             format!("press {:?} in {self}", excerpt(keys)),
             |locator, deadline| async move {
                 let chord = chord?;
@@ -88,12 +100,18 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn type_keys(&self, text: &str) -> Action<()> {
-        let chords = Chord::typing(text);
+        // A tab leads to another field.
+        let entry = |run: &str| Secret::Typed(run.split(['\t', '\r', '\n']).take(1).collect());
+        let runs = text.split_inclusive('\t').map(|run| Ok((entry(run), Chord::typing(run)?)));
+        let runs: Result<Vec<_>, Error> = runs.collect();
         // Without the text, which may be a password.
-        self.action(format!("type into {self}"), |locator, deadline| async move {
-            let chords = chords?;
-            locator.send_keys(Keys::Type(&chords), deadline).await
-        })
+        self.entering(entry(text)).action(
+            format!("type into {self}"),
+            |locator, deadline| async move {
+                let runs = runs?;
+                locator.send_keys(Keys::Type(&runs), deadline).await
+            },
+        )
     }
 
     /// Focuses and sends until the keys reach the element. The page is kept from those that do not.
@@ -111,7 +129,7 @@ impl Locator {
             let sent = async {
                 match keys {
                     Keys::Press(chord) => hand.press(&self.window, chord, deadline).await,
-                    Keys::Type(chords) => hand.type_keys(chords, deadline).await,
+                    Keys::Type(runs) => hand.type_runs(runs, deadline).await,
                 }
             };
             let miss = missed(&page, Box::pin(sent), "keysMissed", deadline).await?;
@@ -127,10 +145,29 @@ impl Locator {
 #[derive(Clone, Copy)]
 enum Keys<'a> {
     Press(&'a Chord),
-    Type(&'a [Chord]),
+    Type(&'a [(Secret, Vec<Chord>)]),
+}
+
+/// For a key that types a character.
+fn keystroke(keys: &str, chord: &Result<Chord, Error>) -> Option<Secret> {
+    chord.as_ref().is_ok_and(Chord::types).then(|| Secret::Keystroke(keys.into()))
 }
 
 impl Hand {
+    async fn type_runs(
+        &mut self,
+        runs: &[(Secret, Vec<Chord>)],
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        for (index, (entry, chords)) in runs.iter().enumerate() {
+            if index > 0 && !entry.text().is_empty() {
+                note_focused_field(&self.page, Some(entry.clone())).await;
+            }
+            self.type_keys(chords, deadline).await?;
+        }
+        Ok(())
+    }
+
     async fn type_keys(&mut self, chords: &[Chord], deadline: Deadline) -> Result<(), Error> {
         let mut pieces = chords.chunks(KEYS_AT_ONCE).peekable();
         while let Some(piece) = pieces.next() {

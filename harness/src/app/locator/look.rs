@@ -13,6 +13,7 @@ use crate::app::script;
 use crate::engine::dialog::dialog_is_open;
 use crate::engine::session::{Page, page_is_changing, window_is_gone};
 use crate::error::Error;
+use crate::secrets::Secret;
 use crate::wait::{Deadline, Seen};
 
 const LOADING: &str = "the page is loading";
@@ -41,6 +42,7 @@ pub(super) struct Leg {
     query: Vec<Query>,
     /// For `whyPageIsUnseen`, in `page/sight.js`.
     outside: Option<String>,
+    entry: Option<Secret>,
 }
 
 impl Leg {
@@ -52,7 +54,7 @@ impl Leg {
         let mut input = input.clone();
         input["query"] = json!(self.query);
         input["outside"] = json!(self.outside);
-        let call = json!({ "name": function, "input": input });
+        let call = json!({ "name": function, "input": input, "entry": self.entry });
         let outcome = script::attempt(&self.page, "locate", call, "undefined").await?;
         Ok(outcome.unwrap_or_else(|| Outcome::Waiting(LOADING.into())))
     }
@@ -109,7 +111,8 @@ impl Locator {
             }
             false => None,
         };
-        let mut leg = Leg { page: self.window.page.clone(), query: self.query.clone(), outside };
+        let (page, query) = (self.window.page.clone(), self.query.clone());
+        let mut leg = Leg { page, query, outside, entry: self.entry.clone() };
         let mut around = Vec::new();
         loop {
             match leg.call(function, input).await? {
@@ -119,9 +122,10 @@ impl Locator {
                 Outcome::Waiting(seen) => return Ok(Seen::Waiting(seen)),
                 Outcome::Beyond { frames, steps, outside } => {
                     let (page, query) = (leg.page.inside(&frames), leg.query.split_off(steps));
+                    let entry = leg.entry.take();
                     around.push(std::mem::replace(
                         &mut leg,
-                        Leg { page, query, outside: Some(outside) },
+                        Leg { page, query, outside: Some(outside), entry },
                     ));
                 }
             }
@@ -184,7 +188,15 @@ impl Locator {
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
         let locator = self.clone();
-        self.window.stage.action(what, |deadline| work(locator, deadline))
+        self.window.stage.action(what, |deadline| {
+            let doubt = locator.doubt();
+            let work = Box::pin(work(locator, deadline));
+            async move {
+                let outcome = work.await;
+                doubt.settle(&outcome);
+                outcome
+            }
+        })
     }
 }
 

@@ -18,6 +18,7 @@ mod hand;
 mod keyboard;
 mod look;
 mod mouse;
+pub(crate) mod passwords;
 pub(crate) mod query;
 pub(crate) mod read;
 mod refs;
@@ -26,6 +27,7 @@ use std::fmt;
 
 use self::query::Query;
 use super::window::Window;
+use crate::secrets::Secret;
 
 /// A way to find one element. It searches anew each time it is used, and waits until it can act.
 ///
@@ -45,12 +47,14 @@ use super::window::Window;
 pub struct Locator {
     pub(super) window: Window,
     query: Vec<Query>,
+    /// See [`Self::entering`].
+    entry: Option<Secret>,
 }
 
 impl Window {
     /// Where each of its locators starts.
     fn everything(&self) -> Locator {
-        Locator { window: self.clone(), query: Vec::new() }
+        Locator { window: self.clone(), query: Vec::new(), entry: None }
     }
 
     /// The element that a CSS selector matches.

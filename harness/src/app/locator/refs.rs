@@ -7,6 +7,7 @@ use super::Locator;
 use super::query::Query;
 use crate::app::action::Action;
 use crate::app::window::Window;
+use crate::secrets::Secret;
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Whereabouts {
@@ -28,7 +29,7 @@ pub(crate) struct Survey {
 
 impl Window {
     pub(crate) fn locate(&self, steps: &[Query]) -> Locator {
-        Locator { window: self.clone(), query: steps.to_vec() }
+        Locator { window: self.clone(), query: steps.to_vec(), entry: None }
     }
 
     pub(crate) fn whereabouts(&self) -> Action<Whereabouts> {
@@ -49,8 +50,12 @@ impl Locator {
         self.waiting(self.titled("read the text"), "readShown", json!({}))
     }
 
-    pub(crate) fn is_secret(&self) -> Action<bool> {
-        self.waiting(format!("find {self}"), "readSecrecy", json!({}))
+    pub(crate) fn takes_as_a_secret(&self, text: &str) -> Action<bool> {
+        self.entering(Secret::Text(text.into())).waiting(
+            format!("find {self}"),
+            "readSecrecy",
+            json!({}),
+        )
     }
 
     /// Steps that can take the place of its last one, which is a ref. For `acting`, the element

@@ -14,6 +14,8 @@ use crate::engine::session::{page_is_changing, window_is_gone};
 use crate::error::{Error, excerpt};
 use crate::sandbox::gtk::dialog::Dialog;
 use crate::sandbox::gtk::labelled;
+use crate::secrets::Secret;
+use crate::secrets::sources::names_a_secret;
 use crate::wait::{Deadline, Seen};
 
 /// Each engine words them in its own way, and WebDriver does not tell an alert from a question.
@@ -206,7 +208,10 @@ impl NativeDialog {
     #[track_caller]
     pub fn answer(&self, text: &str) -> Action<()> {
         let (Self { app, dialog }, text) = (self.clone(), text.to_owned());
-        // Without the text, which may be a password.
+        // A prompt has no type to say that it takes a password.
+        if names_a_secret(self.message()) {
+            app.stage.sandbox.journal.secrets().add(Secret::Text(text.clone()));
+        }
         self.app.stage.action(format!("answer {dialog}"), move |deadline| async move {
             let Source::Page(prompt) = &dialog else {
                 let fix = "`click` one of its buttons, or `choose` a picker's path";

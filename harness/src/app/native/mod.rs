@@ -97,7 +97,7 @@ impl App {
 }
 
 pub(super) async fn picture(stage: &Stage) -> Result<Vec<u8>, Error> {
-    if !stage.sandbox.journal.secrets().is_empty() {
+    if !stage.sandbox.journal.secrets().keys().is_empty() {
         let problem = "it could show a provider's secret, which only a page's picture can hide";
         return Err(Error::misuse(problem, ""));
     }

@@ -13,6 +13,8 @@ async function call(name, input, code) {
   } catch (error) {
     answer = error instanceof Refusal ? error.answer : { threw: String(error) };
   }
+  const secrets = newSecrets();
+  if (secrets.length > 0) answer = { with_secrets: [secrets, answer] };
   // Half of a surrogate pair is a valid JavaScript string, and not a valid Rust one.
   return JSON.stringify(answer, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
 }

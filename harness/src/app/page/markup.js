@@ -29,6 +29,7 @@ function openingTag(element) {
   if (element.matches("input")) attributes.delete("checked");
   if (element.matches("input:checked")) attributes.set("checked", "");
   // Frameworks copy a field's value into attributes of their own.
+  if (isTypedField(element)) noteField(element, null);
   const secret = holdsSecret(element) && field.value;
   const written = [...attributes].map(([name, value]) => {
     const hidden = (holdsSecret(element) && name === "value" && value) || (secret && value === secret);

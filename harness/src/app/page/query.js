@@ -187,6 +187,9 @@ function findOne(queries) {
   return theOnly(findAll(queries));
 }
 
+/** @type {WeakMap<Query[], Secret>} What a call puts into its locator's element, or expects of it. */
+const entries = new WeakMap();
+
 /**
  * Checks the one element that a locator matches, or says why there is none.
  * @template T
@@ -196,15 +199,17 @@ function findOne(queries) {
 function withOne(queries, check) {
   const { found, explain } = follow(queries);
   const element = theOnly(found);
+  if (element) noteField(element, entries.get(queries));
   return element ? check(element) : { waiting: explain() };
 }
 
 /**
  * Calls a function that takes a locator, and tells Rust if it must call it in a frame instead.
- * @param {{ name: string, input: Search }} call
+ * @param {{ name: string, input: Search, entry: Secret | null }} call
  * @param {() => unknown} code
  */
-async function locate({ name, input }, code) {
+async function locate({ name, input, entry }, code) {
+  if (entry) entries.set(input.query, entry);
   awaitArrival();
   try {
     return await functions[name](input, code);

@@ -130,5 +130,5 @@ offer({
   readShown,
   replaceRef,
   readWhereabouts: ({ window }) => ({ ready: whereaboutsOf(window) }),
-  readSecrecy: ({ query }) => withOne(query, (element) => ({ ready: isSecret(controlOf(element)) || holdsSecret(controlOf(element)) })),
+  readSecrecy: ({ query }) => withOne(query, (element) => ({ ready: noteField(element, null) })),
 });

@@ -1,5 +1,5 @@
 // The page's text with the rows that it is drawn in, so that private ones can be painted over.
-// Which those are is decided outside: a page is told no secret.
+// Which those are is decided outside: a page is told no secret that is not meant for it.
 
 /** What these show is not in the DOM. */
 const OPAQUE = "canvas, video, embed, object";
@@ -36,7 +36,8 @@ function textRows() {
   function visit(element, block) {
     const { value, placeholder } = /** @type {HTMLInputElement} */ (element);
     if (element.matches(OPAQUE) || isForeignFrame(element)) rows.push([null, boundsOf(element)]);
-    if (element.matches("input, textarea")) rows.push([value || placeholder, boundsOf(element)]);
+    // A password field shows only dots.
+    if (element.matches("input, textarea")) rows.push([element.matches("[type=password]") ? placeholder : value || placeholder, boundsOf(element)]);
     if (element.matches("select")) rows.push([element.textContent, boundsOf(element)]);
     for (const pseudo of ["::before", "::after"]) {
       const { content } = getComputedStyle(element, pseudo);

@@ -35,9 +35,11 @@ pub(super) async fn rows(page: &Page, texts: &Secrets, public: bool) -> Result<V
     Ok(rows.into_iter().filter(is_private).map(|(_, row)| row).collect())
 }
 
-/// Takes a picture in which no row shows a secret of this test's.
-pub(in crate::app) async fn without_secrets(page: &Page) -> Result<Vec<u8>, Error> {
-    let secrets = page.session.app.secrets();
+/// Takes a picture in which no row shows one of `secrets`.
+pub(in crate::app) async fn without_secrets(
+    page: &Page,
+    secrets: &Secrets,
+) -> Result<Vec<u8>, Error> {
     if secrets.is_empty() {
         return page.screenshot().await;
     }
@@ -60,7 +62,7 @@ impl Window {
     /// As [`screenshot`](Self::screenshot), for the picture that `native-e2e report --public` may
     /// copy.
     ///
-    /// It paints over each row of text with a provider's variable, your name or home, the test's
+    /// It paints over each row of text with a secret, your name or home, the test's
     /// home, the workspace or an `@` in it; over canvases, videos and frames of other origins,
     /// which it cannot read; and over whatever `masks` match.
     ///

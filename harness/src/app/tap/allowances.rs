@@ -56,13 +56,8 @@ fn lasting_part(stage: &Stage, text: String) -> Option<String> {
         return Some(NO_TEXT.into());
     }
     let sandbox = &stage.sandbox;
-    let mut hidden = sandbox.journal.secrets().hidden(text.clone());
-    sandbox.journal.conceal_in(&mut hidden);
-    let hidden =
-        hidden.replace("(concealed)", "\n").replace(&*sandbox.world.home.to_string_lossy(), "\n");
-    let first = hidden.trim().lines().next()?;
-    // Up to the mark for a provider's secret, if it has one.
-    let mut ends = (1..=first.floor_char_boundary(QUOTED)).rev();
-    let part = ends.find_map(|end| first.get(..end).filter(|part| text.contains(part)))?;
-    Some(part.trim_end().to_owned())
+    let parts = text.replace(&*sandbox.world.home.to_string_lossy(), "\n");
+    let mut parts = parts.lines().map(|line| sandbox.journal.secrets().quotable(line));
+    let first = parts.find(|part| !part.is_empty())?;
+    Some(first[..first.floor_char_boundary(QUOTED)].trim_end().to_owned())
 }

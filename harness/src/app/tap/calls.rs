@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::overdue::OVERDUE;
 use crate::app::ipc::IpcCall;
-use crate::error::Error;
+use crate::error::{Error, excerpt};
 use crate::protocol::json;
 
 /// How many bytes of calls are kept.
@@ -45,10 +45,10 @@ pub(in crate::app) struct Calls {
 }
 
 impl Calls {
-    pub(super) fn begin(&mut self, id: u64, call: Call, short_args: String) {
+    pub(super) fn begin(&mut self, id: u64, call: Call) {
         let short = Call {
             command: call.command.clone(),
-            args: short_args,
+            args: excerpt(&call.args),
             answer: None,
             mocked: call.mocked,
         };
@@ -143,12 +143,12 @@ mod tests {
     fn past_the_limit_no_call_is_listed_and_the_journal_still_gets_each() {
         let mut calls = Calls::default();
         let call = |args| Call { command: "save".into(), args, answer: None, mocked: false };
-        calls.begin(1, call("1".into()), "1".into());
+        calls.begin(1, call("1".into()));
         assert_eq!(calls.list().unwrap()[0].args, 1);
-        calls.begin(2, call("2".repeat(KEPT)), "2…".into());
+        calls.begin(2, call("2".repeat(KEPT)));
         assert!(calls.list().unwrap_err().to_string().contains("64 MiB"));
         assert!(calls.all.is_empty());
         assert_eq!(calls.end(1, Ok("null".into())).unwrap().call.args, "1");
-        assert_eq!(calls.abandon()[0].call.args, "2…");
+        assert_eq!(calls.abandon()[0].call.args, excerpt("2".repeat(KEPT)));
     }
 }

@@ -25,6 +25,9 @@ use crate::protocol::unread::{Heard, Unread};
 /// More than WebKit replays of the messages from before we came.
 const MOST_UNLABELLED: usize = 128;
 
+/// How the commands begin through which a page has Tauri make a request.
+const HTTP_PLUGIN: &str = "plugin:http|";
+
 const NO_ANSWER: &str = "(no answer)";
 
 /// What `page/tap.js` writes. Values are JSON text.
@@ -185,12 +188,15 @@ impl Record {
             }
             Report::Call { id, command, json, mock } => {
                 mock.and_then(|mock| self.mocks.ever.get(mock)).inspect(|mock| mock.mark_used());
-                let short = self.short(&json);
+                self.note_headers(&command, &json);
                 let call = Call { command, args: json, answer: None, mocked: mock.is_some() };
-                self.calls.begin(id, call, short);
+                self.calls.begin(id, call);
             }
             Report::Answer { id, ok, json } => {
-                let answer = self.short(&json);
+                let answer = excerpt(&json);
+                if self.calls.unanswered(HTTP_PLUGIN).is_some() {
+                    self.note_headers(HTTP_PLUGIN, &json);
+                }
                 if let Some(call) = self.calls.end(id, if ok { Ok(json) } else { Err(json) }) {
                     self.journal_end(call, answer, ok);
                 }
@@ -201,11 +207,13 @@ impl Record {
         }
     }
 
-    /// For the journal, which would not know a password that has been cut in two.
-    fn short(&self, json: &str) -> String {
-        let mut json = json.to_owned();
-        self.stage.sandbox.journal.conceal_in(&mut json);
-        excerpt(json)
+    fn note_headers(&self, command: &str, json: &str) {
+        if command.starts_with(HTTP_PLUGIN)
+            && json.starts_with('{')
+            && let Ok(mut message) = json::parse(json)
+        {
+            self.stage.sandbox.journal.secrets().take_headers(&mut message);
+        }
     }
 
     /// Whether the caller must begin to call [`Self::journal_overdue`].

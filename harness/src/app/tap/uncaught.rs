@@ -56,11 +56,10 @@ pub(in crate::app) fn uncaught(stage: &Stage) -> Result<(), Error> {
     }
 
     let (mut errors, mut calls) = (Vec::new(), Vec::new());
-    for (ConsoleMessage { mut text, source, .. }, window, count) in different {
-        // First, or a password that is cut in two would not be known.
-        stage.sandbox.journal.conceal_in(&mut text);
+    for (ConsoleMessage { text, source, .. }, window, count) in different {
         let first = text.trim().lines().next().unwrap_or(NO_TEXT);
-        let call = format!("t.allow_error({:?});", &first[..first.floor_char_boundary(QUOTED)]);
+        let name = stage.sandbox.journal.secrets().quotable(first);
+        let call = format!("t.allow_error({:?});", &name[..name.floor_char_boundary(QUOTED)]);
         calls.extend((!calls.contains(&call)).then_some(call));
 
         let mut line = excerpt(first);

@@ -84,7 +84,8 @@ async fn a_browser_is_attached_to_only_on_the_launchs_profile() {
     let world = World { root: root.path().into(), home: root.path().into() };
     let env = [("PATH", std::env::var_os("PATH").unwrap()), ("HOME", root.path().into())];
     let env = env.map(|(name, value)| (name.into(), value)).into();
-    let sandbox = Sandbox::new(world, env, None, false, Journal::create(root.path()).unwrap());
+    let journal = Journal::create(root.path(), &Default::default()).unwrap();
+    let sandbox = Sandbox::new(world, env, None, false, journal);
     let [profile, other] = [(); 2].map(|()| Profile::fresh(root.path()).unwrap());
 
     let browser = r#"chromium --embedded-browser-webview=1 --headless --no-sandbox --no-proxy-server \

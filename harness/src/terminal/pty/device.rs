@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use super::platform::Output;
 use crate::error::{Error, IoContext};
-use crate::journal::Outlet;
+use crate::journal::Journal;
 use crate::sandbox::platform::{self, ProcessId};
 use crate::sandbox::{Sandbox, process};
 use crate::terminal::screen::Size;
@@ -118,19 +118,24 @@ fn feed(
 
 /// A PTY's output on its way into the journal.
 pub(in crate::terminal) struct Transcript {
-    outlet: Outlet,
+    journal: Journal,
+    source: String,
     pending: Vec<u8>,
 }
 
 impl Transcript {
     pub(in crate::terminal) fn new(sandbox: &Sandbox, name: &str) -> Self {
-        Self { outlet: sandbox.journal.outlet(sandbox.next_source(name)), pending: Vec::new() }
+        Self {
+            journal: sandbox.journal.clone(),
+            source: sandbox.next_source(name),
+            pending: Vec::new(),
+        }
     }
 
     pub(in crate::terminal) fn write(&mut self, bytes: &[u8]) {
         self.pending.extend_from_slice(bytes);
         if let Some(text) = process::take_text(&mut self.pending, true) {
-            self.outlet.write(&text);
+            self.journal.print(&self.source, text);
         }
     }
 }

@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 
 use self::expected::Expected;
 use super::screen::Size;
+use crate::secrets::Secrets;
 
 const VERSION: u64 = 1;
 
@@ -55,6 +56,28 @@ enum Event {
 }
 
 impl Recording {
+    /// Byte for byte, so that the screen keeps its layout.
+    fn mask(&mut self, secrets: &Secrets) {
+        let mut output = Vec::new();
+        for (_, event) in &mut self.events {
+            match event {
+                Event::Output(bytes) => output.extend_from_slice(bytes),
+                Event::Input(text) => *text = secrets.hidden_in_code(std::mem::take(text)),
+                _ => {}
+            }
+        }
+        // As one, since a read can end inside a secret.
+        secrets.mask(&mut output);
+        let mut rest = &output[..];
+        for (_, event) in &mut self.events {
+            if let Event::Output(bytes) = event {
+                let (own, later) = rest.split_at(bytes.len());
+                (*bytes, rest) = (own.to_vec(), later);
+            }
+        }
+        self.source.provenance.values_mut().for_each(|value| secrets.hide_in_json(value));
+    }
+
     /// Small pieces show a parser that loses its place between writes.
     fn chunk(&self) -> usize {
         match self.source.kind {

@@ -120,7 +120,14 @@ impl Script {
                 (Source { kind: Kind::Protocol, provenance: Map::new() }, events.collect())
             }
         };
-        let json = Recording { id: self.id.clone(), source, size, events }.to_json();
+        let secrets = test.stage.sandbox.journal.secrets();
+        let mut recording = Recording { id: self.id.clone(), source, size, events };
+        recording.mask(secrets);
+        let json = recording.to_json();
+        if secrets.hidden_in_code(json.clone()) != json {
+            let fix = "a recording has `*` in its place, so expect other text there";
+            return Err(Error::misuse("a checkpoint holds a variable's secret", fix).into());
+        }
         let unreadable =
             |problem| Error::misuse(format_args!("the recording would be refused: {problem}"), "");
         Recording::parse(json.as_bytes()).map_err(unreadable)?;

@@ -27,6 +27,7 @@ mod paid;
 mod pauses;
 mod reports;
 mod runners;
+mod secrets;
 mod terminals;
 mod uncaught;
 mod unseen;

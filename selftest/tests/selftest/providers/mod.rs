@@ -67,7 +67,7 @@ impl Project {
         calls.lines().map(str::to_owned).collect()
     }
 
-    fn last_run(&self) -> PathBuf {
+    pub fn last_run(&self) -> PathBuf {
         self.root.join("target/native-e2e/last").canonicalize().unwrap()
     }
 }
@@ -89,7 +89,7 @@ fn cell(run: &Path, name: &str) -> Value {
 }
 
 /// The name and the bytes of every file below `dir`.
-fn everything(dir: &Path) -> String {
+pub fn everything(dir: &Path) -> String {
     let read = |entry: fs::DirEntry| {
         let contents = match entry.file_type().unwrap().is_dir() {
             true => everything(&entry.path()),

@@ -48,7 +48,7 @@ fn a_session_answers_dialogs_and_its_export_passes_although_the_page_threw() {
     // One error is read in the console, and the other is still unread at the export.
     session.eval("void setTimeout(() => { say('wrong'); throw new Error(`wrong: ${word}`) })");
     session.ok(&["wait-for", "--text", "[wrong]"]);
-    assert!(session.ok(&["console", "--errors"]).to_string().contains("wrong: (concealed)"));
+    assert!(session.ok(&["console", "--errors"]).to_string().contains("wrong: [redacted]"));
     session.eval("void setTimeout(() => { say('late'); throw new RangeError('too late') })");
     session.ok(&["wait-for", "--text", "[late]"]);
     assert!(session.ok(&["export"])["test"].to_string().contains("RangeError: too late"));

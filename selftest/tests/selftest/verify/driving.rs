@@ -81,7 +81,7 @@ fn a_session_exports_a_test_that_passes_and_keeps_its_secrets() {
     assert_eq!(session.ok(&["status"])["windows"][1]["route"], "/lab/windows.html");
 
     let console = session.ok(&["console"]);
-    assert_eq!(console["messages"][0]["text"], r#"{"value":"(concealed)"} (concealed)"#);
+    assert_eq!(console["messages"][0]["text"], r#"{"value":"[redacted]"} [redacted]"#);
 
     let token = session.file()["token"].as_str().unwrap().to_owned();
     assert!(!format!("{:?}{}", project.processes(), session.told).contains(&token));
