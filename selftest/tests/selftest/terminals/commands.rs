@@ -53,6 +53,25 @@ fn a_recorded_program_has_nothing_of_the_persons() {
 }
 
 #[test]
+fn a_recording_masks_a_secret_variable_and_keeps_its_layout() {
+    let project = project();
+    let record = |expected: &str| {
+        let command = r#"["sh", "-c", 'echo "[$API_KEY]"; echo end']"#;
+        let steps = format!("{{ checkpoint = {{ name = 'said', rows = {{ {expected} }} }} }}");
+        let env = "env = { API_KEY = 'CANARY-1234' }";
+        project.write("key.toml", &format!("command = {command}\n{env}\nstep = [{steps}]"));
+        terminal(&project, &["record", "key.toml"]).ran()
+    };
+    record("0 = '[CANARY-1234]'").fails().says("a checkpoint holds a variable's secret");
+    record("1 = 'end'").passes();
+    let mut recording = json(&project, "key.json");
+    let last = recording["events"].as_array_mut().unwrap().last_mut().unwrap();
+    last["expected"]["rows"]["0"] = "[***********]".into();
+    project.write("key.json", &recording.to_string());
+    terminal(&project, &["replay", "key.json"]).ran().passes().says("met ");
+}
+
+#[test]
 fn a_script_that_is_not_met_or_is_wrong_says_where_and_replaces_nothing() {
     let project = project();
     let old = fs::read_to_string(fixture("wide.json")).unwrap();
