@@ -105,7 +105,7 @@ async fn variables(t: &Test) -> Result {
 async fn headers(t: &Test) -> Result {
     let cookie = [("set-cookie", format!("sid={}; Path=/", canary("set-cookie")))];
     let server = t.http(Router::new().route("/", get(async || (cookie, "hello")))).await?;
-    let proxy = t.fault_proxy(&server.url("")).await?;
+    let proxy = t.fault_proxy(server.url("")).await?;
     let app = t.launch().await?;
     app.devtools().performance_start().await?;
     let fetch = |url: String, route| {
