@@ -1,14 +1,15 @@
-//! One build from start to end: the steps before it, the CLI, the app, the freeze.
+//! One build from start to end: the steps before it, the CLI, the app, and the plan to freeze.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, Package};
 
-use super::cargo::{Cargo, Host};
+use super::cargo::{self, Cargo, Host, Trace};
 use super::confine::{self, Change};
 use super::digest::{Digests, Hashed};
 use super::error::{Flaw, describe};
+use super::fingerprint::{Made, Recorder};
 use super::freeze::{self, Access, Plan};
 use super::frontend::{self, Snapshot};
 use super::layout::{self, Layout};
@@ -17,27 +18,42 @@ use super::process::{self, Shell, say};
 use super::recipe::Recipe;
 use super::resources::{self, Files};
 use super::tauri::{self, Hook, Tauri};
-use super::{
-    ArtifactError, FrozenPair, Result, bundle, discover, environment, pair, prebuilt, record,
-};
+use super::{ArtifactError, Result, bundle, discover, environment, pair, prebuilt, record};
 use crate::config::Config;
-use crate::config::file::{Build, Cli};
+use crate::config::file::{self, Build, Cli};
 use crate::config::spelling::nearest;
 use crate::config::system::System;
 use crate::error::IoContext;
 use crate::sandbox::isolation::Confinement;
+use crate::sandbox::lock::Lock;
 use crate::sandbox::run::Run;
 
-pub(super) fn build_and_freeze(
+/// An app that is ready to be frozen.
+pub(super) struct Built {
+    pub plan: Plan,
+    pub made: Made,
+    /// Until it is frozen, no other build of ours may replace it.
+    pub lock: Option<Lock>,
+}
+
+/// What is built, as in "src-tauri, variant `mock`".
+pub(super) fn title(config: &Config, recipe: &Recipe) -> String {
+    let what = recipe.app_dir().filter(|_| !recipe.is_packaged).unwrap_or(&config.dir);
+    let what =
+        what.strip_prefix(&config.root).ok().filter(|it| *it != Path::new("")).unwrap_or(what);
+    let variant = recipe.variant.as_ref().map(|_| format!(", {}", describe(&recipe.variant)));
+    format!("{}{}", what.display(), variant.unwrap_or_default())
+}
+
+/// There is a `recorder` unless the recipe builds nothing.
+pub(super) fn build(
     config: &Config,
     run: &Run,
     recipe: &Recipe,
+    mut recorder: Option<&mut Recorder>,
     digests: &mut Digests,
-) -> Result<FrozenPair> {
-    let mut env = environment::scrubbed(config, run.target_dir());
-    env.extend(
-        recipe.build.env.iter().map(|(name, value)| (System::HOST.variable(&name.0), value.into())),
-    );
+) -> Result<Built> {
+    let mut env = environment::for_build(config, run.target_dir(), recipe);
     if recipe.build.tauri_config.is_some()
         && let Some(patch) = tauri::patch(&config.vars, &recipe.build)?
     {
@@ -50,29 +66,44 @@ pub(super) fn build_and_freeze(
     // The caller's lock covers the tests' target directory. Tests with another one may build this
     // same app, and replace its output before we have frozen it.
     let lock_path = |it: &Metadata| it.target_directory.join("native-e2e/locks/app-output");
-    let _lock =
+    let lock =
         workspace.as_ref().map(|it| process::lock_aloud(lock_path(it).as_ref())).transpose()?;
 
-    job.before(recipe.tauri(config)?.as_ref(), digests)?;
+    if let Some(recorder) = &mut recorder {
+        let tauri = recipe.tauri(config)?;
+        let package = job.package(workspace.as_ref()).zip(workspace.as_ref());
+        let mark = package
+            .map(|(it, all)| all.target_directory.join("native-e2e/built-from").join(&*it.name));
+        recorder
+            .begin(tauri.as_ref().map(Tauri::frontend).unwrap_or_default(), mark.map(Into::into))?;
+        let steps = job.steps(tauri.as_ref());
+        if !steps.is_empty() && !recorder.hook(|| job.before(&steps, tauri.as_ref(), digests))? {
+            let titles: Vec<_> = steps.iter().map(|step| format!("`{}`", step.title)).collect();
+            say(format_args!("skipping {}, which reads no Rust", titles.join(" and ")));
+        }
+    }
     // Again, since a step may have written it.
     let tauri = recipe.tauri(config)?;
     let change = job.confine(tauri.as_ref())?;
-    let sources = recipe.app_dir().filter(|_| !recipe.is_packaged);
-    if let Some(dir) = sources {
+    if let Some(dir) = recipe.app_dir().filter(|_| !recipe.is_packaged) {
         tauri::make_platform_file_count(dir, System::HOST, &mut job.shell.env);
     }
-    let what = sources.unwrap_or(&config.dir);
-    let what =
-        what.strip_prefix(&config.root).ok().filter(|it| *it != Path::new("")).unwrap_or(what);
-    let variant = recipe.variant.as_ref().map(|_| format!(", {}", describe(&recipe.variant)));
-    say(format_args!("building {}{}", what.display(), variant.unwrap_or_default()));
 
-    let cli = job.cli(workspace.as_ref(), digests)?;
-    let mut app = job.app(workspace.as_ref(), tauri.as_ref())?;
     let frontend = tauri.as_ref().map(Tauri::frontend).unwrap_or_default();
-    if let Some(file) = frontend::expire_if_incomplete(&app, &frontend)? {
-        say(format_args!("building again, for the new file {}", pair::file_name(&file)));
-        app = job.app(workspace.as_ref(), tauri.as_ref())?;
+    let mut compile = || -> Result<_> {
+        let mut trace = Trace::default();
+        let cli = job.cli(workspace.as_ref(), &mut trace, digests)?;
+        let app = job.app(workspace.as_ref(), tauri.as_ref(), &mut trace)?;
+        Ok((cli, app, trace))
+    };
+    let (mut cli, mut app, mut trace) = compile()?;
+    let backdated = recorder.map(|recorder| recorder.correct_new_packages(&trace)).transpose()?;
+    if let Some(file) = frontend::expire_if_incomplete(&app, &frontend)?.or(backdated.flatten()) {
+        say(format_args!(
+            "building again, for {}, which Cargo did not notice",
+            pair::file_name(&file)
+        ));
+        (cli, app, trace) = compile()?;
     }
 
     let mut plan = job.plan(&app, tauri, digests)?;
@@ -90,7 +121,25 @@ pub(super) fn build_and_freeze(
         let packaged = pair::packaged(&plan, &name, recipe.stage.as_deref())?;
         pair::attach(&mut plan, packaged, &name, "`[cli] package`", cli)?;
     }
-    freeze::freeze(&plan, &run.state, digests)
+    let programs: Vec<_> = plan.manifest.programs().collect();
+    let resources = plan.sources.iter().filter(|(place, _)| !programs.contains(place));
+    let resources = resources.map(|(_, source)| source.path.clone()).collect();
+    let whole = bundle::around(&app)
+        .or(app.parent().filter(|_| recipe.is_packaged && plan.sources.len() > programs.len()));
+    let made = Made {
+        artifact: recipe.build.artifact.as_ref().map(|_| whole.unwrap_or(&app).to_owned()),
+        target_dir: workspace.map(|it| it.target_directory.into()),
+        trace,
+        resources,
+    };
+    Ok(Built { plan, made, lock })
+}
+
+/// One of the project's own commands.
+struct Step<'a> {
+    title: String,
+    words: Vec<&'a str>,
+    dir: PathBuf,
 }
 
 struct Job<'a> {
@@ -131,33 +180,38 @@ impl Job<'_> {
         Ok(change)
     }
 
-    /// Runs `[build] before`, or else Tauri's hook.
-    fn before(&self, tauri: Option<&Tauri>, digests: &mut Digests) -> Result<()> {
-        let mut steps = Vec::new();
-        if let Some(before) = &self.recipe.build.before {
-            for step in before {
-                let words: Vec<_> = step.run.0.iter().map(String::as_str).collect();
-                steps.push((words.join(" "), words, step.cwd.clone().unwrap_or_default()));
-            }
-        } else if let Some((script, dir)) = tauri.and_then(|tauri| self.hook(tauri)) {
-            steps.push((script.to_owned(), System::HOST.shell(script), dir));
-        }
-        if steps.is_empty() {
-            return Ok(());
-        }
+    /// `[build] before`, or else Tauri's hook.
+    fn steps<'s>(&'s self, tauri: Option<&'s Tauri>) -> Vec<Step<'s>> {
+        let Some(before) = &self.recipe.build.before else {
+            let hook = tauri.and_then(|tauri| self.hook(tauri));
+            let step = |(script, dir): (&'s str, _)| Step {
+                title: script.into(),
+                words: System::HOST.shell(script),
+                dir,
+            };
+            return hook.map(step).into_iter().collect();
+        };
+        let step = |step: &'s file::Step| {
+            let words: Vec<_> = step.run.0.iter().map(String::as_str).collect();
+            Step { title: words.join(" "), words, dir: step.cwd.clone().unwrap_or_default() }
+        };
+        before.iter().map(step).collect()
+    }
 
+    fn before(&self, steps: &[Step], tauri: Option<&Tauri>, digests: &mut Digests) -> Result<()> {
         let is_debug = self.recipe.build.profile.as_deref().is_none_or(|it| it == "dev");
         let target = tauri.map(|tauri| self.target(tauri)).transpose()?;
         let env = target.map(|it| environment::for_hooks(&it.triple, &it.os_version, is_debug));
         let mut env = env.unwrap_or_default();
         env.retain(|(name, _)| self.recipe.build.env.keys().all(|set| set.0 != *name));
 
-        let snapshot = Snapshot::take(&tauri.map(Tauri::frontend).unwrap_or_default(), digests);
-        for (title, words, dir) in steps {
+        let frontend = tauri.map(Tauri::frontend).unwrap_or_default();
+        let snapshot = Snapshot::take(&frontend, digests);
+        for Step { title, words, dir } in steps {
             if !dir.is_dir() {
                 return Err(Flaw::NotDirectory.at(&format!("the `cwd` of `{title}`"), dir));
             }
-            self.shell.step(&title, &words, &dir, &env)?;
+            self.shell.step(title, words, dir, &env)?;
         }
         snapshot.correct_times(digests)
     }
@@ -179,6 +233,7 @@ impl Job<'_> {
     fn cli(
         &self,
         app: Option<&Metadata>,
+        trace: &mut Trace,
         digests: &mut Digests,
     ) -> Result<Option<(String, Hashed)>> {
         let Some(cli) = self.configured_cli() else { return Ok(None) };
@@ -192,8 +247,9 @@ impl Job<'_> {
             let (package, nearest) = (cli.package.clone(), nearest.map(str::to_owned));
             return Err(ArtifactError::UnknownPackage { package, nearest });
         };
-        let built =
-            digests.hash(&cargo.build(package, self.recipe.build.profile.as_deref(), &[])?)?;
+        let built = cargo.build(package, self.recipe.build.profile.as_deref(), &[], trace)?;
+        trace.files.extend(cargo::inputs_of(&built));
+        let built = digests.hash(&built)?;
         let Some(stage) = &self.recipe.stage else {
             return Ok(Some((pair::file_name(&built.path), built)));
         };
@@ -211,25 +267,40 @@ impl Job<'_> {
         Ok(Some((pair::name(System::HOST, cli), digests.hash(&stage)?)))
     }
 
+    fn package<'w>(&self, workspace: Option<&'w Metadata>) -> Option<&'w Package> {
+        let is_the_app =
+            |it: &&Package| dunce::canonicalize(&it.manifest_path).ok() == self.recipe.manifest;
+        workspace?.packages.iter().find(is_the_app)
+    }
+
     /// Builds the app. Returns its executable.
-    fn app(&self, workspace: Option<&Metadata>, tauri: Option<&Tauri>) -> Result<PathBuf> {
+    fn app(
+        &self,
+        workspace: Option<&Metadata>,
+        tauri: Option<&Tauri>,
+        trace: &mut Trace,
+    ) -> Result<PathBuf> {
         let Recipe { build, manifest, command_dir, .. } = self.recipe;
         if let (Some(command), Some(dir)) = (&build.command, command_dir) {
             self.shell.step(&command.0.join(" "), &command.0, dir, &[])?;
+            // Its Cargo tells us nothing, and its list of inputs leaves manifests out.
+            let all = workspace.iter().flat_map(|it| &it.packages).flat_map(|it| &it.dependencies);
+            trace.packages.extend(all.filter_map(|it| Some((it.path.clone()?.into(), false))));
         }
-        if let Some(artifact) = &build.artifact {
+        let app = if let Some(artifact) = &build.artifact {
             let artifact = &bundle::executable(artifact)?;
             check_program("`artifact`", artifact)?;
-            return Ok(dunce::canonicalize(artifact).could_not("find", artifact)?);
-        }
-        let mut packages = workspace.into_iter().flat_map(|workspace| &workspace.packages);
-        let Some(package) =
-            packages.find(|it| dunce::canonicalize(&it.manifest_path).ok() == *manifest)
-        else {
-            let manifest = manifest.clone().unwrap_or_default();
-            return Err(ArtifactError::NoBinary { manifest, binaries: Vec::new() });
+            dunce::canonicalize(artifact).could_not("find", artifact)?
+        } else {
+            let Some(package) = self.package(workspace) else {
+                let manifest = manifest.clone().unwrap_or_default();
+                return Err(ArtifactError::NoBinary { manifest, binaries: Vec::new() });
+            };
+            let features = features(package, build, tauri);
+            self.cargo()?.build(package, build.profile.as_deref(), &features, trace)?
         };
-        self.cargo()?.build(package, build.profile.as_deref(), &features(package, build, tauri))
+        trace.files.extend(cargo::inputs_of(&app));
+        Ok(app)
     }
 
     fn plan(&self, app: &Path, tauri: Option<Tauri>, digests: &mut Digests) -> Result<Plan> {

@@ -1,6 +1,8 @@
 //! Asks Cargo what a package is, has it built, and takes the executable's path from its answer.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::diagnostic::DiagnosticLevel;
@@ -27,6 +29,16 @@ pub(super) struct Cargo<'a> {
 pub(super) struct Host {
     pub triple: String,
     pub os_version: String,
+}
+
+/// What Cargo's builds have read.
+#[derive(Default)]
+pub(super) struct Trace {
+    /// The folders of the packages that come by a path, and whether each needed no compiling.
+    pub packages: BTreeMap<PathBuf, bool>,
+    pub files: Vec<PathBuf>,
+    /// Those that build scripts have it watch.
+    pub variables: BTreeSet<String>,
 }
 
 impl<'a> Cargo<'a> {
@@ -81,6 +93,7 @@ impl<'a> Cargo<'a> {
         package: &Package,
         profile: Option<&str>,
         features: &[String],
+        trace: &mut Trace,
     ) -> Result<PathBuf> {
         let binary = main_binary(package)?;
         let features = features.join(",");
@@ -104,6 +117,10 @@ impl<'a> Cargo<'a> {
             }
             match serde_json::from_str(&line) {
                 Ok(Message::CompilerArtifact(made)) => {
+                    if made.package_id.repr.contains("path+file:") {
+                        let dir = made.manifest_path.parent().unwrap_or(&made.manifest_path);
+                        *trace.packages.entry(dir.into()).or_default() |= made.fresh;
+                    }
                     if made.package_id == package.id && made.target.is_bin() {
                         executable = made.executable;
                     }
@@ -114,6 +131,15 @@ impl<'a> Cargo<'a> {
                     if matches!(said.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) {
                         errors.push(text);
                     }
+                }
+                Ok(Message::BuildScriptExecuted(script)) => {
+                    let said = fs::read_to_string(script.out_dir.with_file_name("output"));
+                    let watched = said.iter().flat_map(|said| said.lines()).filter_map(|line| {
+                        line.strip_prefix("cargo:")?
+                            .trim_start_matches(':')
+                            .strip_prefix("rerun-if-env-changed=")
+                    });
+                    trace.variables.extend(watched.map(str::to_owned));
                 }
                 Ok(_) => {}
                 // A procedural macro's own output.
@@ -156,6 +182,15 @@ impl<'a> Cargo<'a> {
         let args = ["--color=never"].iter().chain(args).map(OsString::from);
         std::iter::once(self.program.clone().into()).chain(args).collect()
     }
+}
+
+/// The files of this machine's own packages that `executable` was built from, if Cargo built it.
+/// The list holds whoever built it, and whenever.
+pub(super) fn inputs_of(executable: &Path) -> Vec<PathBuf> {
+    let rule = fs::read_to_string(executable.with_extension("d")).unwrap_or_default();
+    // As in `output: input input`, where a space within a path follows a backslash.
+    let rule = rule.lines().next().unwrap_or_default().replace("\\ ", "\0");
+    rule.split(' ').skip(1).map(|path| path.replace('\0', " ").into()).collect()
 }
 
 /// The binary that `cargo run` would pick, or failing that, the one that looks like the main one.

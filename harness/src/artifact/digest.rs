@@ -1,17 +1,18 @@
-//! SHA-256 of files, remembered between runs: unoptimised, hashing an app takes seconds.
+//! SHA-256 of files, remembered between runs, since an app can have gigabytes.
 
 use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
-use std::io::{self, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use ring::digest::{Context, Digest, SHA256};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::error::Flaw;
 use super::{ArtifactError, Result, platform, record};
 use crate::error::IoContext;
+use crate::sandbox::files::in_hex;
 
 const FILE_NAME: &str = "digests.json";
 
@@ -19,7 +20,7 @@ const FILE_NAME: &str = "digests.json";
 const KEPT_PER_PATH: usize = 8;
 
 /// File times move in ticks, so a file this young can still change without its stamp changing.
-const TICK: Duration = Duration::from_millis(20);
+pub(super) const TICK: Duration = Duration::from_millis(20);
 
 /// A file as it was when it was hashed.
 #[derive(Clone, Debug)]
@@ -68,7 +69,7 @@ impl Digests {
         }
 
         let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
-        let sha256 = sha256(path).could_not("read", path)?;
+        let sha256 = in_hex(of_file(path).could_not("read", path)?);
         let hashed = Hashed { path: path.to_owned(), sha256, metadata };
         hashed.check_unchanged()?;
         if age.is_none_or(|age| age > TICK) {
@@ -96,8 +97,13 @@ impl Digests {
     }
 }
 
-fn sha256(path: &Path) -> io::Result<String> {
-    let mut hasher = Sha256::new();
-    io::copy(&mut BufReader::with_capacity(1 << 18, File::open(path)?), &mut hasher)?;
-    Ok(format!("{:x}", hasher.finalize()))
+pub(super) fn of_file(path: &Path) -> io::Result<Digest> {
+    let (mut file, mut hasher) =
+        (BufReader::with_capacity(1 << 16, File::open(path)?), Context::new(&SHA256));
+    while let chunk @ [_, ..] = file.fill_buf()? {
+        let length = chunk.len();
+        hasher.update(chunk);
+        file.consume(length);
+    }
+    Ok(hasher.finish())
 }

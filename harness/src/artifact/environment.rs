@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use super::recipe::Recipe;
 use crate::config::Config;
 use crate::config::system::System;
 use crate::sandbox::env::{is_secret, restore_library_path};
@@ -40,6 +41,14 @@ fn is_runners(name: &str) -> bool {
 }
 
 /// `target_dir` is that of the tests.
+pub(super) fn for_build(config: &Config, target_dir: &Path, recipe: &Recipe) -> Environment {
+    let mut env = scrubbed(config, target_dir);
+    env.extend(
+        recipe.build.env.iter().map(|(name, value)| (System::HOST.variable(&name.0), value.into())),
+    );
+    env
+}
+
 pub(super) fn scrubbed(config: &Config, target_dir: &Path) -> Environment {
     let vars = &config.vars;
     let spelt =

@@ -96,7 +96,12 @@ impl Plan {
 }
 
 pub(super) fn freeze(plan: &Plan, state: &Path, digests: &mut Digests) -> Result<FrozenPair> {
-    plan.write_to(&state.join(FROZEN_DIR).join(record::key(&plan.manifest)?), digests)
+    plan.write_to(&place(plan, state)?, digests)
+}
+
+/// The folder in which `plan` is frozen.
+pub(super) fn place(plan: &Plan, state: &Path) -> Result<PathBuf> {
+    Ok(state.join(FROZEN_DIR).join(record::key(&plan.manifest)?))
 }
 
 pub(super) fn is_frozen(path: &Path) -> bool {

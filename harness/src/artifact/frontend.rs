@@ -3,31 +3,42 @@
 //! Tauri embeds each file with `include_bytes!`, so Cargo goes by the times of the files that were
 //! there at the last build. It misses a new file, and takes a rewritten one for a changed one.
 
-use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-use super::Result;
 use super::digest::{Digests, Hashed};
+use super::{Result, cargo};
 use crate::error::IoContext;
 
 /// The frontend as it was before the bundler ran.
-pub(super) struct Snapshot(Vec<Hashed>);
+pub(super) struct Snapshot<'a> {
+    frontend: &'a [PathBuf],
+    files: BTreeMap<PathBuf, Hashed>,
+}
 
-impl Snapshot {
-    pub(super) fn take(frontend: &[PathBuf], digests: &mut Digests) -> Self {
-        Self(files(frontend).filter_map(|file| digests.hash(&file).ok()).collect())
+impl<'a> Snapshot<'a> {
+    pub(super) fn take(frontend: &'a [PathBuf], digests: &mut Digests) -> Self {
+        let hashed = files(frontend).filter_map(|file| digests.hash(&file).ok());
+        Self { frontend, files: hashed.map(|file| (file.path.clone(), file)).collect() }
     }
 
     /// Gives files that were rewritten with the same bytes their old times, as if the bundler had
-    /// left them alone, and files with new bytes the present time, which `cp -a` does not.
+    /// left them alone, and the other new ones the present time, which `cp -a` does not.
     pub(super) fn correct_times(self, digests: &mut Digests) -> Result<()> {
-        for before in self.0.iter().filter(|before| before.check_unchanged().is_err()) {
-            let Ok(Hashed { path, sha256, .. }) = digests.hash(&before.path) else { continue };
+        for path in files(self.frontend) {
+            let Some(before) = self.files.get(&path) else {
+                set_time(&path, SystemTime::now()).could_not("touch", &path)?;
+                continue;
+            };
+            if before.check_unchanged().is_ok() {
+                continue;
+            }
+            let Ok(Hashed { sha256, .. }) = digests.hash(&path) else { continue };
             if sha256 != before.sha256 {
                 set_time(&path, SystemTime::now()).could_not("touch", &path)?;
             } else {
@@ -43,9 +54,7 @@ impl Snapshot {
 /// If `app` was compiled without some file of the frontend, makes Cargo compile it again next
 /// time, and returns that file.
 pub(super) fn expire_if_incomplete(app: &Path, frontend: &[PathBuf]) -> Result<Option<PathBuf>> {
-    // Cargo's list of the executable's inputs holds whoever built it, and whenever.
-    let Ok(rule) = fs::read_to_string(app.with_extension("d")) else { return Ok(None) };
-    let inputs = prerequisites(&rule);
+    let inputs = cargo::inputs_of(app);
     let embedded: BTreeSet<_> =
         inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
     let is_left_out = |file: &PathBuf| file.canonicalize().is_ok_and(|it| !embedded.contains(&it));
@@ -68,17 +77,11 @@ fn is_generated(input: &Path) -> bool {
         && input.ancestors().any(|folder| folder.ends_with("build"))
 }
 
-/// Reads `output: input input`, in which a space within a path follows a backslash.
-fn prerequisites(rule: &str) -> Vec<PathBuf> {
-    let rule = rule.lines().next().unwrap_or_default().replace("\\ ", "\0");
-    rule.split(' ').skip(1).map(|path| path.replace('\0', " ").into()).collect()
-}
-
 fn files(frontend: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     let entries = frontend.iter().flat_map(|top| WalkDir::new(top).follow_links(true)).flatten();
     entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path())
 }
 
-fn set_time(path: &Path, time: SystemTime) -> io::Result<()> {
+pub(super) fn set_time(path: &Path, time: SystemTime) -> io::Result<()> {
     File::options().read(true).write(cfg!(windows)).open(path)?.set_modified(time)
 }

@@ -1,6 +1,7 @@
 //! Finds, builds, pairs and freezes what the tests run.
 //!
-//! There are three origins: a [`build`], a [`prebuilt`] app, and the last build. Each gives a
+//! There are three origins: a [`build`], a [`prebuilt`] app, and an earlier build that has
+//! the same [`fingerprint`]. Each gives a
 //! [`Plan`](freeze::Plan) of files, which [`pair`] completes with the CLI and [`freeze`] copies.
 
 mod build;
@@ -12,6 +13,7 @@ mod discover;
 mod environment;
 mod error;
 mod export;
+mod fingerprint;
 mod freeze;
 mod frontend;
 mod layout;
@@ -23,6 +25,7 @@ mod pair;
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 mod prebuilt;
+mod prepare;
 mod process;
 mod prune;
 mod recipe;
@@ -33,21 +36,16 @@ mod tauri;
 mod tests;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use self::digest::Digests;
 pub(crate) use self::discover::{find_app, folders, up_to};
 pub(crate) use self::error::ArtifactError;
 pub(crate) use self::export::export;
 pub(crate) use self::lease::Lease;
 pub(crate) use self::overrides::check_overrides;
-use self::recipe::Recipe;
-use self::record::{LastBuild, Outcome};
-use crate::config::Config;
+pub(crate) use self::prepare::prepare;
 use crate::sandbox::isolation::Confinement;
-use crate::sandbox::run::Run;
 
 type Result<T, E = ArtifactError> = std::result::Result<T, E>;
 
@@ -104,62 +102,4 @@ impl FrozenPair {
     pub(crate) fn dev_url(&self) -> Option<&str> {
         self.dev_url.as_deref()
     }
-}
-
-/// The run's frozen pair for `variant`, built and frozen by whichever process needs it first.
-pub(crate) fn prepare(config: &Config, run: &Run, variant: Option<&str>) -> Result<FrozenPair> {
-    /// Our own threads queue here, so that a taken file lock always means another process.
-    static TURN: Mutex<()> = Mutex::new(());
-
-    let variant = variant.filter(|name| !config.shares_the_default_build(name));
-    let build = config.build(variant)?;
-    // Test crates that want the same thing share an outcome, but knowing that takes a search for
-    // the app. So each crate also keeps the outcome under a key that costs nothing.
-    let crate_key = record::key(&(&config.dir, variant, overrides::identity(config)))?;
-    if let Some(outcome) = Outcome::read(run, &crate_key) {
-        return outcome.into_result();
-    }
-    check_overrides(config)?;
-
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let _lock = process::lock_aloud(&run.lock_path("build"))?;
-    if let Some(outcome) = Outcome::read(run, &crate_key) {
-        return outcome.into_result();
-    }
-    let recipe = Recipe::new(config, variant, build)?;
-    let shared_key = record::key(&(&recipe, overrides::identity(config)))?;
-    if let Some(outcome) = Outcome::read(run, &shared_key) {
-        outcome.write(run, &crate_key)?;
-        return outcome.into_result();
-    }
-
-    let mut digests = Digests::load(&run.state);
-    let result = make(config, run, &recipe, &mut digests);
-    if !result.as_ref().is_err_and(ArtifactError::is_interruption) {
-        let outcome = Outcome::of(&result);
-        outcome.write(run, &shared_key)?;
-        outcome.write(run, &crate_key)?;
-    }
-    if result.is_ok() {
-        prune::old_copies(run);
-    }
-    digests.save(&run.state);
-    result
-}
-
-fn make(config: &Config, run: &Run, recipe: &Recipe, digests: &mut Digests) -> Result<FrozenPair> {
-    let plan = if let Some(app) = &config.vars.app {
-        prebuilt::plan(config, recipe, app, digests)?
-    } else if let Some(variable) = &config.vars.skip_build {
-        let last = LastBuild::read(run, recipe).ok_or_else(|| ArtifactError::NoLastBuild {
-            variable: variable.clone(),
-            variant: recipe.variant.clone(),
-        })?;
-        prebuilt::plan_stored(config, recipe, variable, &last.dir, digests)?
-    } else {
-        let pair = build::build_and_freeze(config, run, recipe, digests)?;
-        LastBuild::write(run, config, recipe, &pair)?;
-        return Ok(pair);
-    };
-    freeze::freeze(&plan, &run.state, digests)
 }

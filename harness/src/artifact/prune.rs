@@ -11,7 +11,7 @@ use crate::sandbox::run::Run;
 /// Copies kept beyond the needed ones, so that going back to a prebuilt app copies nothing.
 const SPARE: usize = 2;
 
-/// Call it under the build lock, so that no copy is being made or is yet to be recorded.
+/// Call it under the lock of the frozen copies, so that no copy is being made or is yet to be recorded.
 /// Failing to tidy up is no reason to fail a run: the next one tries again.
 pub(super) fn old_copies(run: &Run) {
     let Some(needed) = record::needed_copies(run) else { return };

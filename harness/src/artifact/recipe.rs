@@ -72,13 +72,22 @@ impl Recipe {
         Tauri::read(dir, System::HOST, tauri::patch(&config.vars, &self.build)?.as_ref())
     }
 
+    /// Whether anything is run. A packaged app may just be there.
+    pub(super) fn builds(&self) -> bool {
+        let Build { before, command, artifact, .. } = &self.build;
+        artifact.is_none()
+            || command.is_some()
+            || before.iter().flatten().count() > 0
+            || self.cli.is_some()
+    }
+
     pub(super) fn app_dir(&self) -> Option<&Path> {
         self.manifest.as_deref()?.parent()
     }
 }
 
 /// `dir/path` without the leading `..`s, and so the same from every test crate. `dir` has no links.
-fn resolve(dir: &Path, path: &Path) -> PathBuf {
+pub(super) fn resolve(dir: &Path, path: &Path) -> PathBuf {
     let ups = path.iter().take_while(|part| *part == "..").count();
     let mut resolved = dir.ancestors().nth(ups).unwrap_or(Path::new("/")).to_owned();
     resolved.extend(path.iter().skip(ups).filter(|part| *part != "."));

@@ -85,7 +85,15 @@ impl Outcome {
     }
 }
 
-/// The newest successful build of one recipe.
+/// The endings of the files that lie beside a recipe's last build, and go with it.
+pub(super) const HISTORY: &str = "history";
+pub(super) const FILES: &str = "files";
+
+pub(super) fn beside_last_build(state: &Path, recipe: &Recipe, ending: &str) -> Result<PathBuf> {
+    Ok(state.join(LAST_BUILDS).join(key(recipe)?).with_extension(ending))
+}
+
+/// The build of one recipe that the latest run used.
 #[derive(Deserialize, Serialize)]
 pub(super) struct LastBuild {
     pub dir: PathBuf,
@@ -111,7 +119,9 @@ impl LastBuild {
         // Or every edit to `[build]` would keep one more copy of the app for ever.
         for other in files(&folder).filter(|other| *other != path) {
             if read::<Self>(&other).is_some_and(|other| other.slot == slot) {
-                let _ = fs::remove_file(other);
+                for ending in ["json", HISTORY, FILES] {
+                    let _ = fs::remove_file(other.with_extension(ending));
+                }
             }
         }
         write(&path, &Self { dir: pair.dir.clone(), slot })

@@ -29,6 +29,12 @@ pub(super) fn stamp(path: &Path, file: &Metadata) -> String {
     format!("{:?} {modified:?} {changed:?}", (file.dev(), file.ino(), file.size(), file.mode()))
 }
 
+/// What tells the file from others, and when its bytes and its metadata changed, in nanoseconds.
+pub(super) fn number_and_times(_: &Path, file: &Metadata) -> (u64, i64, i64) {
+    let time = |seconds: i64, more| seconds.saturating_mul(1_000_000_000).saturating_add(more);
+    (file.ino(), time(file.mtime(), file.mtime_nsec()), time(file.ctime(), file.ctime_nsec()))
+}
+
 /// Closes a file that we wrote, and returns once it can be executed.
 ///
 /// A child that another thread forked meanwhile holds our descriptor until it execs, and until

@@ -28,12 +28,23 @@ pub(super) fn set_access(_: &File, _executable: bool, _writable: bool) -> io::Re
 pub(super) fn stamp(path: &Path, file: &Metadata) -> String {
     // The change time also catches a write that puts the modification time back. But it moves with
     // every new hard link, which Cargo gives its outputs, and each test the frozen files.
-    let changed = change_time_if_unlinked(path).ok().filter(|_| !super::freeze::is_frozen(path));
+    let unlinked = links_and_change_time(path).ok().filter(|(links, _)| *links == 1);
+    let changed = unlinked.filter(|_| !super::freeze::is_frozen(path));
     let place = FileIdentity::behind(path).map(FileIdentity::place).ok();
     format!("{place:?} {} {} {changed:?}", file.file_size(), file.last_write_time())
 }
 
-fn change_time_if_unlinked(path: &Path) -> io::Result<Option<i64>> {
+/// What tells the file from others, and when its bytes and its metadata changed, in nanoseconds.
+pub(super) fn number_and_times(path: &Path, file: &Metadata) -> (u64, i64, i64) {
+    /// Windows counts tenths of a microsecond from 1601.
+    const YEAR_1970: i64 = 116_444_736_000_000_000;
+    let time = |ticks: i64| (ticks - YEAR_1970).saturating_mul(100);
+    let modified = file.last_write_time() as i64;
+    let changed = links_and_change_time(path).map_or(modified, |(_, changed)| changed);
+    (file.creation_time(), time(modified), time(changed))
+}
+
+fn links_and_change_time(path: &Path) -> io::Result<(u32, i64)> {
     let file = File::open(path)?;
     let mut counts = sys::BY_HANDLE_FILE_INFORMATION::default();
     let mut times = sys::FILE_BASIC_INFO::default();
@@ -43,7 +54,7 @@ fn change_time_if_unlinked(path: &Path) -> io::Result<Option<i64>> {
         check(sys::GetFileInformationByHandle(raw, &mut counts))?;
         check(sys::GetFileInformationByHandleEx(raw, sys::FileBasicInfo, into, size as u32))?;
     }
-    Ok((counts.nNumberOfLinks == 1).then_some(times.ChangeTime))
+    Ok((counts.nNumberOfLinks, times.ChangeTime))
 }
 
 /// Closes a file that we wrote. No child has inherited it, so it can be executed at once.

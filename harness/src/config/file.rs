@@ -130,6 +130,11 @@ pub(crate) struct Build {
     pub tauri_config: Option<serde_json::Map<String, serde_json::Value>>,
     pub command: Option<CommandLine>,
     pub artifact: Option<PathBuf>,
+    /// These two decide whether to build, and not what.
+    #[serde(skip_serializing)]
+    pub inputs: Option<Vec<Selector>>,
+    #[serde(skip_serializing)]
+    pub ignore: Option<Vec<Selector>>,
     /// Only in a variant.
     #[serde(skip_serializing)]
     pub app: Option<Spanned<AppOverrides>>,
@@ -137,9 +142,21 @@ pub(crate) struct Build {
 
 impl Build {
     pub(super) fn is_empty(&self) -> bool {
-        let Self { before, features, profile, env, tauri_config, command, artifact, app: _ } = self;
+        let Self {
+            before,
+            features,
+            profile,
+            env,
+            tauri_config,
+            command,
+            artifact,
+            inputs,
+            ignore,
+            app: _,
+        } = self;
         (before.is_none() && features.is_none() && profile.is_none() && env.is_empty())
             && (tauri_config.is_none() && command.is_none() && artifact.is_none())
+            && (inputs.is_none() && ignore.is_none())
     }
 }
 
@@ -223,6 +240,40 @@ impl TryFrom<String> for AllowedError {
             }
             false => Ok(Self(text)),
         }
+    }
+}
+
+/// A glob of files, or with `$` before it, of variables.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Selector(String);
+
+impl Selector {
+    pub(crate) fn variable(&self) -> Option<&str> {
+        self.0.strip_prefix('$')
+    }
+
+    pub(crate) fn glob(&self) -> Option<&str> {
+        self.variable().is_none().then_some(&self.0)
+    }
+}
+
+impl TryFrom<String> for Selector {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let problem = match glob::Pattern::new(&text) {
+            _ if text.trim_start_matches('$').trim().is_empty() => "it is empty",
+            _ if text.starts_with('!') => {
+                "`!` means nothing here; `inputs` adds and `ignore` leaves out"
+            }
+            _ if text.contains('{') && text.contains(',') => {
+                "write each choice in `{…}` as an entry of its own"
+            }
+            Err(error) => error.msg,
+            Ok(_) => return Ok(Self(text)),
+        };
+        Err(format!("{text:?} is not a glob: {problem}"))
     }
 }
 

@@ -74,6 +74,8 @@ impl Config {
             tauri_config: over.tauri_config.or(base.tauri_config),
             command: over.command.or(base.command),
             artifact: over.artifact.or(base.artifact),
+            inputs: over.inputs.or(base.inputs),
+            ignore: over.ignore.or(base.ignore),
             app: None,
         })
     }

@@ -4,15 +4,19 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use ring::digest::{Digest, SHA256, digest};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
 
 use crate::error::{Error, IoContext};
 
 /// In lower-case hex.
 pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    in_hex(digest(&SHA256, bytes.as_ref()))
+}
+
+pub(crate) fn in_hex(digest: Digest) -> String {
+    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Eight characters that stand for `bytes` in a file name.

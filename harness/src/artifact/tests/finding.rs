@@ -181,7 +181,8 @@ fn is_backdated(path: &Path) -> bool {
 fn only_frontend_files_with_new_bytes_look_new_to_cargo() {
     let (repo, mut digests) = (Repo::new(), Digests::default());
     let [same, edited] = ["dist/same", "dist/edited"].map(|it| backdated(repo.file(it, "1")));
-    let snapshot = Snapshot::take(&[repo.path("dist")], &mut digests);
+    let dist = [repo.path("dist")];
+    let snapshot = Snapshot::take(&dist, &mut digests);
     repo.file("dist/same", "1");
     backdated(repo.file("dist/edited", "22"));
     snapshot.correct_times(&mut digests).unwrap();

@@ -9,7 +9,7 @@ mod timeline;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use sha2::{Digest, Sha256};
+use ring::digest::{SHA256, digest};
 
 use super::model::{Outcome, Report, Run, Test};
 use super::story::Story;
@@ -21,7 +21,7 @@ const STYLE: &str = include_str!("style.css");
 /// A browser ends `html` and `body` by itself.
 fn begin(title: &str) -> Markup {
     // A browser reads CRLF as LF before it hashes, and a checkout may have made them.
-    let hash = BASE64_STANDARD.encode(Sha256::digest(STYLE.replace('\r', "")));
+    let hash = BASE64_STANDARD.encode(digest(&SHA256, STYLE.replace('\r', "").as_bytes()));
     let policy = format!(
         "default-src 'none'; img-src data:; style-src 'sha256-{hash}'; base-uri 'none'; form-action 'none'"
     );

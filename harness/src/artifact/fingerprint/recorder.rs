@@ -1,0 +1,324 @@
+//! Follows one build, and records the fingerprint of what it really read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::history::{Build, KEPT_BUILDS, Writes};
+use super::outputs::{Change, Ignores, Judge, Verdict};
+use super::scope::{Scope, Trees};
+use super::snapshot::{self, Entry, Row, Table, UNKNOWN, nanoseconds};
+use super::times::LastSeen;
+use super::{Fingerprint, hook, reads, walk};
+use crate::artifact::cargo::Trace;
+use crate::artifact::{Result, record};
+use crate::error::IoContext;
+
+pub(in crate::artifact) struct Recorder<'a> {
+    /// As in "src/main.ts changed".
+    pub reason: String,
+    pub(super) is_only_rust: bool,
+    /// Cargo may have to bring `Cargo.lock` up to date, and then builds from what it wrote.
+    pub(super) may_write_lock_file: bool,
+    of: Fingerprint<'a>,
+    /// As the build began. `None` if there are too many.
+    before: Option<Vec<Entry>>,
+    began: i64,
+    last_seen: LastSeen,
+    frontend: Vec<PathBuf>,
+    hook: HookRun,
+}
+
+#[derive(PartialEq)]
+enum HookRun {
+    None,
+    Skipped,
+    ReadNoRust,
+    MayHaveReadRust,
+}
+
+/// What a finished build tells of its inputs.
+pub(in crate::artifact) struct Made {
+    pub trace: Trace,
+    /// The files that were frozen beside the app, at their sources.
+    pub resources: Vec<PathBuf>,
+    /// `[build] artifact`, or the folder of a packaged app.
+    pub artifact: Option<PathBuf>,
+    /// Cargo's.
+    pub target_dir: Option<PathBuf>,
+}
+
+impl<'a> Recorder<'a> {
+    pub(super) fn new(of: Fingerprint<'a>, before: Option<Vec<Entry>>, reason: String) -> Self {
+        Self {
+            last_seen: LastSeen::read(of.paths.last_seen.clone()),
+            is_only_rust: false,
+            may_write_lock_file: false,
+            began: 0,
+            frontend: Vec::new(),
+            hook: HookRun::None,
+            reason,
+            of,
+            before,
+        }
+    }
+
+    /// Corrects the times that would make a tool miss a change. `mark` is a file in Cargo's target
+    /// directory, in which the last checkout to build this package has left its path.
+    pub(in crate::artifact) fn begin(
+        &mut self,
+        frontend: Vec<PathBuf>,
+        mark: Option<PathBuf>,
+    ) -> Result<()> {
+        let app_dir = self.of.recipe.app_dir();
+        let here = app_dir.unwrap_or(Path::new("")).as_os_str().as_encoded_bytes();
+        self.last_seen.is_overwritten = mark.iter().flat_map(fs::read).any(|last| last != here);
+
+        self.frontend = frontend.into_iter().map(real_path).collect();
+        let scope = self.of.scope();
+        let cargos = Trees::of(self.frontend.iter().map(PathBuf::as_path).chain(app_dir));
+        let is_cargos = |path: &Path| hook::is_rust(path) || cargos.contains(path);
+        self.last_seen.correct(self.before.as_deref_mut().unwrap_or_default(), is_cargos)?;
+        let mut embedded = walk::files(&self.frontend);
+        embedded.retain(|file| scope.own_outputs.contains(&file.path));
+        self.last_seen.correct(&mut embedded, |_| true)?;
+
+        if let Some(mark) = mark {
+            record::create_parent(&mark)?;
+            fs::write(&mark, here).could_not("write", &mark)?;
+        }
+        self.began = nanoseconds(SystemTime::now());
+        Ok(())
+    }
+
+    /// Calls `steps`, unless they would make just what is there. Returns whether it did.
+    pub(in crate::artifact) fn hook(&mut self, steps: impl FnOnce() -> Result<()>) -> Result<bool> {
+        if self.is_only_rust && self.of.history.products == Some(self.products()) {
+            self.hook = HookRun::Skipped;
+            return Ok(false);
+        }
+        let rust = self.before.iter().flatten().map(|it| &*it.path).filter(|it| hook::is_rust(it));
+        let watch = reads::Watch::start(rust);
+        steps()?;
+        let has_read_none = watch.is_some_and(|watch| !watch.saw_rust_read());
+        self.hook = if has_read_none { HookRun::ReadNoRust } else { HookRun::MayHaveReadRust };
+        Ok(true)
+    }
+
+    fn products(&self) -> String {
+        hook::products_digest(&self.frontend, &self.of.history.writes.outputs)
+    }
+
+    /// Corrects the times in the packages that only Cargo could tell of, and that it found fresh.
+    /// Returns a file for which it must build again.
+    pub(in crate::artifact) fn correct_new_packages(
+        &mut self,
+        trace: &Trace,
+    ) -> Result<Option<PathBuf>> {
+        let known = self.of.scope();
+        let mut scope = known.clone();
+        let fresh = trace.packages.iter().filter(|(_, is_fresh)| **is_fresh);
+        scope.roots =
+            fresh.map(|(dir, _)| real_path(dir.clone())).filter(|it| !known.reaches(it)).collect();
+        (scope.read, scope.inputs) = Default::default();
+        let mut entries = walk::walk(&scope).unwrap_or_default();
+        snapshot::hash(&mut entries, &Table::default());
+        let touched = self.last_seen.correct(&mut entries, hook::is_rust)?;
+        if let Some(before) = self.before.as_mut().filter(|_| touched.is_some()) {
+            before.append(&mut entries);
+        }
+        Ok(touched)
+    }
+
+    /// Records that the frozen app in `dir` has the fingerprint of what this build read.
+    pub(in crate::artifact) fn finish(mut self, made: Made, dir: &Path) -> Result<()> {
+        let Some(before) = self.before.as_deref().map(Table::of) else { return Ok(()) };
+        let old_scope = self.of.scope();
+        self.learn_reads(&made);
+        let mut scope = self.of.scope();
+        (scope.own_outputs, scope.other_outputs) = Default::default();
+        let Some(mut after) = walk::walk(&scope) else { return Ok(()) };
+
+        let is_written = |entry: &Entry| match before.get(&entry.path) {
+            Some(old) => old.stamp != entry.stamp,
+            // One that is moved in keeps its times.
+            None => entry.stamp.changed >= self.began || old_scope.reaches(&entry.path),
+        };
+        let mut written: Vec<_> = after.iter().filter(|it| is_written(it)).cloned().collect();
+        let was_there = written.iter().filter(|it| before.get(&it.path).is_some());
+        let mut was_there: Vec<_> = was_there.cloned().collect();
+        snapshot::hash(&mut was_there, &before);
+        written.retain(|it| before.get(&it.path).is_none());
+        let mut changes: BTreeMap<_, _> =
+            written.into_iter().map(|it| (it.path, Change::Created)).collect();
+        for entry in was_there {
+            let is_same = before.get(&entry.path).is_some_and(|old| old.hash == entry.hash);
+            changes
+                .insert(entry.path, if is_same { Change::SameBytes } else { Change::OtherBytes });
+        }
+        let there = Table::of(&after);
+        let gone = before.0.keys().filter(|path| !there.0.contains_key(*path)).map(PathBuf::from);
+        changes.extend(
+            gone.filter(|it| it.symlink_metadata().is_err()).map(|it| (it, Change::Removed)),
+        );
+        let doubts = self.learn_writes(&made, &scope, &changes, [&before, &there]);
+
+        // As the next run's walk will have them. A walk of its own would miss what changed since.
+        let scope = self.of.scope();
+        let read = Trees::of(&scope.read);
+        let frontend = Trees::of(&self.frontend);
+        let embedded = after
+            .iter()
+            .filter(|it| frontend.contains(&it.path) && scope.own_outputs.contains(&it.path));
+        self.last_seen.note(&embedded.cloned().collect::<Vec<_>>());
+        after.retain(|it| {
+            let is_output = scope.own_outputs.contains(&it.path)
+                || scope.other_outputs.contains(&it.path) && !read.contains(&it.path);
+            !is_output || scope.is_named(&it.path)
+        });
+        snapshot::hash(&mut after, &before);
+        let mut built = Table::of(&after);
+        built.write(&self.of.paths.hashed)?;
+        self.last_seen.keep_only(&there);
+        self.last_seen.note(
+            &after.iter().filter(|it| !doubts.contains(&it.path)).cloned().collect::<Vec<_>>(),
+        );
+        let is_sure = doubts.is_empty();
+        let unknown = Row { stamp: Default::default(), hash: UNKNOWN };
+        built.0.extend(doubts.iter().map(|path| (path.to_string_lossy().into_owned(), unknown)));
+
+        let products = match self.hook {
+            HookRun::Skipped | HookRun::ReadNoRust if is_sure => Some(self.products()),
+            _ => None,
+        };
+        let Fingerprint { history, paths, variants, recipe, variables, .. } = &mut self.of;
+        let build = Build {
+            dir: dir.into(),
+            contents: is_sure.then(|| built.digest()),
+            stamps: is_sure.then(|| snapshot::stamps_digest(&after)),
+            variables: variables.clone(),
+            unread: BTreeSet::new(),
+        };
+        history.builds.insert(0, build);
+        history.builds.truncate(KEPT_BUILDS);
+        history.products = products;
+        variants.by_name.insert(recipe.variant.clone().unwrap_or_default(), history.writes.clone());
+        record::write(&paths.variants, variants)?;
+        // The table says what the newest build read, so it must never stand beside an older history.
+        let _ = fs::remove_file(&paths.history);
+        built.write(&paths.built)?;
+        record::write(&paths.history, history)
+    }
+
+    fn learn_reads(&mut self, made: &Made) {
+        let mut scope = self.of.given_scope.clone();
+        let given = scope.roots.len();
+        let packages: BTreeSet<_> = made.trace.packages.keys().cloned().map(real_path).collect();
+        let mut read = BTreeSet::new();
+        for package in packages {
+            if !scope.reaches(&package) {
+                // It may take settings from its workspace.
+                let above = package.ancestors().skip(1);
+                read.extend(
+                    above.flat_map(|dir| ["Cargo.toml", "Cargo.lock"].map(|it| dir.join(it))),
+                );
+                scope.roots.push(package);
+            }
+        }
+        read.extend(self.frontend.iter().chain(&made.artifact).cloned());
+
+        let frontend = Trees::of(&self.frontend);
+        let generated = Trees::of(made.target_dir.iter().cloned().map(real_path));
+        let compiled = made
+            .trace
+            .files
+            .iter()
+            .filter(|it| it.is_absolute())
+            .cloned()
+            .map(real_path)
+            .filter(|it| !generated.contains(it));
+        let mut ignores = Ignores::new(&scope.roots);
+        for file in compiled.chain(made.resources.iter().cloned().map(real_path)) {
+            // Another variant may write what Git ignores, which would hide it from a walk.
+            if !frontend.contains(&file) && (!scope.reaches(&file) || ignores.top(&file).is_some())
+            {
+                read.insert(file);
+            }
+        }
+        read.retain(|path| !(Some(path) == made.artifact.as_ref() && generated.contains(path)));
+        let history = &mut self.of.history;
+        (history.roots, history.read) = (scope.roots.split_off(given), read.into_iter().collect());
+        history.watched = made.trace.variables.clone();
+    }
+
+    /// Returns the files that the build may have read with other bytes than they now have.
+    fn learn_writes(
+        &mut self,
+        made: &Made,
+        scope: &Scope,
+        changes: &BTreeMap<PathBuf, Change>,
+        [before, after]: [&Table; 2],
+    ) -> BTreeSet<PathBuf> {
+        let has_steps = self.hook != HookRun::None || self.of.recipe.build.command.is_some();
+        let products = self.frontend.iter().chain(&made.artifact).filter(|_| has_steps);
+        let products: Vec<_> = products.cloned().collect();
+        let earlier = self.of.other_writes().chain([&self.of.history.writes]);
+        let written_before =
+            earlier.flat_map(|it| it.outputs.iter().chain(&it.others)).cloned().collect();
+        let mut judge = Judge {
+            products: &products,
+            written_before: &written_before,
+            ignores: Ignores::new(&scope.roots),
+        };
+
+        // Those of steps that did not run are still theirs.
+        let kept = Some(self.of.history.writes.clone()).filter(|_| self.hook == HookRun::Skipped);
+        let Writes { mut outputs, mut others } = kept.unwrap_or_default();
+        for product in &products {
+            let mut files = after.below(product).peekable();
+            if files.peek().is_some()
+                && files.all(|file| changes.contains_key(file))
+                && judge.is_output(product, before.below(product).next().is_none())
+            {
+                outputs.push(product.clone());
+            }
+        }
+        let (mut settled, mut doubts) = (Trees::of(&outputs), BTreeSet::new());
+        let generated = Trees::of(made.target_dir.iter().cloned().map(real_path));
+        for (path, change) in changes {
+            let verdict = match path {
+                _ if settled.contains(path) => continue,
+                _ if generated.contains(path) => Verdict::Output(path.clone()),
+                _ if path.ends_with("Cargo.lock")
+                    && (self.may_write_lock_file || *change == Change::Created) =>
+                {
+                    Verdict::Input
+                }
+                _ => judge.verdict(path, *change),
+            };
+            match verdict {
+                Verdict::Output(top) => {
+                    settled.extend([&top]);
+                    outputs.push(top);
+                    continue;
+                }
+                Verdict::Input => {}
+                Verdict::Doubt => drop(doubts.insert(path.clone())),
+            }
+            others.push(path.clone());
+        }
+        others.sort();
+        others.dedup();
+        self.of.history.writes = Writes { outputs, others };
+        doubts
+    }
+}
+
+/// As a walk spells it. One that is not there yet has the path that it will have.
+fn real_path(path: PathBuf) -> PathBuf {
+    dunce::canonicalize(&path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => real_path(folder.into()).join(name),
+        _ => path,
+    })
+}

@@ -1,0 +1,191 @@
+//! Which files a build can read.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+
+use crate::artifact::error::Flaw;
+use crate::artifact::recipe::{Recipe, resolve};
+use crate::artifact::{Result, manifest};
+use crate::config::file::Selector;
+use crate::config::{Config, FILE_NAME, repository_root};
+
+/// Version control's and editors' own folders, and files that a desktop leaves.
+const NEVER_READ: [&str; 9] =
+    [".git", ".hg", ".jj", ".svn", ".idea", ".vscode", ".direnv", ".DS_Store", "Thumbs.db"];
+
+/// A folder with one of these is a cache, Cargo's output, or an export of ours.
+const MARKS: [&str; 3] = ["CACHEDIR.TAG", ".rustc_info.json", manifest::FILE_NAME];
+
+const AS_IN_A_SHELL: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: false,
+};
+
+/// Paths, each with all that is below it. They compare as bytes, which is many times faster.
+#[derive(Clone, Default)]
+pub(super) struct Trees(BTreeSet<OsString>);
+
+impl Trees {
+    pub(super) fn of<P: AsRef<Path>>(tops: impl IntoIterator<Item = P>) -> Self {
+        Self(tops.into_iter().map(|top| top.as_ref().into()).collect())
+    }
+
+    pub(super) fn extend<P: AsRef<Path>>(&mut self, tops: impl IntoIterator<Item = P>) {
+        self.0.append(&mut Self::of(tops).0);
+    }
+
+    pub(super) fn has_top(&self, path: &Path) -> bool {
+        self.0.contains(path.as_os_str())
+    }
+
+    pub(super) fn contains(&self, path: &Path) -> bool {
+        !self.0.is_empty() && path.ancestors().any(|top| self.has_top(top))
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Scope {
+    /// Folders that may hold anything of the build's.
+    pub roots: Vec<PathBuf>,
+    /// What the build is known to read. Only its own outputs and `[build] ignore` hide these.
+    pub read: Vec<PathBuf>,
+    /// `[build] inputs`, each with the folder to search. Nothing hides these.
+    pub inputs: Vec<(PathBuf, Pattern)>,
+    pub own_outputs: Trees,
+    /// The other variants' outputs.
+    pub other_outputs: Trees,
+    tests: Trees,
+    /// What Tauri and we write.
+    generated: Trees,
+    ignored: Vec<Pattern>,
+}
+
+impl Scope {
+    /// As far as the settings tell it.
+    pub(super) fn new(config: &Config, recipe: &Recipe, tests_target: &Path) -> Result<Self> {
+        let steps = recipe.build.before.iter().flatten().filter_map(|step| step.cwd.as_deref());
+        let places = recipe.app_dir().into_iter().chain(recipe.command_dir.as_deref()).chain(steps);
+        let root_of = |place: &Path| match place.starts_with(&config.root) {
+            true => config.root.clone(),
+            false => repository_root(place).to_owned(),
+        };
+        let roots: BTreeSet<_> = places.map(root_of).collect();
+
+        let mut read = Vec::new();
+        let home = config.vars.ambient("HOME").or(config.vars.ambient("USERPROFILE"));
+        let in_home = |name| Some(Path::new(home?).join(name));
+        let home_of = |name, usual| config.vars.ambient(name).map(PathBuf::from).or(in_home(usual));
+        read.extend(home_of("CARGO_HOME", ".cargo").map(|it| it.join("config.toml")));
+        // It has the default toolchain, and the overrides.
+        read.extend(home_of("RUSTUP_HOME", ".rustup").map(|it| it.join("settings.toml")));
+        let above = roots.iter().flat_map(|root| root.ancestors().skip(1));
+        let searched_upwards = [
+            ".cargo/config.toml",
+            ".cargo/config",
+            "rust-toolchain.toml",
+            "rust-toolchain",
+            "node_modules",
+        ];
+        read.extend(above.flat_map(|dir| searched_upwards.map(|name| dir.join(name))));
+
+        let mut generated =
+            Trees::of([config.root.join(".tmp/native-e2e")].iter().chain(&recipe.stage));
+        generated.extend(recipe.app_dir().map(|dir| dir.join("gen").join("schemas")));
+        let own: &[_] = match recipe.app_dir().is_some_and(|app| app.starts_with(&config.dir)) {
+            true => &[FILE_NAME, "tests"],
+            // Not all of the folder, since a step may run a script that lies there.
+            false => &[FILE_NAME, "tests", "benches", "src", "Cargo.toml", "Cargo.lock"],
+        };
+        let mut tests = Trees::of(own.iter().map(|name| config.dir.join(name)));
+        tests.extend(dunce::canonicalize(tests_target));
+
+        let globs = |list: &Option<Vec<Selector>>| -> Vec<_> {
+            list.iter().flatten().filter_map(|it| Some(glob(&config.dir, it.glob()?))).collect()
+        };
+        let mut inputs = Vec::new();
+        for (top, pattern) in globs(&recipe.build.inputs) {
+            // A file may be yet to come, but a misspelt folder would leave the app stale unseen.
+            let folder = top.parent().filter(|_| pattern.matches_path(&top)).unwrap_or(&top);
+            if !folder.is_dir() {
+                return Err(Flaw::Missing.at("`[build] inputs`", folder));
+            }
+            inputs.push((top, pattern));
+        }
+        let anywhere = recipe.build.ignore.iter().flatten().filter_map(Selector::glob);
+        let anywhere = anywhere.filter(|it| it.starts_with("**/")).flat_map(Pattern::new);
+        let ignored =
+            globs(&recipe.build.ignore).into_iter().map(|it| it.1).chain(anywhere).collect();
+
+        let (own_outputs, other_outputs) = Default::default();
+        let roots = roots.into_iter().collect();
+        Ok(Self { roots, read, inputs, own_outputs, other_outputs, tests, generated, ignored })
+    }
+
+    /// Whether a walk leaves this out, and all below it.
+    pub(super) fn skips(&self, path: &Path, is_dir: bool) -> bool {
+        let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+        NEVER_READ.contains(&name)
+            || name.starts_with('.') && is_a_scratch_file(name, path)
+            || !is_dir && (name.ends_with(".log") || name.ends_with(".tsbuildinfo"))
+            || self.tests.has_top(path)
+            || self.hides(path)
+            || is_dir && (MARKS.iter().any(|mark| path.join(mark).exists()) || is_a_worktree(path))
+    }
+
+    /// The same for what the build is known to read.
+    pub(super) fn hides(&self, path: &Path) -> bool {
+        self.own_outputs.has_top(path)
+            || self.generated.has_top(path)
+            || self.ignored.iter().any(|it| matches(it, path))
+    }
+
+    /// Whether `[build] inputs` names it.
+    pub(super) fn is_named(&self, path: &Path) -> bool {
+        self.inputs.iter().any(|(_, pattern)| path.ancestors().any(|it| matches(pattern, it)))
+    }
+
+    /// Whether walking the roots comes to this path.
+    pub(super) fn reaches(&self, path: &Path) -> bool {
+        let is_open = |at: &Path| !self.skips(at, at != path);
+        let is_an_output = self.own_outputs.contains(path) || self.other_outputs.contains(path);
+        let is_below = |root: &PathBuf| {
+            path.starts_with(root) && path.ancestors().take_while(|at| at != root).all(is_open)
+        };
+        !is_an_output && self.roots.iter().any(is_below)
+    }
+}
+
+fn matches(pattern: &Pattern, path: &Path) -> bool {
+    pattern.matches_path_with(path, AS_IN_A_SHELL)
+}
+
+/// The part ahead of the first wildcard, and the whole, both from `dir`.
+fn glob(dir: &Path, text: &str) -> (PathBuf, Pattern) {
+    let is_plain = |part: &&OsStr| !part.to_string_lossy().contains(['*', '?', '[']);
+    let parts = || Path::new(text).iter();
+    let top = resolve(dir, &parts().take_while(is_plain).collect::<PathBuf>());
+    let top = dunce::canonicalize(&top).unwrap_or(top);
+    let mut whole = PathBuf::from(Pattern::escape(&top.to_string_lossy()));
+    whole.extend(parts().skip_while(is_plain));
+    (top, Pattern::new(&whole.to_string_lossy()).expect("it was checked when it was read"))
+}
+
+/// Vim's and Emacs's marks on an open file, and the caches that tools keep among packages.
+fn is_a_scratch_file(name: &str, path: &Path) -> bool {
+    let is_a_cache = name.starts_with(".vite") || [".cache", ".tmp", ".astro"].contains(&name);
+    name.ends_with(".swp") || name.starts_with(".#") || is_a_cache && is_a_package(path)
+}
+
+pub(super) fn is_a_package(path: &Path) -> bool {
+    path.parent().and_then(Path::file_name).is_some_and(|folder| folder == "node_modules")
+}
+
+/// Another checkout of the repository. A submodule has such a file too, and is read.
+fn is_a_worktree(dir: &Path) -> bool {
+    let is_one = |link: &str| link.rsplit('/').nth(1) == Some("worktrees");
+    std::fs::read_to_string(dir.join(".git")).is_ok_and(|link| is_one(&link))
+}
