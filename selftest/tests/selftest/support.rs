@@ -24,8 +24,10 @@ impl Project {
         let folder = tempfile::Builder::new().prefix("st-").tempdir_in("/tmp").unwrap();
         // Every self-test doubles as a test of paths with spaces and accents.
         let root = folder.path().join("mon dépôt");
-        let project = Self { probe: root.join("probe"), root, folder };
-        for dir in [project.root.join(".git"), project.temp(), project.mailbox()] {
+        // Outside the project, where other tests' links to it would count as changes.
+        let tools = folder.path().join("mes outils à moi");
+        let project = Self { probe: tools.join("probe"), root, folder };
+        for dir in [project.root.join(".git"), project.temp(), project.mailbox(), tools] {
             fs::create_dir_all(dir).unwrap();
         }
         copy_program(Path::new(env!("CARGO_BIN_EXE_probe")), &project.probe);

@@ -63,13 +63,17 @@ fn switching_between_terminal_nextest_and_ide_compiles_nothing() {
     let project = stand_in::project();
     probe(&project, &["plain"]).ran().passes().says("Compiling app");
     let first = answer(&project, "plain");
-    let runners: [&[_]; 3] = [
-        &[("CARGO_PKG_NAME", "selftest"), ("OUT_DIR", "/out")],
-        &[("NEXTEST", "1"), ("NEXTEST_RUN_ID", "one")],
-        &[("RUSTC_BOOTSTRAP", "1")],
-    ];
-    for variables in runners {
-        let ran = probe(&project, &["plain"]).envs(variables.iter().copied()).ran();
+    let runners = |run| {
+        [
+            [("CARGO_PKG_NAME", "selftest"), ("OUT_DIR", "/out")],
+            [("NEXTEST", "1"), ("NEXTEST_RUN_ID", run)],
+            [("RUSTC_BOOTSTRAP", "1"), ("VSCODE_PID", "1")],
+        ]
+    };
+    for (unchanged, edited) in runners("one").into_iter().zip(runners("two")) {
+        probe(&project, &["plain"]).envs(unchanged).ran().passes().omits("building");
+        project.write("README.md", edited[0].0);
+        let ran = probe(&project, &["plain"]).envs(edited).ran();
         ran.passes().says("building src-tauri").omits("Compiling");
         assert_eq!(answer(&project, "plain"), first);
     }

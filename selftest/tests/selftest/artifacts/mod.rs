@@ -1,10 +1,13 @@
 //! What runs is what was proven: building, prebuilt apps, pairing, freezing and pruning.
 
 mod building;
+mod deciding;
 mod freezing;
 mod prebuilt;
+mod random_edits;
 mod real_tauri;
 mod stand_in;
+mod web;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

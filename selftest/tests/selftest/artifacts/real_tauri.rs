@@ -130,7 +130,18 @@ fn the_frozen_app_finds_its_files_and_each_kind_of_edit_reaches_the_next_run() {
     });
     has(&next_run().0, mapped.clone());
 
-    // The hook writes the whole frontend anew each time.
+    next_run().1.omits("native-e2e:");
+    stock.cargo("build").ran().passes();
+    next_run().1.omits("native-e2e:");
+    let page = project.root.join("src/index.html");
+    let older = fs::read_to_string(&page).unwrap().replace("Edited", "Backup");
+    fs::write(&page, older).unwrap();
+    super::web::backdate(&page);
+    has(&next_run().0, json!({ "title": "Backup" }));
+    // The hook writes the whole frontend anew each time. The first build has Tauri's files settle.
+    project.write("README.md", "");
+    next_run();
+    project.write("README.md", "Read me");
     next_run().1.says("running `npm run build`").omits("Compiling");
     let output = target_dir().join("debug/odd-app");
     has(&look(stock.probe("looks_around").env("NATIVE_E2E_APP", output)).0, mapped);
