@@ -120,36 +120,45 @@ impl<'a> Fingerprint<'a> {
 
         let built = Table::read(&self.paths.built);
         let changed = self.changed(&built, &now);
-        let (contents, mut read_variable) = (Some(now.digest()), None);
-        let readers =
-            Readers { recipe: self.recipe, entries: &entries, watched: &self.history.watched };
-        for (age, build) in self.history.builds.iter_mut().enumerate() {
-            let is_same = build.contents == contents || age == 0 && changed.is_empty();
-            // For the latest build it also decides on the hook.
-            if !is_same && (age > 0 || !changed.iter().all(|path| hook::is_rust(path))) {
+        let (contents, stamps) = (Some(now.digest()), Some(snapshot::stamps_digest(&entries)));
+        let History { builds, watched, .. } = &mut self.history;
+        let readers = Readers { recipe: self.recipe, entries: &entries, watched };
+        // For each build of these contents: in how many variables it differs, and one that counts.
+        let mut near_misses = Vec::new();
+        for (age, build) in builds.iter_mut().enumerate() {
+            if build.contents != contents && (age > 0 || !changed.is_empty()) {
                 continue;
             }
             let mut differing = variables::differing(&build.variables, &self.variables);
-            differing.retain(|name| !is_same || !build.unread.contains(*name));
-            let read = readers.first(differing.iter().copied());
-            if is_same
-                && read.is_none()
-                && let Some(taken) = reuse(&build.dir)
-            {
+            differing.retain(|name| !build.unread.contains(*name));
+            if let Some(read) = readers.first(differing.iter().copied()) {
+                near_misses.push((differing.len(), read));
+            } else if let Some(taken) = reuse(&build.dir) {
                 let differing: Vec<_> = differing.into_iter().map(str::to_owned).collect();
                 build.unread.extend(differing);
-                build.stamps = Some(snapshot::stamps_digest(&entries));
+                build.stamps = stamps;
                 record::write(&self.paths.history, &self.history)?;
                 return Ok(Decision::Reused(taken));
             }
-            read_variable = read_variable.or(read);
         }
 
-        let reason = self.reason(&changed, &built, &now, read_variable.as_deref());
-        let is_only_rust = !changed.is_empty()
-            && read_variable.is_none()
-            && self.history.products.is_some()
-            && hook::is_unaffected_by(&changed, &built, &entries);
+        let is_only_rust = self.history.products.is_some()
+            && !changed.is_empty()
+            && hook::is_unaffected_by(&changed, &built, &entries)
+            && self.history.builds.first().is_some_and(|latest| {
+                let readers = Readers {
+                    recipe: self.recipe,
+                    entries: &entries,
+                    watched: &self.history.watched,
+                };
+                readers
+                    .first(variables::differing(&latest.variables, &self.variables).iter().copied())
+                    .is_none()
+            });
+        let reason = match near_misses.into_iter().min() {
+            Some((_, variable)) => format!("{variable} changed"),
+            None => self.reason(&changed, &built, &now),
+        };
         let may_lock =
             self.history.builds.is_empty() || changed.iter().any(|it| it.ends_with("Cargo.toml"));
         let mut recorder = Recorder::new(self, Some(entries), reason);
@@ -174,21 +183,12 @@ impl<'a> Fingerprint<'a> {
         there.chain(gone.filter(|path| !is_hidden(path))).collect()
     }
 
-    fn reason(
-        &self,
-        changed: &[PathBuf],
-        built: &Table,
-        now: &Table,
-        variable: Option<&str>,
-    ) -> String {
-        let Some(path) = changed.first().filter(|_| !self.history.builds.is_empty()) else {
-            return match variable {
-                _ if self.history.builds.is_empty() => {
-                    "it has not been built with these settings".into()
-                }
-                Some(variable) => format!("{variable} changed"),
-                None => "its frozen copy is gone, or has been altered".into(),
-            };
+    fn reason(&self, changed: &[PathBuf], built: &Table, now: &Table) -> String {
+        if self.history.builds.is_empty() {
+            return "it has not been built with these settings".into();
+        }
+        let Some(path) = changed.first() else {
+            return "its frozen copy is gone, or has been altered".into();
         };
         let how = match (built.get(path), now.get(path)) {
             (Some(old), _) if old.hash == UNKNOWN => "changed during the last build",

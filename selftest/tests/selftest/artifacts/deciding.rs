@@ -143,7 +143,7 @@ fn a_variable_counts_if_the_project_or_a_tool_may_read_it() {
     web.project.write("node_modules/@sentry/cli/index.js", "");
     web.run();
     for name in ["VITE_API", "RUSTFLAGS", "SENTRY_RELEASE"] {
-        web.run_with("plain", &[(name, "")]).1.says("building src-tauri, because $");
+        web.run_with("plain", &[(name, "")]).1.says(&format!("because ${name} changed"));
     }
 
     web.configure("inputs = ['$TERM_KIND']\nignore = ['$VITE_*']");
