@@ -40,7 +40,7 @@ const BAD: Style = AnsiColor::Red.on_default().bold();
 #[derive(Parser)]
 #[command(name = "native-e2e", bin_name = "native-e2e", version)]
 struct Program {
-    /// The test crate, or a folder of the project to look for it from
+    /// The test crate, or a folder of the project to look for it from. For `init`, where it goes
     #[arg(long, global = true, default_value = ".", display_order = 100)]
     dir: PathBuf,
     #[command(subcommand)]

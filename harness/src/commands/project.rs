@@ -85,15 +85,10 @@ fn test_crate(here: &Config) -> Result<Option<PathBuf>> {
         return Ok(around.map(Path::to_owned));
     }
     let app = artifact::find_app(here).ok();
-    // A crate whose settings are wrong counts, so that the person hears of them.
-    let tests_another_app = |dir: &Path| {
-        let theirs = load(dir).ok().and_then(|config| artifact::find_app(&config).ok());
-        app.as_ref().zip(theirs).is_some_and(|(ours, theirs)| *ours != theirs)
-    };
+    let is_anothers = |dir: &Path| app.as_ref().is_some_and(|app| tests_another_app(dir, app));
     for top in upwards() {
-        let mut crates: Vec<_> = artifact::folders(top, DEPTH)
-            .filter(|dir| is_test_crate(dir) && (top == here.dir || !tests_another_app(dir)))
-            .collect();
+        let mut crates: Vec<_> =
+            test_crates_below(top).filter(|dir| top == here.dir || !is_anothers(dir)).collect();
         if crates.len() > 1 {
             let lines: Vec<_> = crates.iter().map(|dir| dir.display().to_string()).collect();
             let problem =
@@ -107,6 +102,16 @@ fn test_crate(here: &Config) -> Result<Option<PathBuf>> {
     Ok(None)
 }
 
+pub(super) fn test_crates_below(top: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    artifact::folders(top, DEPTH).filter(|dir| is_test_crate(dir))
+}
+
+/// A crate whose settings are wrong counts as `app`'s, so that the person hears of them.
+pub(super) fn tests_another_app(dir: &Path, app: &Path) -> bool {
+    let theirs = load(dir).ok().and_then(|config| artifact::find_app(&config).ok());
+    theirs.is_some_and(|theirs| theirs != app)
+}
+
 /// The `Cargo.toml` in `dir`. What is wrong with one is Cargo's to say.
 pub(super) fn manifest(dir: &Path) -> Option<Value> {
     let text = fs::read_to_string(dir.join("Cargo.toml")).ok()?;
@@ -114,7 +119,12 @@ pub(super) fn manifest(dir: &Path) -> Option<Value> {
 }
 
 fn is_test_crate(dir: &Path) -> bool {
-    dir.join(config::FILE_NAME).is_file() || manifest(dir).is_some_and(|it| depends_on_us(&it))
+    dir.join(config::FILE_NAME).is_file() || has_tests_in(dir)
+}
+
+/// Whether `dir` is a package that depends on us. Settings alone are enough for a session.
+pub(super) fn has_tests_in(dir: &Path) -> bool {
+    manifest(dir).is_some_and(|it| depends_on_us(&it))
 }
 
 fn depends_on_us(manifest: &Value) -> bool {

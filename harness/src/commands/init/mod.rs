@@ -1,5 +1,6 @@
 //! `native-e2e init`.
 
+mod place;
 mod source;
 
 use std::fs;
@@ -8,18 +9,15 @@ use std::process::ExitCode;
 
 use toml::Value;
 
+use self::place::{NewCrate, Place};
 use self::source::Source;
 use super::{project, shell_word};
-use crate::artifact::{self, ArtifactError};
+use crate::config;
 use crate::config::system::System;
-use crate::config::{self, Config};
 use crate::engine::webview2::profile::plain;
 use crate::error::{Error, IoContext, Result, note};
 
-/// Of the crate, and of its folder.
-const NAME: &str = "e2e";
-
-/// Add an `e2e` crate with one test to a Tauri project. Nothing is overwritten
+/// Add a crate with one test to a Tauri project, in `e2e` if that is free. Nothing is overwritten
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -28,57 +26,51 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, dir: &Path) -> Result<ExitCode> {
-        let here = project::load(dir)?;
-        let app = find_app(&here)?;
-        let app_dir = app.parent().unwrap_or(&app);
-        let parent = app_dir.parent().filter(|it| it.starts_with(&here.root)).unwrap_or(app_dir);
-        let new = parent.join(NAME);
-        if new.symlink_metadata().is_ok() {
-            let problem = format!("{} is already there; nothing was written", new.display());
-            let fix = "rename it; you can rename the new crate's folder afterwards";
-            return Err(Error::misuse(problem, fix).into());
-        }
-
-        let source = self.source.keys(&new)?;
-        let settings = format!(
-            "# Paths are relative to this file.\n\n[app]\nmanifest = {}\n",
-            quoted_path(&relative(&app, &new))?
-        );
-        let files = [
-            ("Cargo.toml", manifest(&source, is_claimed_by_a_workspace(&new))),
-            (config::FILE_NAME, settings),
-            ("tests/app.rs", include_str!("app.rs.txt").to_owned()),
-            (".gitignore", "/target/\n".to_owned()),
-        ];
-        write(&new, &files)?;
-
-        let from_here = relative(&new, &std::env::current_dir()?);
+        let crates = match place::choose(dir)? {
+            Place::New(new) => self.create(&new).map(|()| vec![new.dir])?,
+            Place::Existing(crates) => {
+                for dir in &crates {
+                    println!(
+                        "The app's tests are already in {}; nothing was written",
+                        dir.display()
+                    );
+                }
+                crates
+            }
+        };
+        let current = dunce::canonicalize(".")?;
         // The PowerShell that Windows comes with has no `&&`.
         let then = if System::HOST == System::Windows { "\n  " } else { " && " };
-        println!(
-            "Created {}{}{}\n\nNext:\n  native-e2e setup\n  cd {}{then}cargo test",
-            new.display(),
-            note("files", files.map(|(name, _)| name).join(", ")),
-            note("uses", format_args!("native-e2e, from {source}")),
-            shell_word(&from_here.to_string_lossy())
-        );
+        let way = relative(&crates[0], &current).to_string_lossy().into_owned();
+        let go = (!way.is_empty()).then(|| format!("cd {}{then}", shell_word(&way)));
+        println!("\nNext:\n  native-e2e setup\n  {}cargo test", go.unwrap_or_default());
         Ok(ExitCode::SUCCESS)
     }
-}
 
-/// With hints of its own: the usual ones name a file that is not there yet.
-fn find_app(here: &Config) -> Result<PathBuf> {
-    let problem = match project::is_in_a_project(here).then(|| artifact::find_app(here)) {
-        None | Some(Err(ArtifactError::NoApp { .. })) => {
-            format!("found no Tauri app in {}", here.root.display())
-        }
-        Some(Err(ArtifactError::SeveralApps { manifests })) => {
-            let apps: Vec<_> = manifests.iter().map(|it| it.display().to_string()).collect();
-            format!("found {} Tauri apps{}", apps.len(), note("apps", apps.join("\n")))
-        }
-        Some(found) => return Ok(found?),
-    };
-    Err(Error::misuse(problem, "run this in the app's folder, or name that with `--dir`").into())
+    fn create(&self, new: &NewCrate) -> Result {
+        let NewCrate { app, dir, name, .. } = new;
+        let source = self.source.keys(dir)?;
+        let settings = format!(
+            "# Paths are relative to this file.\n\n[app]\nmanifest = {}\n",
+            quoted_path(&relative(app, dir))?
+        );
+        let files = [
+            ("Cargo.toml", manifest(name, &source, is_claimed_by_a_workspace(dir))),
+            (config::FILE_NAME, settings),
+            // In a folder, where Cargo does not take a module beside it for a target of its own.
+            (&format!("tests/{name}/main.rs"), include_str!("main.rs.txt").to_owned()),
+            (".gitignore", "/target/\n".to_owned()),
+        ];
+        write(new, &files)?;
+        println!(
+            "Created {}{}{}{}",
+            dir.display(),
+            note("package", name),
+            note("files", files.map(|(name, _)| name).join(", ")),
+            note("uses", format_args!("native-e2e, from {source}")),
+        );
+        Ok(())
+    }
 }
 
 /// Whether a pattern in `members` above makes `dir` a member. Cargo then refuses it a `[workspace]`
@@ -97,30 +89,42 @@ fn is_claimed_by_a_workspace(dir: &Path) -> bool {
     list("members").any(matches) && !list("exclude").any(|it| place.starts_with(it))
 }
 
-fn manifest(source: &str, is_member: bool) -> String {
+fn manifest(name: &str, source: &str, is_member: bool) -> String {
     let workspace = "\n# To join a workspace above, list this folder in its `members` and remove these tables.\n\
                      [workspace]\n\n[profile.dev]\ndebug = \"line-tables-only\"\n\n\
                      [profile.dev.package.\"*\"]\ndebug = false\n";
     format!(
-        "[package]\nname = \"{NAME}\"\nedition = \"2024\"\npublish = false\n\n\
+        "[package]\nname = \"{name}\"\nedition = \"2024\"\npublish = false\n\n\
          [dev-dependencies]\n\
          # To add when a test needs them: devtools, http, pause, raw, sqlite and terminal.\n\
          native-e2e = {{ {source}, default-features = false, features = [] }}\n\n\
-         [[test]]\nname = \"app\"\nharness = false\n{}",
+         [[test]]\nname = \"{name}\"\nharness = false\n{}",
         if is_member { "" } else { workspace }
     )
 }
 
-/// Making the folder fails if it is there, so all that is in it is ours to take back.
-fn write(dir: &Path, files: &[(&str, String)]) -> Result<(), Error> {
-    fs::create_dir(dir).could_not("create", dir)?;
-    let written = files.iter().try_for_each(|(name, text)| {
-        let path = dir.join(name);
-        fs::create_dir_all(path.parent().unwrap_or(dir))
-            .and_then(|()| fs::write(&path, text))
-            .could_not("write", &path)
-    });
-    written.inspect_err(|_| drop(fs::remove_dir_all(dir)))
+/// The crate's folder is missing or empty, so all that comes to be in it is ours to take back.
+fn write(new: &NewCrate, files: &[(&str, String)]) -> Result<(), Error> {
+    let dir = &new.dir;
+    let missing: Vec<_> = dir.ancestors().take_while(|it| !it.exists()).collect();
+    let write_all = || {
+        for (name, text) in files {
+            let path = dir.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(dir))
+                .and_then(|()| fs::write(&path, text))
+                .could_not("write", &path)?;
+        }
+        let problem = format!("the other commands would not find a crate in {}", dir.display());
+        let fix = "choose a folder of the repository near the app, outside hidden folders, \
+                   `target` and `node_modules`";
+        if new.is_found() { Ok(()) } else { Err(Error::misuse(problem, fix)) }
+    };
+    write_all().inspect_err(|_| {
+        for top in files.iter().filter_map(|(name, _)| Path::new(name).iter().next()) {
+            let _ = fs::remove_file(dir.join(top)).or_else(|_| fs::remove_dir_all(dir.join(top)));
+        }
+        missing.iter().for_each(|folder| drop(fs::remove_dir(folder)));
+    })
 }
 
 /// The way to `path` from `base`. Both are absolute, and have no links.
@@ -166,7 +170,7 @@ mod tests {
 
         #[test]
         fn any_url_stays_one_string_in_the_manifest(url in r#"([\x00-\x7f]|["\\\n\x7f}]|\PC){0,40}"#) {
-            let text = manifest(&format!("git = {}", quoted(&url)), false);
+            let text = manifest("a-e2e", &format!("git = {}", quoted(&url)), false);
             let read: toml::Table = text.parse().unwrap();
             prop_assert_eq!(read["dev-dependencies"]["native-e2e"]["git"].as_str(), Some(&*url));
         }

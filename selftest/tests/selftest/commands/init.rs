@@ -199,11 +199,77 @@ fn a_refusal_writes_nothing() {
         .says("found no Tauri app");
     assert!(!new.exists());
 
-    symlink("nowhere", &new).unwrap();
-    project.program(&["init"]).ran().fails().says("is already there");
-    fs::remove_file(&new).unwrap();
-
     let theirs = project.write("e2e/Cargo.toml", "theirs");
-    project.program(&["init"]).ran().fails().says("is already there");
+    project.program(&["init", "--dir", "e2e"]).ran().fails().says("is taken");
     assert_eq!((read(theirs), fs::read_dir(new).unwrap().count()), ("theirs".into(), 1));
+
+    for (dir, said) in [
+        (".hidden/checks", "would not find"),
+        ("node_modules/checks", "would not find"),
+        ("a/b/c/d/e", "would not find"),
+        ("a/../e2e", "has `..`"),
+    ] {
+        project.program(&["init", "--dir", dir]).ran().fails().says(said);
+        assert!(!project.root.join(dir.split('/').next().unwrap()).exists(), "{dir}");
+    }
+}
+
+/// Each command that looks for the test crate reads the settings in `dir`.
+fn assert_is_found(project: &Project, dir: &str) {
+    let settings = format!("{dir}/native-e2e.toml");
+    project.write(&settings, "found = true");
+    for words in [
+        &["doctor", "--dry-run"][..],
+        &["freeze", "--out", "out"],
+        &["report"],
+        &["verify", "list"],
+        &["verify", "start"],
+    ] {
+        project.program(words).ran().fails().says(&format!("{settings}:1:1"));
+    }
+}
+
+#[test]
+fn a_taken_folder_is_left_alone_and_a_second_run_finds_the_crate() {
+    let project = stock("");
+    let theirs = project.write("e2e/playwright.config.ts", "theirs");
+    symlink("nowhere", project.root.join("native-e2e")).unwrap();
+    project.program(&["init"]).ran().passes().says("cd native-e2e-2 && cargo test");
+    assert_eq!(fs::read_dir(theirs.parent().unwrap()).unwrap().count(), 1);
+
+    let package = &metadata(&project, "native-e2e-2")["packages"][0];
+    assert_eq!([&package["name"], &package["targets"][0]["name"]], ["stock-app-e2e"; 2]);
+
+    let edited = project.write("native-e2e-2/tests/stock-app-e2e/main.rs", "edited");
+    for from in ["", "e2e", "src-tauri/src", "native-e2e-2/tests"] {
+        let ran = project.program(&["init"]).current_dir(project.root.join(from)).ran();
+        ran.passes().says("native-e2e-2; nothing was written");
+    }
+    assert!(read(edited) == "edited" && !project.root.join("native-e2e-3").exists());
+    assert_is_found(&project, "native-e2e-2");
+}
+
+#[test]
+fn dir_names_a_new_or_empty_folder_or_else_the_app() {
+    let project = stock("apps/one");
+    project.write("apps/two/src-tauri/tauri.conf.json", "{}");
+    project.write("apps/two/src-tauri/Cargo.toml", "[package]\nname = 'app'");
+    project.program(&["init", "--dir", "checks"]).ran().fails().says("found 2 Tauri apps");
+
+    let init =
+        |words: &[&str]| project.program(words).current_dir(project.root.join("apps/one")).ran();
+    let words = ["init", "--dir", "../../tests/my checks"];
+    init(&words).passes().says("cd '../../tests/my checks' &&").says("package: stock-app-e2e");
+    init(&words).passes().says("nothing was written");
+    init(&["init"]).passes().says("my checks; nothing was written");
+    let settings = read(project.root.join("tests/my checks/native-e2e.toml"));
+    assert!(settings.contains("\"../../apps/one/src-tauri/Cargo.toml\""), "{settings}");
+    assert_is_found(&project, "tests/my checks");
+    project.write("tests/my checks/native-e2e.toml", &settings);
+
+    let ran = project.program(&["init", "--dir", "apps/two"]).ran();
+    ran.passes().says("cd apps/two/e2e &&").says("package: two-e2e");
+    fs::create_dir(project.root.join("apps/two/more")).unwrap();
+    let ran = project.program(&["init", "--dir", "apps/two/more"]).ran();
+    ran.passes().says("cd apps/two/more &&").says("package: two-e2e-2");
 }
