@@ -4,6 +4,7 @@
 mod building;
 mod chart;
 mod console;
+mod deciding;
 mod measure;
 mod page;
 mod peers;

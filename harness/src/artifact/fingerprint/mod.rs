@@ -5,6 +5,7 @@
 
 mod history;
 mod hook;
+mod learning;
 mod outputs;
 #[cfg_attr(target_os = "linux", path = "reads/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "reads/none.rs")]

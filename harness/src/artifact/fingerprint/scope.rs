@@ -10,6 +10,7 @@ use crate::artifact::error::Flaw;
 use crate::artifact::recipe::{Recipe, resolve};
 use crate::artifact::{Result, manifest};
 use crate::config::file::Selector;
+use crate::config::system::System;
 use crate::config::{Config, FILE_NAME, repository_root};
 
 /// Version control's and editors' own folders, and files that a desktop leaves.
@@ -75,32 +76,12 @@ impl Scope {
         };
         let roots: BTreeSet<_> = places.map(root_of).collect();
 
-        let mut read = Vec::new();
-        let home = config.vars.ambient("HOME").or(config.vars.ambient("USERPROFILE"));
-        let in_home = |name| Some(Path::new(home?).join(name));
-        let home_of = |name, usual| config.vars.ambient(name).map(PathBuf::from).or(in_home(usual));
-        read.extend(home_of("CARGO_HOME", ".cargo").map(|it| it.join("config.toml")));
-        // It has the default toolchain, and the overrides.
-        read.extend(home_of("RUSTUP_HOME", ".rustup").map(|it| it.join("settings.toml")));
-        let above = roots.iter().flat_map(|root| root.ancestors().skip(1));
-        let searched_upwards = [
-            ".cargo/config.toml",
-            ".cargo/config",
-            "rust-toolchain.toml",
-            "rust-toolchain",
-            "node_modules",
-        ];
-        read.extend(above.flat_map(|dir| searched_upwards.map(|name| dir.join(name))));
-
+        let read = around(config, &roots);
         let mut generated =
             Trees::of([config.root.join(".tmp/native-e2e")].iter().chain(&recipe.stage));
         generated.extend(recipe.app_dir().map(|dir| dir.join("gen").join("schemas")));
-        let own: &[_] = match recipe.app_dir().is_some_and(|app| app.starts_with(&config.dir)) {
-            true => &[FILE_NAME, "tests"],
-            // Not all of the folder, since a step may run a script that lies there.
-            false => &[FILE_NAME, "tests", "benches", "src", "Cargo.toml", "Cargo.lock"],
-        };
-        let mut tests = Trees::of(own.iter().map(|name| config.dir.join(name)));
+        let mut tests =
+            Trees::of(of_the_tests(config, recipe).iter().map(|it| config.dir.join(it)));
         tests.extend(dunce::canonicalize(tests_target));
 
         let globs = |list: &Option<Vec<Selector>>| -> Vec<_> {
@@ -159,6 +140,47 @@ impl Scope {
     }
 }
 
+/// The toolchains, and what tools look for in the folders above a project.
+fn around(config: &Config, roots: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+    const SEARCHED_UPWARDS: [&str; 5] = [
+        ".cargo/config.toml",
+        ".cargo/config",
+        "rust-toolchain.toml",
+        "rust-toolchain",
+        "node_modules",
+    ];
+    let above = roots.iter().flat_map(|root| root.ancestors().skip(1));
+    let mut all: Vec<_> = above.flat_map(|dir| SEARCHED_UPWARDS.map(|it| dir.join(it))).collect();
+
+    let home = config.vars.ambient("HOME").or(config.vars.ambient("USERPROFILE"));
+    let in_home = |name| Some(Path::new(home?).join(name));
+    let home_of = |name, usual| config.vars.ambient(name).map(PathBuf::from).or(in_home(usual));
+    all.extend(home_of("CARGO_HOME", ".cargo").map(|it| it.join("config.toml")));
+    if let Some(rustup) = home_of("RUSTUP_HOME", ".rustup") {
+        // It has the default and the overrides. To ask which toolchain they choose takes a process.
+        all.push(rustup.join("settings.toml"));
+        let toolchains =
+            std::fs::read_dir(rustup.join("toolchains")).into_iter().flatten().flatten();
+        let rustc = Path::new("bin").join(System::HOST.executable("rustc"));
+        all.extend(toolchains.map(|toolchain| toolchain.path().join(&rustc)));
+    }
+    all
+}
+
+/// What in the configuration's folder is the tests' alone. Never all of it, since a step may run a
+/// script that lies there.
+fn of_the_tests(config: &Config, recipe: &Recipe) -> &'static [&'static str] {
+    let manifest = std::fs::read_to_string(config.dir.join("Cargo.toml")).unwrap_or_default();
+    let has_the_app = recipe.app_dir().is_some_and(|app| app.starts_with(&config.dir));
+    let has_a_frontend =
+        ["package.json", "index.html"].iter().any(|it| config.dir.join(it).exists());
+    match manifest.contains("native-e2e") {
+        false => &[FILE_NAME],
+        true if has_the_app || has_a_frontend => &[FILE_NAME, "tests"],
+        true => &[FILE_NAME, "tests", "benches", "src", "Cargo.toml", "Cargo.lock"],
+    }
+}
+
 fn matches(pattern: &Pattern, path: &Path) -> bool {
     pattern.matches_path_with(path, AS_IN_A_SHELL)
 }
@@ -188,4 +210,12 @@ pub(super) fn is_a_package(path: &Path) -> bool {
 fn is_a_worktree(dir: &Path) -> bool {
     let is_one = |link: &str| link.rsplit('/').nth(1) == Some("worktrees");
     std::fs::read_to_string(dir.join(".git")).is_ok_and(|link| is_one(&link))
+}
+
+/// As a walk spells it. One that is not there yet has the path that it will have.
+pub(super) fn real_path(path: PathBuf) -> PathBuf {
+    dunce::canonicalize(&path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => real_path(folder.into()).join(name),
+        _ => path,
+    })
 }

@@ -30,8 +30,8 @@ const OF_THE_SESSION: &[&str] = &[
     "CARGO_TERM_*", "CARGO_BUILD_JOBS", "INIT_CWD", "npm_lifecycle_*", "npm_command",
     // Cargo sets these for what it runs.
     "SSL_CERT_*",
-    // The programs that it leads to count in its place.
-    "PATH",
+    // The programs and files that they lead to count in their place.
+    "PATH", "CARGO_HOME", "RUSTUP_HOME",
 ];
 
 #[rustfmt::skip]

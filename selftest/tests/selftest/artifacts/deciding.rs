@@ -21,7 +21,7 @@ fn nothing_is_built_for_what_the_build_does_not_read() {
     web.run_with("red", &[]).1.says("building src-tauri, variant `red`");
     let unread = [
         "e2e/tests/app.rs",
-        "e2e/Cargo.toml",
+        "e2e/src/lib.rs",
         ".idea/workspace.xml",
         "debug.log",
         "node_modules/.vite/deps.js",
@@ -150,6 +150,21 @@ fn a_variable_counts_if_the_project_or_a_tool_may_read_it() {
     web.run();
     web.run_with("plain", &[("VITE_OTHER", "1")]).1.omits("building");
     web.run_with("plain", &[("TERM_KIND", "1")]).1.says("because $TERM_KIND changed");
+}
+
+#[test]
+fn an_updated_toolchain_counts() {
+    let web = Web::new();
+    // The real toolchains, and one more, which nothing runs.
+    let rustc = web.project.write("../rustup/toolchains/other/bin/rustc", "1.0");
+    let home = web.path("../rustup").canonicalize().unwrap();
+    let link = r#"real=${RUSTUP_HOME:-$HOME/.rustup}; cp "$real/settings.toml" .; ln -s "$real"/toolchains/* toolchains"#;
+    web.project.command("sh").args(["-c", link]).current_dir(&home).ran();
+    let run = || web.run_with("plain", &[("RUSTUP_HOME", home.to_str().unwrap())]).1;
+    run();
+    run().omits("building");
+    fs::write(rustc, "1.1").unwrap();
+    run().says("toolchains/other/bin/rustc changed");
 }
 
 #[test]

@@ -55,6 +55,7 @@ impl Web {
             "pub const FAR: &str = include_str!(\"../../far.txt\");\nmod text;\npub use text::*;";
         for (path, text) in [
             (".gitignore", "dist\nnode_modules\n.bundler\n*.local\nsettings.json\ntarget\n"),
+            ("e2e/Cargo.toml", "[dev-dependencies]\nnative-e2e = '*'"),
             (".env.local", "env"),
             ("settings.json", "settings"),
             ("bundle.sh", BUNDLER),
