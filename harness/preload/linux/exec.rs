@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use super::environment::{self, List, PRELOADS, entries, value};
 use crate::{SETTINGS, Settings, guard};
 
-type Name = *const c_char;
+pub type Name = *const c_char;
 type Opaque = *mut c_void;
 
 unsafe extern "C" {
@@ -18,32 +18,36 @@ unsafe extern "C" {
 }
 
 stand_in_for! {
-    fn execve(path: Name, args: List, env: List) {
+    fn execve(path: Name, args: List, env: List) -> c_int {
         let call = |env| execve::next()(path, args, env);
         hand_on(path, env, call).unwrap_or_else(|| call(env))
     }
 
-    fn execvpe(file: Name, args: List, env: List) {
+    fn execvpe(file: Name, args: List, env: List) -> c_int {
         let call = |env| execvpe::next()(file, args, env);
         hand_on(file, env, call).unwrap_or_else(|| call(env))
     }
 
-    fn execv(path: Name, args: List) {
+    fn execv(path: Name, args: List) -> c_int {
         hand_on(path, environment::current(), |env| execve::next()(path, args, env))
             .unwrap_or_else(|| execv::next()(path, args))
     }
 
-    fn execvp(file: Name, args: List) {
+    fn execvp(file: Name, args: List) -> c_int {
         hand_on(file, environment::current(), |env| execvpe::next()(file, args, env))
             .unwrap_or_else(|| execvp::next()(file, args))
     }
 
-    fn posix_spawn(pid: Opaque, path: Name, files: Opaque, how: Opaque, args: List, env: List) {
+    fn posix_spawn(
+        pid: Opaque, path: Name, files: Opaque, how: Opaque, args: List, env: List
+    ) -> c_int {
         let call = |env| posix_spawn::next()(pid, path, files, how, args, env);
         hand_on(path, env, call).unwrap_or_else(|| call(env))
     }
 
-    fn posix_spawnp(pid: Opaque, file: Name, files: Opaque, how: Opaque, args: List, env: List) {
+    fn posix_spawnp(
+        pid: Opaque, file: Name, files: Opaque, how: Opaque, args: List, env: List
+    ) -> c_int {
         let call = |env| posix_spawnp::next()(pid, file, files, how, args, env);
         hand_on(file, env, call).unwrap_or_else(|| call(env))
     }
@@ -55,17 +59,21 @@ stand_in_for! {
 ///
 /// `program` is null or a C string, and `env` is null or a [`List`].
 unsafe fn hand_on(program: Name, env: List, call: impl FnOnce(List) -> c_int) -> Option<c_int> {
-    const READ: c_int = 4;
-    let settings = SETTINGS.get().filter(|_| !program.is_null())?;
+    (!program.is_null()).then_some(())?;
     // SAFETY: the caller vouches for both.
-    unsafe {
-        // An app may start itself again, to change its environment or after an update.
-        let is_needed = (settings.may_be_a_launcher && !guard::has_listened())
-            || is_this_program(CStr::from_ptr(program));
-        // In a browser's own sandbox the file is out of reach, and the linker would complain.
-        (is_needed && access(settings.library.as_ptr(), READ) == 0).then_some(())?;
-        with_library(settings, entries(env), call)
-    }
+    unsafe { with_library(settings_for(CStr::from_ptr(program))?, entries(env), call) }
+}
+
+/// Unless `program` needs no library.
+pub fn settings_for(program: &CStr) -> Option<&'static Settings> {
+    const READ: c_int = 4;
+    let settings = SETTINGS.get()?;
+    // An app may start itself again, to change its environment or after an update.
+    let is_needed =
+        (settings.may_be_a_launcher && !guard::has_listened()) || is_this_program(program);
+    // In a browser's own sandbox the file is out of reach, and the linker would complain.
+    // SAFETY: the name ends with a zero.
+    (is_needed && unsafe { access(settings.library.as_ptr(), READ) } == 0).then_some(settings)
 }
 
 fn is_this_program(program: &CStr) -> bool {

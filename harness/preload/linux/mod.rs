@@ -4,10 +4,10 @@
 /// Defines each function under its C name, and a module of that name whose `next` gives the
 /// definition that it hides.
 macro_rules! stand_in_for {
-    ($(fn $name:ident($($argument:ident: $kind:ty),*) $body:block)*) => {
+    ($(fn $name:ident($($argument:ident: $kind:ty),*) -> $result:ty $body:block)*) => {
         $(
             #[unsafe(no_mangle)]
-            unsafe extern "C" fn $name($($argument: $kind),*) -> std::ffi::c_int {
+            unsafe extern "C" fn $name($($argument: $kind),*) -> $result {
                 // SAFETY: the caller keeps the C function's contract, and the body passes its
                 // arguments to functions that ask for no more.
                 unsafe { $body }
@@ -18,7 +18,7 @@ macro_rules! stand_in_for {
 
                 use super::*;
 
-                type Function = unsafe extern "C" fn($($kind),*) -> c_int;
+                type Function = unsafe extern "C" fn($($kind),*) -> $result;
 
                 pub fn next() -> Function {
                     static FOUND: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
@@ -42,6 +42,9 @@ macro_rules! stand_in_for {
 
 mod environment;
 mod exec;
+#[cfg(target_arch = "x86_64")]
+mod execl;
+mod shell;
 mod sockets;
 
 use std::ffi::{c_char, c_void};
@@ -64,6 +67,7 @@ static START: extern "C" fn() = start;
 
 extern "C" fn start() {
     exec::look_up_all();
+    shell::look_up_all();
     sockets::look_up_all();
     // SAFETY: the name ends with a zero, and the program's own code has not started a thread yet.
     unsafe {

@@ -8,16 +8,16 @@ use std::os::fd::FromRawFd;
 use crate::guard;
 
 stand_in_for! {
-    fn listen(socket: c_int, backlog: c_int) {
+    fn listen(socket: c_int, backlog: c_int) -> c_int {
         show(socket, guard::before_listening);
         listen::next()(socket, backlog)
     }
 
-    fn accept(listener: c_int, peer: *mut c_void, length: *mut u32) {
+    fn accept(listener: c_int, peer: *mut c_void, length: *mut u32) -> c_int {
         show(accept::next()(listener, peer, length), guard::after_accepting)
     }
 
-    fn accept4(listener: c_int, peer: *mut c_void, length: *mut u32, flags: c_int) {
+    fn accept4(listener: c_int, peer: *mut c_void, length: *mut u32, flags: c_int) -> c_int {
         show(accept4::next()(listener, peer, length, flags), guard::after_accepting)
     }
 }

@@ -208,6 +208,18 @@ fn a_driver_that_cannot_be_guarded_is_refused_with_the_reason() {
     assert_eq!(project.processes(), [""; 0]);
 }
 
+/// A launch fails unless the library has reached the program that listens.
+#[test]
+fn the_library_follows_a_launcher_through_each_function_that_starts_a_program() {
+    let project = Project::with_desk();
+    let driver = compile(&project, "selftest/examples/launcher.rs", "--crate-type=bin");
+    let lists = ["execl", "execlp", "execle"].into_iter().filter(|_| cfg!(target_arch = "x86_64"));
+    for way in lists.chain(["system", "popen"]) {
+        fs::write(project.mailbox().join("way"), way).unwrap();
+        project.probe(&["apps::launches"]).env("NATIVE_E2E_WEBDRIVER", &driver).ran().passes();
+    }
+}
+
 #[test]
 fn the_app_keeps_its_own_listener_and_preload_and_finds_none_of_ours() {
     let project = Project::with_desk();
