@@ -8,6 +8,7 @@ use crate::support::{assert_fails, assert_waits, recorded};
 
 cases! {
     a_click_finds_a_free_point,
+    enter_acts_once,
     a_click_never_goes_to_a_control_inside,
     a_click_that_is_spoilt_before_anything_happened_is_aimed_again,
     a_press_that_the_page_acts_on_is_a_click,
@@ -250,5 +251,24 @@ async fn a_zoomed_element_is_measured_in_the_windows_pixels(pages: &Pages) -> Re
     let body = "<style>body { zoom: 2; margin: 0 }</style><div style='margin: 10px; width: 30px; height: 20px'></div>";
     let rect = pages.show(body).await?.css("div").rect().await?;
     assert_eq!([rect.x, rect.y, rect.width, rect.height], [20.0, 20.0, 60.0, 40.0]);
+    Ok(())
+}
+
+async fn enter_acts_once(pages: &Pages) -> Result {
+    let form = "<form onsubmit='event.preventDefault(), out.append(`sent`)'><input id=it>";
+    for (body, done) in [
+        (
+            format!("{form}<button onclick='out.append(`pushed, `)'>Go</button></form>"),
+            "pushed, sent",
+        ),
+        (format!("{form}</form>"), "sent"),
+        ("<button id=it onclick='out.append(`pushed`)'>Go</button>".into(), "pushed"),
+        ("<a id=it href=# onclick='out.append(`followed`)'>Go</a>".into(), "followed"),
+    ] {
+        let app = pages.show(&format!("{body}<p id=out></p>")).await?;
+        app.css("#it").press("Enter").await?;
+        app.css("#out").expect_text(done).await?;
+        assert_eq!(app.css("#out").text_content().await?, done);
+    }
     Ok(())
 }

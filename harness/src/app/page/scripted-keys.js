@@ -87,8 +87,8 @@ function pressKey(input) {
   if (isShortcut || altKey || [...character].length > 1) return;
   const charCode = character.codePointAt(0) ?? 0;
   const press = { ...init, charCode, keyCode: charCode };
+  if (key === "Enter") return pressEnter(target, press, shiftKey);
   if (!fireKey("keypress", press)) return;
-  if (key === "Enter") return pressEnter(target, shiftKey);
   if (isText) page.execCommand("insertText", false, key);
   else if (key === " " && target.matches(`${PUSHED_BY_KEYS}, input:is([type=checkbox], [type=radio])`)) spacePressedOn = target;
 }
@@ -103,9 +103,18 @@ function releaseKey(input) {
 
 /**
  * @param {Element} target
+ * @param {{ keyCode: number }} press
  * @param {boolean} withShift
  */
-function pressEnter(target, withShift) {
+function pressEnter(target, press, withShift) {
+  // WebKit pushes a button or sends a form by itself, even for a script's key.
+  const [root, signs] = [target.getRootNode(), ["click", "submit"]];
+  let hasActed = false;
+  const note = () => void (hasActed = true);
+  for (const type of signs) root.addEventListener(type, note, true);
+  const isAllowed = fireKey("keypress", press);
+  for (const type of signs) root.removeEventListener(type, note, true);
+  if (!isAllowed || hasActed) return;
   if (target.matches(`${PUSHED_BY_KEYS}, a[href]`)) return void fireScripted(target, "MouseEvent", "click");
   if (target.localName === "textarea" || isEditable(target)) {
     return void target.ownerDocument.execCommand(withShift || !isEditable(target) ? "insertLineBreak" : "insertParagraph");
