@@ -31,7 +31,7 @@ pub(super) fn write(
 
     recording.events.iter_mut().for_each(|event| secrets.take_headers(&mut event.params));
     let hidden = |mut json: Value| {
-        secrets.hide_in_json(&mut json);
+        secrets.hide_in_fields(&mut json, &["engine", "files", "format", "level", "method"]);
         json
     };
 
@@ -61,7 +61,8 @@ fn mapped(mut profile: Profile, maps: &Maps) -> impl Serialize {
     profile
 }
 
-/// Protocol traffic holds bodies and logs, with secrets that we cannot know. So the file is for its owner alone.
+/// Protocol traffic holds bodies and logs, with secrets that we cannot know. So the file is for its
+/// owner alone.
 pub(crate) fn write_private(path: &Path, text: &dyn std::fmt::Display) -> Result<(), Error> {
     let write = || {
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;

@@ -187,6 +187,26 @@ impl Secrets {
         }
     }
 
+    /// For JSON of our own shape, which a program will read. The names of its fields stay, and so do
+    /// the values of those in `own`. A password can be any word, such as the project's folder's name.
+    pub(crate) fn hide_in_fields(&self, json: &mut Value, own: &[&str]) {
+        match json {
+            _ if self.is_empty() => {}
+            Value::Array(items) => items.iter_mut().for_each(|it| self.hide_in_fields(it, own)),
+            Value::Object(fields) => {
+                for (name, field) in fields {
+                    match name.as_str() {
+                        name if own.contains(&name) => {}
+                        // What the app or the protocol has shaped.
+                        "args" | "params" | "result" | "value" => self.hide_in_json(field),
+                        _ => self.hide_in_fields(field, own),
+                    }
+                }
+            }
+            _ => self.hide_in_json(json),
+        }
+    }
+
     /// The first stretch of `text` with no secret in it, for a person to paste into a test as the
     /// name of an error. With a stand-in in it, it would match nothing.
     pub(crate) fn quotable<'a>(&self, text: &'a str) -> &'a str {

@@ -20,13 +20,20 @@ const ENDINGS: &str = "ACCESSKEY APIKEY CREDENTIAL CREDENTIALS PASSCODE PASSPHRA
 const ABOUT: &str = "BACKEND DIR DOMAIN ENABLED ENDPOINT FILE HOST ID LENGTH METHOD MODE NAME PATH \
     PORT PROVIDER SOCK STORE TIMEOUT TTL TYPE URI URL USER USERNAME";
 
-const SWITCHES: &str = "FALSE NONE NULL TRUE";
+/// Switches, and what a program sends in place of a secret that it lacks. Hiding these would hide
+/// the very fault, and take the word out of every other message.
+const NO_SECRETS: &str = "BASIC BEARER DELETED FALSE NONE NULL TRUE UNDEFINED";
 
 /// A shorter cookie is a setting, such as `theme=dark`, and is hidden only together with its name.
 const SHORTEST_COOKIE: usize = 8;
 
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
+}
+
+fn is_no_secret(value: &str) -> bool {
+    let value = value.trim();
+    value.is_empty() || value.starts_with("[object ") || is_among(NO_SECRETS, &value.to_uppercase())
 }
 
 /// In capitals. `apiKey` has two.
@@ -59,7 +66,7 @@ pub(crate) fn in_variable<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     let is_about_one = words.last().is_some_and(|last| is_among(ABOUT, last))
         || words.iter().any(|word| word == "PUBLIC")
         || name == "PWD";
-    let is_a_switch = value.trim().len() < 4 || is_among(SWITCHES, &value.trim().to_uppercase());
+    let is_a_switch = value.trim().len() < 4 || is_no_secret(value);
     // A key in Base 64 can begin with a slash too.
     let is_a_path = || {
         let mut folders = Path::new(value).ancestors().filter(|it| it.parent().is_some());
@@ -79,11 +86,14 @@ impl Secrets {
         }
     }
 
-    /// Returns whether it is a header for credentials.
+    /// Returns whether it is a header with credentials.
     pub(crate) fn add_header(&self, name: &str, value: &str) -> bool {
         let is = |known: &str| name.eq_ignore_ascii_case(known);
         if is("authorization") || is("proxy-authorization") {
             let (scheme, credentials) = value.trim().split_once(' ').unwrap_or(("", value));
+            if is_no_secret(credentials) {
+                return false;
+            }
             self.add(Secret::Text(credentials.into()));
             let basic = scheme.eq_ignore_ascii_case("basic").then_some(credentials.trim());
             let login =
@@ -104,12 +114,12 @@ impl Secrets {
     }
 
     fn add_cookie(&self, pair: &str) {
-        match pair.split_once('=') {
+        match pair.split_once('=').filter(|(_, value)| !is_no_secret(value)) {
             Some((_, value)) if value.len() >= SHORTEST_COOKIE => {
                 self.add(Secret::Text(value.into()))
             }
-            Some((_, value)) if !value.is_empty() => self.add(Secret::Text(pair.into())),
-            _ => {}
+            Some(_) => self.add(Secret::Text(pair.into())),
+            None => {}
         }
     }
 

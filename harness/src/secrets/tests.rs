@@ -144,6 +144,18 @@ fn credentials_are_taken_from_headers_of_any_shape() {
     );
 }
 
+#[test]
+fn a_credential_that_is_missing_stays_in_sight() {
+    let secrets = Secrets::default();
+    for value in ["Bearer undefined", "Bearer null", "Bearer", "Bearer [object Promise]"] {
+        assert!(!secrets.add_header("Authorization", value), "{value}");
+    }
+    secrets.add_header("Cookie", "sid=undefined");
+    secrets.add_header("Set-Cookie", "sid=deleted; Max-Age=0");
+    secrets.add_variable("API_TOKEN".as_ref(), "undefined".as_ref());
+    assert!(secrets.is_empty());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 128, ..crate::seeded() })]
 

@@ -10,7 +10,7 @@ use hyper::body::Bytes;
 use tokio::sync::{Notify, watch};
 
 use super::export::Steps;
-use super::failure::failure;
+use super::failure::{OWN_FIELDS, failure};
 use super::operation::{LARGEST_REQUEST, PATH};
 use super::session::{self, Session, State};
 use crate::app::tap::allowances;
@@ -154,7 +154,7 @@ impl Controller {
                 // In case we are killed. It is no part of the command, whose answer stands.
                 let _ = self.allow_errors();
                 let _ = self.steps.lock().unwrap().redact();
-                self.test.stage.sandbox.journal.secrets().hide_in_json(&mut answer);
+                self.test.stage.sandbox.journal.secrets().hide_in_fields(&mut answer, OWN_FIELDS);
                 server::json(StatusCode::OK, &answer)
             }
             Err(error) => {

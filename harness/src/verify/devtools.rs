@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::failure::OWN_FIELDS;
 use super::operation;
 use crate::app::devtools::DevTools;
 use crate::devtools::files::write_private;
@@ -75,7 +76,7 @@ pub(super) async fn ask(
         Ask::Detach { target } => at(target).detach().timeout(time).await.map(|()| json!({}))?,
     };
     secrets.take_headers(&mut answer);
-    secrets.hide_in_json(&mut answer);
+    secrets.hide_in_fields(&mut answer, OWN_FIELDS);
     if let (Some(path), Some(fields)) = (&it.output, answer.as_object_mut()) {
         write_private(path, &format_args!("{:#}", json!(fields)))?;
         // The cursor, with which the caller goes on.

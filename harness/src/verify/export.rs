@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -59,8 +60,26 @@ impl Steps {
     }
 
     fn line(&mut self, line: &str) -> Result<(), Error> {
-        let line = self.secrets.hidden_in_code(format!("{line}\n"));
+        let line = self.hidden(&format!("{line}\n"));
         self.file.write_all(line.as_bytes()).could_not("write", &self.path)
+    }
+
+    /// Only in what the session was given: a password such as `click` must not break our own code.
+    fn hidden(&self, line: &str) -> String {
+        let (mut shown, mut at) = (String::new(), 0);
+        for given in given_in(line) {
+            shown += &line[at..given.start];
+            at = given.end;
+            let given = &line[given];
+            let hidden = self.secrets.hidden_in_code(given.into());
+            // As where the user's name is the password too. Allowances stand above `secret`.
+            let same = self.passwords.iter().position(|password| text(password) == given);
+            shown += &match same.filter(|_| hidden != given && !line.starts_with(ALLOW)) {
+                Some(index) => format!("{}.as_str()", password_variable(index)),
+                None => hidden,
+            };
+        }
+        shown + &line[at..]
     }
 
     /// Takes secrets out of the steps that were written before they were known.
@@ -69,7 +88,7 @@ impl Steps {
             return Ok(());
         }
         let steps = fs::read_to_string(&self.path).could_not("read", &self.path)?;
-        let hidden = self.secrets.hidden_in_code(steps.clone());
+        let hidden: String = steps.split_inclusive('\n').map(|line| self.hidden(line)).collect();
         if hidden != steps {
             let rewritten = replace(&self.path, |file| file.write_all(hidden.as_bytes()));
             let reopened = rewritten.and_then(|()| File::options().append(true).open(&self.path));
@@ -118,9 +137,42 @@ impl Steps {
             self.passwords.push(password.to_owned());
             self.passwords.len() - 1
         });
-        let suffix = if index == 0 { String::new() } else { format!("_{}", index + 1) };
-        format!("&secret(\"TEST_PASSWORD{suffix}\")")
+        format!("&{}", password_variable(index))
     }
+}
+
+fn password_variable(index: usize) -> String {
+    let suffix = if index == 0 { String::new() } else { format!("_{}", index + 1) };
+    format!("secret(\"TEST_PASSWORD{suffix}\")")
+}
+
+/// Where a step has what [`text`] and [`json`] wrote, but for the names of roles and variables.
+fn given_in(line: &str) -> Vec<Range<usize>> {
+    let (bytes, mut given, mut at, mut json) = (line.as_bytes(), Vec::new(), 0, None);
+    while at < bytes.len() {
+        let (start, before) = (at, &bytes[..at]);
+        at += 1;
+        match bytes[start..] {
+            [b'r', b'#', b'"', ..] => {
+                at = line[start + 3..].find("\"#").map_or(line.len(), |end| start + 3 + end + 2);
+            }
+            [b'"', ..] => {
+                while at < bytes.len() && bytes[at] != b'"' {
+                    at += if bytes[at] == b'\\' { 2 } else { 1 };
+                }
+                at = bytes.len().min(at + 1);
+            }
+            [b'(', ..] if before.ends_with(b"json!") => json = Some(at),
+            [b')', ..] => given.extend(json.take().map(|from| from..start)),
+            _ => {}
+        }
+        let is_a_name =
+            || ["secret(", ".env(", ".role("].iter().any(|it| before.ends_with(it.as_bytes()));
+        if at > start + 1 && json.is_none() && !is_a_name() {
+            given.push(start..at);
+        }
+    }
+    given
 }
 
 /// The source of a module with one test.
@@ -230,5 +282,26 @@ pub(super) fn json(value: &Value) -> String {
     match fits_the_macro {
         true => format!("json!({json})"),
         false => format!("{}.parse::<Value>()?", text(&json)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn what_was_given_is_told_from_our_code(given in r##"[r#"\\()é\n ]{0,8}"##) {
+            let (literal, value) = (text(&given), json(&serde_json::json!([given, 4711])));
+            let line = format!("app.role({literal}, {literal}).invoke({value}).fill(&secret(\"A\"))");
+            let found: Vec<_> = given_in(&line).into_iter().map(|it| &line[it]).collect();
+            let in_the_macro = value.strip_prefix("json!(").and_then(|it| it.strip_suffix(')'));
+            let data = in_the_macro.or(value.strip_suffix(".parse::<Value>()?")).unwrap();
+            prop_assert_eq!(found, [&literal, data]);
+        }
     }
 }

@@ -9,6 +9,13 @@ use crate::error::{Error, ErrorKind, Result, hint};
 const ANSWER_IT: &str = "read it with `verify dialog`, and answer it by adding `--button LABEL`, \
                          `--cancel`, a prompt's `--value TEXT` or a picker's `--path PATH`";
 
+/// The paths and words of an answer that a script goes by. None of them comes from the page.
+#[rustfmt::skip]
+pub(super) const OWN_FIELDS: &[&str] = &[
+    "cpu_profile", "evidence", "home", "logs", "output", "report", "screenshot", "session",
+    "kind", "level", "method", "paused_at", "started", "state", "variant", "window",
+];
+
 pub(crate) fn failure(kind: &str, message: impl std::fmt::Display) -> Value {
     json!({ "ok": false, "error": { "kind": kind, "message": message.to_string() } })
 }

@@ -92,6 +92,15 @@ fn what_a_password_field_is_given_is_nowhere() {
 }
 
 #[test]
+fn a_password_that_a_script_or_raw_sends_at_once_is_nowhere() {
+    let project = Project::with_desk();
+    plant(&project, &desk_config());
+    let ran = run(&project, &["secrets::sent_at_once"]);
+    ran.fails().says("sent [redacted] and [redacted]");
+    assert_no_canary_in(&(ran.text() + &kept_by(&ran)));
+}
+
+#[test]
 fn a_secret_variable_is_nowhere_however_output_is_taken() {
     let project = Project::new();
     plant(&project, "[app]\nlogs = ['app.log']");

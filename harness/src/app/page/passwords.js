@@ -6,6 +6,9 @@
 /** @type {Map<Element, string>} With the last value that was told. A "show" button takes none out. */
 const passwordFields = new Map();
 
+/** @type {Map<Element, { held: string, grew: boolean }>} The most that each has held since the last answer. */
+const passingValues = new Map();
+
 /** @type {Secret[]} */
 let untold = [];
 
@@ -18,6 +21,31 @@ function isPasswordField(element) {
 /** @param {ParentNode} root */
 function watchPasswordsIn(root) {
   for (const field of root.querySelectorAll("input[type=password]")) passwordFields.set(field, passwordFields.get(field) ?? "");
+  // Not in frames: WebKit logs an error for each listener in one that may run no scripts.
+  if (root === document) for (const type of ["input", "click", "submit"]) window.addEventListener(type, notePassingValues, true);
+}
+
+/**
+ * A script or another client may fill a form and send it, and the page empty it, between two answers.
+ * @param {Event} event
+ */
+function notePassingValues(event) {
+  const target = /** @type {HTMLInputElement} */ (event.composedPath()[0]);
+  if (target.type === "password" && !passwordFields.has(target)) passwordFields.set(target, "");
+  for (const [field, told] of passwordFields) {
+    const [held, earlier] = [plainValueOf(field) ?? "", passingValues.get(field)];
+    if (told.startsWith(held) || earlier?.held.startsWith(held)) continue;
+    const grew = earlier !== undefined && held.startsWith(earlier.held);
+    if (!grew) tellPassingValue(field);
+    passingValues.set(field, { held, grew });
+  }
+}
+
+/** @param {Element} field */
+function tellPassingValue(field) {
+  const passing = passingValues.get(field);
+  if (passing) untold.push(passing.grew ? { typed: passing.held } : { text: passing.held });
+  passingValues.delete(field);
 }
 
 /**
@@ -44,6 +72,7 @@ function noteField(element, entry) {
 function newSecrets() {
   watchPasswordsIn(document);
   for (const [field, told] of passwordFields) {
+    tellPassingValue(field);
     const held = plainValueOf(field) ?? "";
     if (held && held !== told) untold.push({ text: held });
     if (field.isConnected) passwordFields.set(field, held);
@@ -66,4 +95,5 @@ function noteFocusedField(entry) {
   return false;
 }
 
+watchPasswordsIn(document);
 offer({ noteFocusedField });

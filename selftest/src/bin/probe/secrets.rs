@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use native_e2e::axum::Router;
+use native_e2e::axum::response::Html;
 use native_e2e::axum::routing::get;
 use native_e2e::prelude::*;
 
@@ -86,6 +87,23 @@ async fn fields(t: &Test) -> Result {
     app.devtools().performance_stop(mailbox().join("kept/fields.json")).await?;
     assert_eq!(app.css("#type").value().await?, "");
     Ok(())
+}
+
+/// Each time, the field is empty or gone before we next ask the page.
+#[native_e2e(timeout = "2m")]
+async fn sent_at_once(t: &Test, app: App) -> Result {
+    let form = "<form action=/done><input type=password name=p><button>Go</button></form>
+        <script>onsubmit = ({ target }) => !window.stay || (target.reset(), false)</script>";
+    let server = t.http(Router::new().fallback(async move || Html(form))).await?;
+    let raw = app.raw().await?;
+    raw.goto(&server.url("/")).await?;
+    app.css("input").expect_visible().await?;
+    let send = "void (stay = true, document.forms[0].p.value = TEXT, document.forms[0].requestSubmit(), delete window.stay)";
+    app.eval::<()>(&send.replace("TEXT", &json!(canary("script")).to_string())).await?;
+    let field = raw.find(native_e2e::fantoccini::Locator::Css("input")).await?;
+    field.send_keys(&format!("{}\u{e007}", canary("keys"))).await?;
+    raw.wait().for_element(native_e2e::fantoccini::Locator::Css("input:not(:focus)")).await?;
+    panic!("sent {} and {}", canary("script"), canary("keys"));
 }
 
 #[native_e2e]
