@@ -33,6 +33,23 @@ pub fn test(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     })
 }
 
+pub fn main(sources: &[String]) -> TokenStream {
+    let separator = std::path::MAIN_SEPARATOR_STR;
+    let dir = quote!(::core::env!("CARGO_MANIFEST_DIR"));
+    quote! {
+        fn main() -> ::std::process::ExitCode {
+            // Cargo rebuilds when a variable that was read has changed, unless it is one of its
+            // own. `init` has this one set to the crate's folder.
+            let _ = ::core::option_env!("NATIVE_E2E_CRATE_DIR");
+            ::native_e2e::__private::main(&::native_e2e::__private::BuiltFrom {
+                package: ::core::env!("CARGO_PKG_NAME"),
+                dir: #dir,
+                sources: &[#((#sources, ::core::include_bytes!(::core::concat!(#dir, #separator, #sources)))),*],
+            })
+        }
+    }
+}
+
 /// Attributes expand from the top, so one that stands above `#[native_e2e]` moves below it.
 pub fn move_below_test(names: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let mut item = parse_function(item)?;

@@ -4,6 +4,7 @@ mod cases;
 mod expand;
 mod function;
 mod options;
+mod sources;
 
 use proc_macro::TokenStream;
 
@@ -34,6 +35,18 @@ pub fn native_e2e(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn real_provider(names: TokenStream, item: TokenStream) -> TokenStream {
     or_error(expand::move_below_test(names.into(), item.clone().into()), item)
+}
+
+/// Writes the `main` of a test target that has `harness = false`. Call it once, in the root file.
+#[proc_macro]
+pub fn main(input: TokenStream) -> TokenStream {
+    if let Err(error) = syn::parse::<syn::parse::Nothing>(input) {
+        return error.to_compile_error().into();
+    }
+    let root = proc_macro::Span::call_site().local_file();
+    let found = std::env::var_os("CARGO_MANIFEST_DIR").zip(root);
+    let sources = found.map(|(package, root)| sources::of(package.as_ref(), &root));
+    expand::main(&sources.unwrap_or_default()).into()
 }
 
 fn or_error(expansion: syn::Result<proc_macro2::TokenStream>, item: TokenStream) -> TokenStream {

@@ -14,11 +14,11 @@
 //! native-e2e = { version = "0.1", default-features = false }
 //!
 //! [[test]]
-//! name = "app"
+//! name = "my-app-e2e"
 //! harness = false
 //! ```
 //!
-//! Then write `tests/app.rs`, and run `cargo test`. The app is found, built and launched for you.
+//! Then write `tests/my-app-e2e/main.rs`, and run `cargo test`. The app is found, built and launched for you.
 //!
 //! ```no_run
 //! use native_e2e::prelude::*;
@@ -105,7 +105,7 @@ mod wait;
 pub use axum;
 #[cfg(feature = "raw")]
 pub use fantoccini;
-pub use native_e2e_macros::{native_e2e, native_e2e as test, real_provider};
+pub use native_e2e_macros::{main, native_e2e, native_e2e as test, real_provider};
 
 pub use crate::app::App;
 pub use crate::app::action::Action;
@@ -165,19 +165,6 @@ pub mod prelude {
     pub use crate::{App, Provider, Result, Test, native_e2e, real_provider};
 }
 
-/// Writes the `main` of a test target that has `harness = false`. Call it once, in the root file.
-#[macro_export]
-macro_rules! main {
-    () => {
-        fn main() -> ::std::process::ExitCode {
-            $crate::__private::main(
-                ::core::env!("CARGO_PKG_NAME"),
-                ::core::env!("CARGO_MANIFEST_DIR"),
-            )
-        }
-    };
-}
-
 /// For the macros. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
@@ -185,6 +172,7 @@ pub mod __private {
 
     #[cfg(feature = "cli")]
     pub use crate::commands::main as program;
+    pub use crate::runner::built_from::BuiltFrom;
     pub use crate::runner::definition::{
         Case, Context, Definition, KnownFailure, TestResult, wrong_harness,
     };

@@ -226,7 +226,9 @@ impl Options {
             Some(browser) => (browser.program, browser.args),
             None => {
                 let always = stage.settings.app.args.iter();
-                let always = always.map(|arg| stage.sandbox.world.expand(arg).into()).collect();
+                let always = always
+                    .map(|arg| stage.sandbox.world.expand(arg, &stage.settings.root).into())
+                    .collect();
                 (stage.pair().await.app().path.clone(), always)
             }
         };

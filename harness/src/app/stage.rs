@@ -38,6 +38,8 @@ pub(crate) struct Settings {
     pub references: References,
     /// Where the paths of a test's own files start.
     pub crate_dir: PathBuf,
+    /// The repository's, which `{root}` stands for.
+    pub root: PathBuf,
     /// The person's name and folders, which no public picture may show.
     pub private: Vec<String>,
     /// Where session files go.

@@ -10,6 +10,7 @@ mod init;
 mod mcp;
 mod needs;
 mod packages;
+mod paths;
 mod project;
 mod report;
 mod setup;

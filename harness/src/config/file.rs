@@ -30,6 +30,7 @@ pub(crate) struct File {
     pub cli: Option<Cli>,
     pub run: Limits,
     pub env: Env,
+    pub home: Home,
     pub provider: BTreeMap<provider::Name, provider::Provider>,
     pub rename: BTreeMap<Spanned<String>, VariableName>,
 }
@@ -39,7 +40,7 @@ pub(crate) struct File {
 pub(crate) struct App {
     pub manifest: Option<PathBuf>,
     pub engine: Engine,
-    /// Ahead of those that a test gives. `{home}` is replaced.
+    /// Ahead of those that a test gives. `{home}` and `{root}` are replaced.
     pub args: Vec<String>,
     pub window: Option<String>,
     pub ready: Option<String>,
@@ -201,6 +202,13 @@ impl Default for Limits {
 pub(crate) struct Env {
     pub set: BTreeMap<VariableName, String>,
     pub pass: Vec<VariableName>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Home {
+    /// A folder whose contents every home starts with.
+    pub copy: Option<PathBuf>,
 }
 
 /// A duration as people write it: `"500ms"`, `"2m"`.

@@ -1,6 +1,7 @@
 //! Everything that a person can set, read once and passed down.
 
 pub(crate) mod file;
+pub(crate) mod placeholders;
 pub(crate) mod provider;
 pub(crate) mod spelling;
 pub(crate) mod system;
@@ -49,7 +50,8 @@ impl Config {
         let dir = dunce::canonicalize(dir)
             .map_err(|source| ConfigError::Unreadable { path: dir.to_owned(), source })?;
         let root = repository_root(&dir).to_owned();
-        let file = File::read(&dir.join(FILE_NAME))?;
+        let mut file = File::read(&dir.join(FILE_NAME))?;
+        placeholders::fill_root(&mut file, &root);
         let vars = Vars::read(ambient, &file, &root)?;
         Ok(Self { dir, root, file, vars })
     }

@@ -24,7 +24,7 @@ pub(crate) const ALLOW_PARTIAL: &str = "NATIVE_E2E_ALLOW_PARTIAL";
 
 pub(crate) const OPEN_PORTS: &str = "NATIVE_E2E_OPEN_PORTS";
 
-pub(super) const NAMES: [&str; 13] = [
+pub(super) const NAMES: [&str; 14] = [
     "NATIVE_E2E_APP",
     "NATIVE_E2E_CLI",
     "NATIVE_E2E_SKIP_BUILD",
@@ -34,6 +34,8 @@ pub(super) const NAMES: [&str; 13] = [
     "NATIVE_E2E_STEP_DELAY_MS",
     "NATIVE_E2E_KEEP_OPEN",
     "NATIVE_E2E_WORKSPACE",
+    // Read by `main!()`, as it is compiled.
+    "NATIVE_E2E_CRATE_DIR",
     UPDATE_SCREENSHOTS,
     PREFLIGHT_ONLY,
     ALLOW_PARTIAL,

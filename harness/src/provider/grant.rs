@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::unlinkable;
-use crate::config::Config;
 use crate::config::provider::{self, Need};
 use crate::config::vars::provider_variable;
+use crate::config::{Config, placeholders};
 use crate::error::{Error, ErrorKind};
 use crate::sandbox::env::Environment;
 use crate::sandbox::login;
@@ -98,14 +98,15 @@ impl Grant {
         login::link(world, &self.own_home, &places)
     }
 
-    /// The preflight's words, with `{home}`, `{model}` and `{workspace}` replaced.
-    pub(crate) fn preflight(&self, world: &World) -> Option<Vec<String>> {
-        let workspace = self.workspace.as_ref().map(|path| path.display().to_string());
-        let expand = |word: &String| {
-            (world.expand(word))
-                .replace("{workspace}", workspace.as_deref().unwrap_or_default())
-                .replace("{model}", self.model.as_deref().unwrap_or_default())
-        };
+    /// The preflight's words, with `{home}`, `{root}`, `{model}` and `{workspace}` replaced.
+    pub(crate) fn preflight(&self, world: &World, root: &Path) -> Option<Vec<String>> {
+        let values = [
+            ("home", &*world.home),
+            ("root", root),
+            ("model", self.model.as_deref().unwrap_or_default().as_ref()),
+            ("workspace", self.workspace.as_deref().unwrap_or("".as_ref())),
+        ];
+        let expand = |word: &String| placeholders::fill(word, &values);
         Some(self.table.preflight.as_ref()?.0.iter().map(expand).collect())
     }
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::Config;
 use crate::config::provider::Provider;
+use crate::config::{Config, placeholders};
 use crate::error::hint;
 use crate::sandbox::platform::FileIdentity;
 
@@ -25,7 +25,9 @@ pub(super) fn why(
 ) -> Option<String> {
     let settings = config.file.env.set.iter().chain(&table.set);
     let set = settings.filter(|(name, _)| name.0.eq_ignore_ascii_case(FOLDER_VARIABLE));
-    let moved = set.map(|(_, folder)| folder.replace("{home}", &own_home.to_string_lossy()).into());
+    let moved = set.map(|(_, folder)| {
+        placeholders::fill(folder, &[("home", own_home), ("root", &config.root)]).into()
+    });
     let own = config.vars.ambient(FOLDER_VARIABLE).map(PathBuf::from);
     let folders = moved.chain(own).chain([own_home.join(".claude")]);
     is_or_holds_it(&own_home.join(place), folders).then(|| {

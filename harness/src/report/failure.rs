@@ -23,6 +23,8 @@ pub(crate) struct Failure<'a> {
     pub world: &'a World,
     /// `[app] logs`.
     pub logs: &'a [String],
+    /// The repository's.
+    pub root: &'a Path,
     /// By the test itself.
     pub printed: &'a str,
     pub secrets: &'a Secrets,
@@ -64,9 +66,10 @@ impl Failure<'_> {
             journal.attach("printed by the test.txt", self.printed.as_bytes())?;
         }
         for log in self.logs {
-            match tail(&self.world.home.join(self.world.expand(log))) {
+            match tail(&self.world.home.join(self.world.expand(log, self.root))) {
                 Ok(tail) => {
-                    drop(journal.attach(log.trim_start_matches("{home}/"), tail.as_bytes())?)
+                    let name = log.trim_start_matches("{home}/").trim_start_matches("{root}/");
+                    drop(journal.attach(name, tail.as_bytes())?)
                 }
                 Err(error) => journal.note(format!("{log} was not kept: {error}")),
             }

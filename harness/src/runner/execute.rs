@@ -133,6 +133,7 @@ fn carry_out(
         evidence,
         world,
         logs: &file.app.logs,
+        root: &suite.config.root,
         printed: &output,
         secrets: &secrets,
     };

@@ -1,6 +1,7 @@
 //! The front door for tests: lists and gates them, and runs each in a process of its own.
 
 mod args;
+pub(crate) mod built_from;
 mod capture;
 mod cells;
 pub(crate) mod check;
@@ -34,6 +35,7 @@ use std::time::Instant;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use self::args::Args;
+use self::built_from::BuiltFrom;
 use self::definition::Entry;
 use self::execute::{Finished, execute};
 use self::printer::{Outcome, Printer};
@@ -48,7 +50,7 @@ use crate::provider::{mock, opt_in};
 use crate::sandbox::{platform, supervisor};
 
 /// What `main!()` calls.
-pub fn main(package: &'static str, manifest_dir: &str) -> ExitCode {
+pub fn main(built: &BuiltFrom) -> ExitCode {
     let words = crate::fixture::platform::arguments();
     supervisor::run_if_asked(&words, work_if_asked)
         .or_else(|| debugger::run_if_asked(&words))
@@ -56,7 +58,7 @@ pub fn main(package: &'static str, manifest_dir: &str) -> ExitCode {
         .or_else(|| mock::program::run_if_asked(&words))
         .or_else(stand_in::run_if_asked)
         .or_else(|| work_if_asked(&words))
-        .unwrap_or_else(|| exit_code(run(package, manifest_dir, &words)))
+        .unwrap_or_else(|| exit_code(run(built, &words)))
 }
 
 /// Does a worker's job, if that is what this process was started for.
@@ -79,16 +81,17 @@ struct Runner {
     printer: Box<dyn Printer>,
 }
 
-fn run(package: &'static str, manifest_dir: &str, words: &[OsString]) -> Result<ExitCode> {
-    let started = Instant::now();
+fn run(built: &BuiltFrom, words: &[OsString]) -> Result<ExitCode> {
+    let (started, package) = (Instant::now(), built.package);
     let ambient: BTreeMap<_, _> = std::env::vars_os().collect();
     // A nextest archive runs somewhere other than where it was built, and says where. A variable
     // that is left over from another package's Cargo does not count.
     let var = |name: &str| ambient.get(std::ffi::OsStr::new(name));
     let told = var("CARGO_MANIFEST_DIR")
         .filter(|_| var("CARGO_PKG_NAME").is_none_or(|name| name == package));
-    let dir = told.map_or_else(|| manifest_dir.into(), PathBuf::from);
+    let dir = told.map_or_else(|| built.dir.into(), PathBuf::from);
     let config = Config::load(&dir, ambient)?;
+    built.check(&config.dir)?;
     let args = Args::parse(words, &config.vars)?;
     for warning in opt_in::strangers(&paid::known(&config), &config.vars)? {
         eprintln!("warning: {warning}");

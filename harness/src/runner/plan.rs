@@ -1,5 +1,8 @@
 //! Makes a test's folders, and the [`Plan`] that tells its process of them.
 
+use std::fs;
+use std::path::Path;
+
 use super::definition::Entry;
 use super::link::Plan;
 use super::paid;
@@ -9,7 +12,8 @@ use crate::app::picture::References;
 use crate::app::stage::Settings;
 use crate::config::Config;
 use crate::config::system::System;
-use crate::error::Result;
+use crate::error::{Error, IoContext, Result};
+use crate::fixture::tree;
 use crate::journal::file_name;
 use crate::provider::grant::Grant;
 use crate::provider::names;
@@ -35,6 +39,7 @@ pub(super) fn make(
     let mut world = World::create(&config.vars, run, &evidence, home)?;
     let mut furnish = || {
         definition.home_length.map(|length| world.lengthen_home(length)).transpose()?;
+        seed(config, &world.home, run.target_dir(), grant.as_ref())?;
         let programs =
             env::for_programs(System::HOST, config, run.target_dir(), &world, entry.provider());
         user_dirs::create(System::HOST, &world.home, &programs)?;
@@ -57,6 +62,7 @@ pub(super) fn make(
             limits: config.file.run.clone(),
             references: References::of(config, definition.variant, entry.target(), &entry.name),
             crate_dir: config.dir.clone(),
+            root: config.root.clone(),
             private: private_texts(config),
             sessions: sessions_dir(&run.state),
         },
@@ -67,6 +73,47 @@ pub(super) fn make(
         open_ports: config.vars.open_ports,
     };
     Ok((plan, body))
+}
+
+/// Copies `[home] copy` into a home, unless that is one that a session reuses.
+fn seed(
+    config: &Config,
+    home: &Path,
+    target_dir: &Path,
+    grant: Option<&Grant>,
+) -> Result<(), Error> {
+    let Some(given) = &config.file.home.copy else { return Ok(()) };
+    let named = config.dir.join(given);
+    let refuse = |problem: &str| {
+        let problem = format!("`[home] copy` names {}, which {problem}", named.display());
+        Err(Error::misuse(
+            problem,
+            "name a folder that has only what a home starts with; the path starts at native-e2e.toml",
+        ))
+    };
+    let from = match dunce::canonicalize(&named) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+            return refuse("is not there");
+        }
+        found => found.could_not("read", &named)?,
+    };
+    if !from.is_dir() {
+        return refuse("is not a folder");
+    }
+    // Other tests write in these at this moment, and each copy would hold the earlier ones.
+    for (dir, what) in [(home, "holds the test's home"), (target_dir, "holds the target directory")]
+    {
+        if dunce::canonicalize(dir).is_ok_and(|dir| dir.starts_with(&from)) {
+            return refuse(what);
+        }
+    }
+    if fs::read_dir(home).could_not("read", home)?.next().is_some() {
+        return Ok(());
+    }
+    // A stand-in for a login is for the tests that have not been lent the real one.
+    let logins = grant.map_or(&[][..], |grant| &grant.table.login);
+    let is_lent = |below: &Path| logins.iter().any(|login| below.starts_with(&login.0));
+    tree::copy(&from, |below| Ok((!is_lent(below)).then(|| home.join(below))))
 }
 
 /// The texts that say who and where the person is.

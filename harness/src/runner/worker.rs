@@ -306,7 +306,7 @@ impl Running<'_> {
 fn preflight(context: &Context) -> Option<Ending> {
     let test = &context.test;
     let grant = test.provider.as_ref()?.grant();
-    if let Some(words) = grant.preflight(&test.stage.sandbox.world)
+    if let Some(words) = grant.preflight(&test.stage.sandbox.world, &test.stage.settings.root)
         && let Err(error) = context.block_on(test.command(&words[0]).args(&words[1..]).success())
     {
         let cause = error.downcast_ref().map_or(error.to_string(), Error::without_place);

@@ -155,8 +155,8 @@ pub(crate) fn for_programs(
 
     // Other tests may be set a dummy in place of a provider's key.
     let settings = config.file.env.set.iter().chain(provider.iter().flat_map(|it| &it.set));
-    let settings =
-        settings.map(|(name, value)| (system.variable(&name.0), world.expand(value).into()));
+    let settings = settings
+        .map(|(name, value)| (system.variable(&name.0), world.expand(value, &config.root).into()));
     env.extend(settings.filter(|(name, _)| !secrets.contains_key(name)));
     // From the start, so that a fake program reaches an app that already runs. With no `PATH`,
     // programs would have searched the usual folders.

@@ -12,6 +12,7 @@ use super::lock::Lock;
 use super::platform::ProcessId;
 use super::run::{Owner, Run};
 use super::{login, platform};
+use crate::config::placeholders;
 use crate::config::system::System;
 use crate::config::vars::Vars;
 use crate::error::{Error, IoContext};
@@ -173,9 +174,9 @@ impl World {
         self.root.join("run")
     }
 
-    /// Replaces `{home}` in a setting.
-    pub(crate) fn expand(&self, text: &str) -> String {
-        text.replace("{home}", &self.home.to_string_lossy())
+    /// Replaces `{home}` in a setting, and `{root}` with `repository`.
+    pub(crate) fn expand(&self, text: &str, repository: &Path) -> String {
+        placeholders::fill(text, &[("home", &self.home), ("root", repository)])
     }
 
     /// Has a file of ours that must lie elsewhere removed with the world. An X server's socket

@@ -4,21 +4,19 @@ use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use super::app_dirs::AppDir;
 use super::file::File;
 use super::place::Place;
 use crate::app::action::Action;
 use crate::app::stage::Stage;
 use crate::config::system::System;
-use crate::error::{Error, IoContext, Result};
-use crate::fixture::platform;
+use crate::error::{IoContext, Result};
+use crate::fixture::tree;
 
 /// A test's private home. It is also a [`Dir`], and has all of that type's methods.
 ///
-/// It starts with `Documents`, `Downloads` and a desktop's other folders, all empty. It is removed
-/// after a pass, and kept after a failure.
+/// It starts with `Documents`, `Downloads` and a desktop's other folders, all empty, and with what
+/// `[home] copy` names. It is removed after a pass, and kept after a failure.
 #[derive(Clone, Debug)]
 pub struct Home(Dir);
 
@@ -196,7 +194,8 @@ impl Dir {
     #[track_caller]
     pub fn copy_in(&self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> Result<PathBuf> {
         let (from, to) = (self.0.stage.settings.crate_dir.join(from), self.0.join(to.as_ref()));
-        to.with("copy to", |path| copy_tree(&from, &to).map(|()| path.to_owned()))
+        let place = |below: &Path| Ok(Some(to.join(below).confined()?.to_owned()));
+        to.with("copy to", |path| tree::copy(&from, place).map(|()| path.to_owned()))
     }
 }
 
@@ -204,23 +203,4 @@ impl AsRef<Path> for Dir {
     fn as_ref(&self) -> &Path {
         self.path()
     }
-}
-
-fn copy_tree(from: &Path, to: &Place) -> Result<(), Error> {
-    // Listed first, or a copy into the source itself would never end.
-    let entries: Result<Vec<_>, _> = WalkDir::new(from).follow_links(true).into_iter().collect();
-    for entry in entries.could_not("read", from)? {
-        let source = entry.path();
-        let place = to.join(source.strip_prefix(from).expect("the walk stays below its start"));
-        let copy = place.confined()?;
-        let folder = if entry.file_type().is_dir() { copy } else { copy.parent().unwrap_or(copy) };
-        fs::create_dir_all(folder).could_not("create", folder)?;
-        if entry.file_type().is_file() {
-            platform::copy_writable(source, copy).could_not("copy a file to", copy)?;
-        } else if !entry.file_type().is_dir() {
-            let problem = format!("{} is neither a file nor a folder", source.display());
-            return Err(Error::misuse(problem, "take it out of the fixture"));
-        }
-    }
-    Ok(())
 }

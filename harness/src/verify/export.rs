@@ -175,13 +175,17 @@ fn given_in(line: &str) -> Vec<Range<usize>> {
     given
 }
 
+/// Whether a test or a module can be called so.
+pub(crate) fn is_a_name(name: &str) -> bool {
+    let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(is_word)
+        && !KEYWORDS.split(' ').any(|keyword| keyword == name)
+}
+
 /// The source of a module with one test.
 pub(crate) fn test(session: &Path, name: &str) -> Result<String, Error> {
-    let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
-    if !name.starts_with(|c: char| !c.is_ascii_digit())
-        || !name.chars().all(is_word)
-        || KEYWORDS.split(' ').any(|keyword| keyword == name)
-    {
+    if !is_a_name(name) {
         let problem = format!("{name:?} cannot be the name of a test");
         return Err(Error::misuse(problem, "write it like spawn_shows_a_card"));
     }

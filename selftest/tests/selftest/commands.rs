@@ -1,11 +1,13 @@
 //! The `native-e2e` program, run as a person runs it.
 
 mod doctor;
+mod exporting;
 mod freeze;
 mod init;
 mod installing;
 mod manners;
 mod setup;
+mod shared_target;
 mod unprivileged;
 
 use std::fs;
@@ -53,7 +55,7 @@ impl Project {
     }
 
     /// Makes the app a Chromium shell that shows a page with this body.
-    fn show_in_shell(&self, body: &str) {
+    pub fn show_in_shell(&self, body: &str) {
         let shell = repository().join("fixtures/shell/shell");
         let page = self.mailbox().join("index.html");
         fs::write(&page, format!("<!doctype html><body>{body}")).unwrap();

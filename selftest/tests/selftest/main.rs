@@ -26,6 +26,7 @@ mod reports;
 mod runner;
 mod sandbox;
 mod secrets;
+mod seeds;
 mod soak;
 mod support;
 mod tauri_driver;

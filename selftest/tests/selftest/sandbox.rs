@@ -137,3 +137,30 @@ fn a_full_temporary_folder_is_named() {
     let project = Project::new();
     assert_a_full_disk_is_named(&project, &project.temp(), &project.root.join("target"));
 }
+
+#[test]
+fn root_is_the_repository_even_if_its_name_has_braces() {
+    let mut project = Project::new();
+    let moved = project.root.with_file_name("{home} {root}");
+    std::fs::rename(&project.root, &moved).unwrap();
+    project.root = moved;
+    let root = project.root.to_str().unwrap();
+    project.configure("set = { BOTH = '{root}/data:{home}' }");
+    let world = describe(&project, &[]);
+    assert_eq!(
+        world["programs"]["BOTH"],
+        format!("{root}/data:{}", world["home"].as_str().unwrap())
+    );
+
+    project.script("e2e/app", "printf 'given %s' \"$1\" > \"$1\"; exit 3");
+    project.configure(
+        "[app]\nargs = ['{root}/app.log']\nlogs = ['{root}/app.log']\n[build]\n\
+         command = ['sh', '-c', 'cp \"$FROM\" \"$0\"', '{root}/built']\n\
+         env = { FROM = '{root}/e2e/app' }\nartifact = '{root}/built'",
+    );
+    let ran = project.run(&["--exact", "apps::launches"]);
+    let evidence = Path::new(ran.fails().note("report")).parent().unwrap();
+    let files = std::fs::read_dir(evidence).unwrap().map(|it| it.unwrap().path());
+    let kept: Vec<_> = files.flat_map(std::fs::read_to_string).collect();
+    assert!(kept.contains(&format!("given {root}/app.log")), "{}", ran.text());
+}

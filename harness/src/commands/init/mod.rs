@@ -4,13 +4,14 @@ mod place;
 mod source;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use toml::Value;
 
 use self::place::{NewCrate, Place};
 use self::source::Source;
+use super::paths::relative;
 use super::{project, shell_word};
 use crate::config;
 use crate::config::system::System;
@@ -59,6 +60,7 @@ impl Args {
             (config::FILE_NAME, settings),
             // In a folder, where Cargo does not take a module beside it for a target of its own.
             (&format!("tests/{name}/main.rs"), include_str!("main.rs.txt").to_owned()),
+            (".cargo/config.toml", include_str!("cargo_config.toml.txt").to_owned()),
             (".gitignore", "/target/\n".to_owned()),
         ];
         write(new, &files)?;
@@ -125,12 +127,6 @@ fn write(new: &NewCrate, files: &[(&str, String)]) -> Result<(), Error> {
         }
         missing.iter().for_each(|folder| drop(fs::remove_dir(folder)));
     })
-}
-
-/// The way to `path` from `base`. Both are absolute, and have no links.
-fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.iter().zip(base).take_while(|(a, b)| a == b).count();
-    base.iter().skip(shared).map(|_| "..".as_ref()).chain(path.iter().skip(shared)).collect()
 }
 
 /// A TOML string. It has JSON's escapes, and forbids one more character.

@@ -1,9 +1,10 @@
 //! Which app the new crate tests, where it goes, and what it is called.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::artifact::{self, ArtifactError};
+use crate::commands::paths::resolve;
 use crate::commands::project;
 use crate::config::Config;
 use crate::error::{Error, IoContext, Result, note};
@@ -114,19 +115,6 @@ fn numbered(name: &str) -> impl Iterator<Item = String> {
 
 fn is_free(dir: &Path) -> bool {
     dir.symlink_metadata().is_err() || fs::read_dir(dir).is_ok_and(|mut it| it.next().is_none())
-}
-
-/// The nearest folder that exists, and the whole path, both absolute and with no links.
-fn resolve(dir: &Path) -> Result<(PathBuf, PathBuf), Error> {
-    let dir = std::path::absolute(dir).could_not("find", dir)?;
-    let existing = dir.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(&dir);
-    let rest = dir.components().skip(existing.components().count());
-    if rest.clone().any(|part| part == Component::ParentDir) {
-        let problem = format!("{} has `..` after a folder that is not there", dir.display());
-        return Err(Error::misuse(problem, "write the path without it"));
-    }
-    let existing = dunce::canonicalize(existing).could_not("find", existing)?;
-    Ok((existing.clone(), existing.components().chain(rest).collect()))
 }
 
 /// With hints of its own: the usual ones name a file that is not there yet.

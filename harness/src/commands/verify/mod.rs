@@ -2,6 +2,7 @@
 
 mod client;
 pub(super) mod keeper;
+mod output;
 pub(super) mod start;
 
 use std::io::Write;
@@ -13,7 +14,7 @@ use clap::{ArgMatches, FromArgMatches, Subcommand};
 use serde_json::{Value, json};
 
 use super::project::Project;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::sandbox::run::{sessions_dir, state_dir};
 use crate::verify::failure::{answer, failure};
 use crate::verify::operation::{Operation, Request};
@@ -50,7 +51,7 @@ pub(super) struct Export {
     /// The test's name
     #[arg(long, default_value = "recorded_session")]
     name: String,
-    /// A new file to write it to
+    /// A new file to write it to. In a test crate, it is added to the tests
     #[arg(long)]
     output: Option<PathBuf>,
 }
@@ -146,9 +147,7 @@ impl Export {
         client::flush(&Session::read(&self.session)?).await;
         let test = export::test(&self.session, &self.name)?;
         let Some(path) = self.output else { return Ok(json!({ "test": test })) };
-        let mut file = std::fs::File::create_new(&path).could_not("create", &path)?;
-        file.write_all(test.as_bytes()).could_not("write", &path)?;
-        Ok(json!({ "output": std::path::absolute(path)?.display().to_string() }))
+        Ok(output::write(&path, &self.name, &test)?)
     }
 }
 

@@ -36,3 +36,16 @@ async fn shows_the_library_path(t: &Test) -> Result {
 
 #[native_e2e]
 fn does_nothing() {}
+
+#[native_e2e(home_length = 200, each(turn = ["one", "two"]))]
+fn changes_what_it_was_seeded_with(t: &Test) -> Result {
+    let home = t.home().path();
+    let mode = |path: &str| home.join(path).metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!(["", ".keys", ".keys/id", "bin/run"].map(mode), [0o700, 0o700, 0o600, 0o755]);
+    assert!(home.join("Downloads").is_dir());
+    for path in [".keys/id", "Documents/a.md", "linked.md", "linked/b.md"] {
+        assert_eq!(std::fs::read_to_string(home.join(path))?, "seed");
+        std::fs::write(home.join(path), "changed")?;
+    }
+    Ok(())
+}

@@ -19,6 +19,35 @@ pub(super) fn stock(place: &str) -> Project {
     project
 }
 
+/// The same versions in the same target directories, so that little is compiled again.
+pub(super) fn build_beside_ours(project: &Project) {
+    fs::copy(repository().join("Cargo.lock"), project.root.join("e2e/Cargo.lock")).unwrap();
+    let apps = repository().join("fixtures/target");
+    project.write("src-tauri/.cargo/config.toml", &format!("build.target-dir = {apps:?}"));
+    let ours = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let written =
+        fs::read_to_string(project.root.join("e2e/.cargo/config.toml")).unwrap_or_default();
+    let as_ours = "profile.dev.package.'*'.debug = 'line-tables-only'";
+    project.write(
+        "e2e/.cargo/config.toml",
+        &format!("build.target-dir = {ours:?}\n{as_ours}\n{written}"),
+    );
+}
+
+/// Gives the crate of the app `name` the target that 0.1.0 wrote, and takes away what that did not.
+pub(super) fn as_in_0_1_0(project: &Project, name: &str) {
+    let dir = project.root.join("e2e");
+    fs::rename(dir.join(format!("tests/{name}-e2e/main.rs")), dir.join("tests/app.rs")).unwrap();
+    let [new, old] = [&format!("{name}-e2e"), "app"].map(|it| format!("[[test]]\nname = {it:?}"));
+    project.write("e2e/Cargo.toml", &read(dir.join("Cargo.toml")).replace(&new, &old));
+    let settings = read(dir.join(".cargo/config.toml"));
+    project.write("e2e/.cargo/config.toml", settings.split("[env]").next().unwrap());
+}
+
+pub(super) fn cargo_test(project: &Project, args: &[&str]) -> Ran {
+    project.command("cargo").arg("test").args(args).current_dir(project.root.join("e2e")).ran()
+}
+
 /// Takes the app out of its own workspace, and into one at the root.
 fn with_workspace(project: &Project, app: &str, members: &str) {
     let manifest = format!("{app}/Cargo.toml");
@@ -46,23 +75,14 @@ fn the_new_crate_passes_cargo_test_unless_the_app_throws_or_is_blank() {
         .passes()
         .says("cd e2e && cargo test");
 
-    // The same versions in the same target directories, so that little is compiled again.
-    fs::copy(repository().join("Cargo.lock"), project.root.join("e2e/Cargo.lock")).unwrap();
-    let ours = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-    for (dir, target) in [("e2e", ours), ("src-tauri", &repository().join("fixtures/target"))] {
-        project
-            .write(&format!("{dir}/.cargo/config.toml"), &format!("build.target-dir = {target:?}"));
-    }
-    let settings = read(project.root.join("e2e/.cargo/config.toml"));
-    let as_ours = "profile.dev.package.'*'.debug = 'line-tables-only'";
-    project.write("e2e/.cargo/config.toml", &format!("{settings}\n{as_ours}"));
-    let ran = project.command("cargo").arg("test").current_dir(project.root.join("e2e")).ran();
+    build_beside_ours(&project);
+    let ran = cargo_test(&project, &[]);
     ran.passes().says("test launches ... ok").omits("warning");
 
     // The same test on other pages, in a shell that needs no build.
     for (body, said) in [(THROWS_AT_START, THROWN), (DRAWS_NOTHING, BLANK)] {
         project.show_in_shell(body);
-        let ran = project.command("cargo").arg("test").current_dir(project.root.join("e2e")).ran();
+        let ran = cargo_test(&project, &[]);
         ran.fails().says("test launches ... FAILED").says(said);
     }
 
@@ -75,8 +95,7 @@ fn the_new_crate_passes_cargo_test_unless_the_app_throws_or_is_blank() {
         t.home().file(\"\").sqlite::<u8>(\"\", ());
     }";
     project.write("e2e/tests/lean.rs", calls);
-    let mut cargo = project.command("cargo");
-    let ran = cargo.args(["test", "--test", "lean"]).current_dir(project.root.join("e2e")).ran();
+    let ran = cargo_test(&project, &["--test", "lean"]);
     for feature in ["devtools", "http", "pause", "raw", "sqlite", "terminal"] {
         ran.fails().says(&format!("add `features = [{feature:?}]`"));
     }

@@ -238,3 +238,15 @@ fn claude_codes_login_is_refused_under_any_name_and_other_tests_run() {
         run_with(&format!("~/{other}")).passes();
     }
 }
+
+#[test]
+fn a_lent_login_takes_the_place_of_a_seeded_one() {
+    let person = Person::with(
+        Project::new().with_acme("[home]\ncopy = 'home'", "preflight = ['sh', '{root}/check']"),
+    );
+    person.project.write("check", "acme-login check && test -f \"$HOME/.acme/settings\"");
+    person.project.write("e2e/home/.acme/auth.json", "a stand-in");
+    person.project.write("e2e/home/.acme/settings", "");
+    person.probe(&["--exact", "paid::replies::acme"]).ran().passes().says("1 passed");
+    assert_eq!(fs::read_to_string(person.home.join(".acme/auth.json")).unwrap(), TOKEN);
+}
