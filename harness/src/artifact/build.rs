@@ -18,7 +18,9 @@ use super::process::{self, Shell, say};
 use super::recipe::Recipe;
 use super::resources::{self, Files};
 use super::tauri::{self, Hook, Tauri};
-use super::{ArtifactError, Result, bundle, discover, environment, pair, prebuilt, record};
+use super::{
+    ArtifactError, Result, bundle, discover, environment, libraries, pair, prebuilt, record,
+};
 use crate::config::Config;
 use crate::config::file::{self, Build, Cli};
 use crate::config::spelling::nearest;
@@ -121,11 +123,13 @@ pub(super) fn build(
         let packaged = pair::packaged(&plan, &name, recipe.stage.as_deref())?;
         pair::attach(&mut plan, packaged, &name, "`[cli] package`", cli)?;
     }
+    let has_its_folder =
+        recipe.is_packaged && plan.sources.len() > plan.manifest.programs().count();
+    let links = libraries::add(&mut plan, digests)?;
     let programs: Vec<_> = plan.manifest.programs().collect();
     let resources = plan.sources.iter().filter(|(place, _)| !programs.contains(place));
-    let resources = resources.map(|(_, source)| source.path.clone()).collect();
-    let whole = bundle::around(&app)
-        .or(app.parent().filter(|_| recipe.is_packaged && plan.sources.len() > programs.len()));
+    let resources = resources.map(|(_, source)| source.path.clone()).chain(links).collect();
+    let whole = bundle::around(&app).or(app.parent().filter(|_| has_its_folder));
     let made = Made {
         artifact: recipe.build.artifact.as_ref().map(|_| whole.unwrap_or(&app).to_owned()),
         target_dir: workspace.map(|it| it.target_directory.into()),
@@ -260,7 +264,7 @@ impl Job<'_> {
         }
         // Tauri watches its resources, so a needless write would compile the app again.
         if !freeze::is_in_place(&stage, &built.sha256, true, digests) {
-            freeze::copy(&built, &stage, true, Access::Writable)?;
+            freeze::copy(&built, &stage, true, Access::Writable, digests)?;
             digests.remember(&stage, &built.sha256);
         }
         // The staged copy from here on: Tauri puts a sidecar where Cargo's output was.

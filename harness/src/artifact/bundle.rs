@@ -81,7 +81,12 @@ pub(super) fn add_frameworks(
 }
 
 /// Puts the folder `top` into `into`, with its links as links and its empty folders.
-fn add_whole(plan: &mut Plan, top: &Path, into: &Path, digests: &mut Digests) -> Result<()> {
+pub(super) fn add_whole(
+    plan: &mut Plan,
+    top: &Path,
+    into: &Path,
+    digests: &mut Digests,
+) -> Result<()> {
     for entry in WalkDir::new(top) {
         let entry = entry.could_not("list", top)?;
         let path = entry.path();
@@ -100,9 +105,10 @@ fn add_whole(plan: &mut Plan, top: &Path, into: &Path, digests: &mut Digests) ->
             plan.manifest.links.insert(place, target);
         } else if !entry.file_type().is_dir() {
             if place != plan.manifest.app {
-                plan.add(place, digests.hash(path)?);
+                plan.add(place, digests.hash_to_freeze(path)?);
             }
         } else if fs::read_dir(path).could_not("list", path)?.next().is_none() {
+            plan.note_folder_mode(&place, path);
             plan.manifest.folders.insert(place.components().collect());
         }
     }

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, UNIX_EPOCH};
 
 use ring::digest::{Context, Digest, SHA256};
 use serde::{Deserialize, Serialize};
+use tempfile::{NamedTempFile, TempPath};
 
 use super::error::Flaw;
 use super::{ArtifactError, Result, platform, record};
@@ -21,6 +23,12 @@ const KEPT_PER_PATH: usize = 8;
 
 /// File times move in ticks, so a file this young can still change without its stamp changing.
 pub(super) const TICK: Duration = Duration::from_millis(20);
+
+/// On file systems that keep no fractions of a second.
+pub(super) const COARSE_TICK: Duration = Duration::from_secs(2);
+
+/// Below this size, a second thread saves less than it costs.
+const LARGE: u64 = 4 << 20;
 
 /// A file as it was when it was hashed.
 #[derive(Clone, Debug)]
@@ -42,8 +50,14 @@ impl Hashed {
 
 #[derive(Debug, Default, Deserialize, Serialize)]
 pub(super) struct Digests {
-    /// Stamps with their hashes, newest first.
-    files: BTreeMap<PathBuf, Vec<(String, String)>>,
+    /// Stamps with their hashes, newest first. By text, which compares faster than paths do.
+    files: BTreeMap<String, Vec<(String, String)>>,
+    /// Where to copy large files while they are hashed.
+    #[serde(skip)]
+    scratch: Option<PathBuf>,
+    /// Those copies, by their hashes.
+    #[serde(skip)]
+    copies: BTreeMap<String, TempPath>,
 }
 
 impl Digests {
@@ -51,31 +65,61 @@ impl Digests {
         record::read(&state.join(FILE_NAME)).unwrap_or_default()
     }
 
+    /// `scratch` is on the file system of the frozen folders.
+    pub(super) fn copying_to(self, scratch: &Path) -> Self {
+        Self { scratch: Some(scratch.to_owned()), ..self }
+    }
+
     /// Failing to save costs the next run time, and nothing else.
     pub(super) fn save(mut self, state: &Path) {
-        self.files.retain(|path, _| path.to_str().is_some() && path.exists());
+        self.files.retain(|path, _| Path::new(path).exists());
         let _ = record::write(&state.join(FILE_NAME), &self);
     }
 
     pub(super) fn hash(&mut self, path: &Path) -> Result<Hashed> {
+        self.read(path, false)
+    }
+
+    /// The frozen folder is named after the hashes, so its copy of a new file could begin only when
+    /// they are known. This makes that copy meanwhile, for [`Self::take_copy`].
+    pub(super) fn hash_to_freeze(&mut self, path: &Path) -> Result<Hashed> {
+        self.read(path, true)
+    }
+
+    pub(super) fn take_copy(&mut self, sha256: &str) -> Option<TempPath> {
+        self.copies.remove(sha256)
+    }
+
+    fn read(&mut self, path: &Path, will_be_frozen: bool) -> Result<Hashed> {
         let metadata = path.metadata().could_not("read", path)?;
         if !metadata.is_file() {
             return Err(Flaw::NotRegular.at("the app", path));
         }
-        let stamp = platform::stamp(path, &metadata);
-        let known = self.files.get(path).into_iter().flatten().find(|known| known.0 == stamp);
-        if let Some((_, sha256)) = known {
-            return Ok(Hashed { path: path.to_owned(), sha256: sha256.clone(), metadata });
+        if let Some(sha256) = self.known(path, &metadata) {
+            return Ok(Hashed { path: path.to_owned(), sha256: sha256.to_owned(), metadata });
         }
 
-        let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
-        let sha256 = in_hex(of_file(path).could_not("read", path)?);
+        wait_for_next_tick(&metadata);
+        let scratch = self.scratch.as_ref().filter(|_| will_be_frozen && metadata.len() >= LARGE);
+        let (digest, copy) = thread::scope(|scope| {
+            let copying = scratch.map(|scratch| scope.spawn(|| copy_into(scratch, path)));
+            // If this copy fails, freezing makes another, and says what is wrong.
+            (of_file(path), copying.and_then(|thread| thread.join().ok()?.ok()))
+        });
+        let sha256 = in_hex(digest.could_not("read", path)?);
+        let stamp = platform::stamp(path, &metadata);
         let hashed = Hashed { path: path.to_owned(), sha256, metadata };
         hashed.check_unchanged()?;
-        if age.is_none_or(|age| age > TICK) {
-            self.insert(path, stamp, &hashed.sha256);
-        }
+        self.insert(path, stamp, &hashed.sha256);
+        self.copies.extend(copy.map(|copy| (hashed.sha256.clone(), copy)));
         Ok(hashed)
+    }
+
+    /// The file's hash, if that takes no reading.
+    pub(super) fn known(&self, path: &Path, metadata: &Metadata) -> Option<&str> {
+        let known = self.files.get(&*path.to_string_lossy())?;
+        let stamp = platform::stamp(path, metadata);
+        known.iter().find(|known| known.0 == stamp).map(|known| &*known.1)
     }
 
     /// Whether `path` is a file with this hash.
@@ -91,10 +135,26 @@ impl Digests {
     }
 
     fn insert(&mut self, path: &Path, stamp: String, sha256: &str) {
-        let known = self.files.entry(path.to_owned()).or_default();
+        let known = self.files.entry(path.to_string_lossy().into_owned()).or_default();
         known.insert(0, (stamp, sha256.to_owned()));
         known.truncate(KEPT_PER_PATH);
     }
+}
+
+/// Returns once any further write to the file would change its stamp.
+fn wait_for_next_tick(file: &Metadata) {
+    let Ok(modified) = file.modified() else { return };
+    let is_coarse = modified.duration_since(UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() == 0);
+    if let Ok(age) = modified.elapsed() {
+        thread::sleep(if is_coarse { COARSE_TICK } else { TICK }.saturating_sub(age));
+    }
+}
+
+fn copy_into(folder: &Path, path: &Path) -> io::Result<TempPath> {
+    let (mut file, copy) = NamedTempFile::new_in(folder)?.into_parts();
+    io::copy(&mut File::open(path)?, &mut file)?;
+    platform::close_for_exec(file, &copy)?;
+    Ok(copy)
 }
 
 pub(super) fn of_file(path: &Path) -> io::Result<Digest> {

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
 
 use super::digest::{Digests, Hashed};
 use super::error::Flaw;
 use super::layout::{self, APP_DIR, CARGO_MARKER};
-use super::manifest::{self, Entry, Manifest};
+use super::manifest::{self, Entry, FOLDER_MODE, Manifest};
 use super::resources::Files;
 use super::{ArtifactError, FrozenPair, Result, platform, record};
 use crate::error::IoContext;
@@ -42,10 +44,10 @@ impl Plan {
         };
         let mut plan = Self { manifest, sources: BTreeMap::new() };
         // The app first, since it is what another build is most likely to replace.
-        plan.add(plan.manifest.app.clone(), digests.hash(app)?);
+        plan.add(plan.manifest.app.clone(), digests.hash_to_freeze(app)?);
         beside.remove(name);
         for (place, source) in beside {
-            plan.add(Path::new(APP_DIR).join(place), digests.hash(&source)?);
+            plan.add(Path::new(APP_DIR).join(place), digests.hash_to_freeze(&source)?);
         }
         Ok(plan)
     }
@@ -68,19 +70,52 @@ impl Plan {
             sha256: source.sha256.clone(),
             size: source.metadata.len(),
             executable: platform::is_executable(&source.metadata),
+            mode: Some(platform::mode(&source.metadata)),
         };
+        self.note_folder_modes(&place, &source.path);
         self.manifest.files.insert(place.clone(), entry);
         self.sources.insert(place, source);
     }
 
+    /// A folder around `place` stands for the one around `source` while the names below them agree.
+    pub(super) fn note_folder_modes(&mut self, mut place: &Path, mut source: &Path) {
+        while place.file_name() == source.file_name()
+            && let Some(parents) = place.parent().zip(source.parent())
+            && !Path::new(APP_DIR).starts_with(parents.0)
+        {
+            (place, source) = parents;
+            self.note_folder_mode(place, source);
+        }
+    }
+
+    pub(super) fn note_folder_mode(&mut self, place: &Path, source: &Path) {
+        let mode = source.metadata().map_or(FOLDER_MODE, |found| platform::mode(&found));
+        if mode != FOLDER_MODE {
+            self.manifest.folder_modes.entry(place.components().collect()).or_insert(mode);
+        }
+    }
+
     /// Keeps the files in `dir` that are right, and writes the others.
     pub(super) fn write_to(&self, dir: &Path, digests: &mut Digests) -> Result<FrozenPair> {
+        self.write_sharing(dir, &[], digests)
+    }
+
+    /// Links to the files that `others`, which are frozen folders, already have. So an edit costs
+    /// only what it changed. No test is given these files, so none can write through such a link.
+    fn write_sharing(
+        &self,
+        dir: &Path,
+        others: &[PathBuf],
+        digests: &mut Digests,
+    ) -> Result<FrozenPair> {
         let is_bundle = layout::bundle_of(&self.manifest.app).is_some();
         let access = if is_bundle { Access::AsTheSourceButReadOnly } else { Access::ReadOnly };
         for (place, entry) in &self.manifest.files {
             let path = dir.join(place);
             if !is_in_place(&path, &entry.sha256, entry.executable, digests) {
-                copy(&self.sources[place], &path, entry.executable, access)?;
+                if !others.iter().any(|other| link(&other.join(place), &path, entry, digests)) {
+                    copy(&self.sources[place], &path, entry.executable, access, digests)?;
+                }
                 digests.remember(&path, &entry.sha256);
             }
         }
@@ -96,7 +131,9 @@ impl Plan {
 }
 
 pub(super) fn freeze(plan: &Plan, state: &Path, digests: &mut Digests) -> Result<FrozenPair> {
-    plan.write_to(&place(plan, state)?, digests)
+    let others = fs::read_dir(state.join(FROZEN_DIR)).into_iter().flatten().flatten();
+    let others: Vec<_> = others.map(|entry| entry.path()).collect();
+    plan.write_sharing(&place(plan, state)?, &others, digests)
 }
 
 /// The folder in which `plan` is frozen.
@@ -119,11 +156,19 @@ pub(super) fn is_in_place(
         && digests.holds(path, sha256)
 }
 
+/// Whether `from` is known to be the file of `entry`, and `to` is now a link to it.
+fn link(from: &Path, to: &Path, entry: &Entry, digests: &Digests) -> bool {
+    from.symlink_metadata().is_ok_and(|found| {
+        platform::is_executable(&found) == entry.executable
+            && digests.known(from, &found) == Some(&entry.sha256)
+    }) && record::create_parent(to).is_ok()
+        && fs::hard_link(from, to).is_ok()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
     ReadOnly,
     Writable,
-    /// All tests share one copy, so none may write to it.
     AsTheSourceButReadOnly,
 }
 
@@ -131,47 +176,40 @@ pub(super) enum Access {
 ///
 /// Never a hard link, which would change with its source. `io::copy` shares the blocks where the
 /// file system can.
-pub(super) fn copy(source: &Hashed, to: &Path, executable: bool, access: Access) -> Result<()> {
+pub(super) fn copy(
+    source: &Hashed,
+    to: &Path,
+    executable: bool,
+    access: Access,
+    digests: &mut Digests,
+) -> Result<()> {
     let folder = record::create_parent(to)?;
-    let _ = fs::remove_file(folder.join(DRAFT));
-    let draft = tempfile::Builder::new().prefix(DRAFT).rand_bytes(0).tempfile_in(folder);
-    let (mut file, draft) = draft.could_not("write in", folder)?.into_parts();
-    let mut from = File::open(&source.path).could_not("read", &source.path)?;
-    io::copy(&mut from, &mut file)
-        .and_then(|_| match access {
-            Access::AsTheSourceButReadOnly => {
-                let mut permissions = source.metadata.permissions();
-                permissions.set_readonly(true);
-                file.set_permissions(permissions)
-            }
-            _ => platform::set_access(&file, executable, access == Access::Writable),
-        })
-        .and_then(|()| platform::close_for_exec(file, &draft))
-        .could_not("write", to)?;
+    let draft = folder.join(DRAFT);
+    let _ = fs::remove_file(&draft);
+    let is_made = digests.take_copy(&source.sha256).is_some_and(|it| it.persist(&draft).is_ok());
+    let draft = TempPath::try_from_path(draft).could_not("write in", folder)?;
+    if !is_made {
+        let mut from = File::open(&source.path).could_not("read", &source.path)?;
+        let mut file = File::create_new(&draft).could_not("write in", folder)?;
+        // Private at first, as the source may be.
+        platform::set_mode(&draft, 0o600)
+            .and_then(|()| io::copy(&mut from, &mut file))
+            .and_then(|_| platform::close_for_exec(file, &draft))
+            .could_not("write", to)?;
+    }
+    match access {
+        Access::AsTheSourceButReadOnly => {
+            platform::set_mode(&draft, platform::mode(&source.metadata) & !0o222)
+        }
+        _ => File::open(&draft)
+            .and_then(|file| platform::set_access(&file, executable, access == Access::Writable)),
+    }
+    .could_not("write", to)?;
 
-    // Equal to a source that has not changed since it was hashed: as good as hashing the copy,
-    // and many times faster.
-    if !same_bytes(&source.path, &draft).could_not("check", to)? {
+    // The whole of a source that has not changed since it was hashed: as good as hashing the copy.
+    if draft.metadata().could_not("check", to)?.len() != source.metadata.len() {
         return Err(ArtifactError::Changed { path: source.path.clone() });
     }
     source.check_unchanged()?;
     Ok(draft.persist(to).could_not("write", to)?)
-}
-
-fn same_bytes(a: &Path, b: &Path) -> io::Result<bool> {
-    let (a, mut b) = (File::open(a)?, File::open(b)?);
-    if a.metadata()?.len() != b.metadata()?.len() {
-        return Ok(false);
-    }
-    let mut a = BufReader::with_capacity(1 << 18, a);
-    let mut other = vec![0; a.capacity()];
-    loop {
-        let chunk = a.fill_buf()?;
-        let length = chunk.len();
-        b.read_exact(&mut other[..length])?;
-        if length == 0 || *chunk != other[..length] {
-            return Ok(length == 0);
-        }
-        a.consume(length);
-    }
 }

@@ -17,6 +17,20 @@ pub(super) const APP_DIR: &str = "target/app";
 /// The folder of a frozen CLI that the app does not package.
 pub(super) const CLI_DIR: &str = "cli";
 
+/// At the start of a place, stands for `..`: a run path can lead out of the frozen folder.
+pub(super) const UP: &str = "_up_";
+
+/// How many folders above the frozen one `place` starts.
+pub(super) fn height(place: &Path) -> usize {
+    place.iter().take_while(|part| *part == UP).count()
+}
+
+/// Where a test finds `place`, in a tree that is deep enough for places of the height `room`.
+pub(super) fn lowered(place: &Path, room: usize) -> PathBuf {
+    let height = height(place);
+    std::iter::repeat_n("_".as_ref(), room - height).chain(place.iter().skip(height)).collect()
+}
+
 /// In a `.app`: the app and its sidecars.
 pub(super) const BUNDLE_PROGRAMS: &str = "Contents/MacOS";
 

@@ -1,28 +1,27 @@
-//! Gives each test folders of its own around the frozen files. Some apps keep settings or logs
-//! beside their executable, and no other test may find them there.
+//! Gives each running test a copy of the frozen pair to itself, since apps write to their resources
+//! and keep settings or logs beside their executable.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::layout::{APP_DIR, CARGO_MARKER};
 use super::manifest::Manifest;
-use super::{FrozenPair, Result, record};
-use crate::error::IoContext;
+use super::slot::Slot;
+use super::{FrozenPair, Result, layout};
 use crate::sandbox::lock::Lock;
-use crate::sandbox::platform::remove_tree;
 
 /// In a frozen folder.
 const IN_USE: &str = "in-use";
 
-/// A frozen pair in folders that nobody else has until this is dropped.
+/// A pair whose files nobody else has until this is dropped.
 pub(crate) struct Lease {
     pub pair: FrozenPair,
-    dir: PathBuf,
+    /// Tidies up when dropped, so it comes before the lock.
+    _slot: Slot,
     _lock: Lock,
 }
 
 impl FrozenPair {
-    /// By hard links, so that it costs the same for an app of any size.
+    /// Takes the first free slot, so that there are no more copies than tests that run at once.
     pub(crate) fn lease(&self) -> Result<Lease> {
         let mut number = 0;
         let (dir, lock) = loop {
@@ -32,29 +31,26 @@ impl FrozenPair {
                 None => number += 1,
             }
         };
-        // What a run that was killed has left.
-        remove_tree(&dir).could_not("remove", &dir)?;
-        let marker = Path::new(APP_DIR).join(CARGO_MARKER);
-        let manifest = Manifest::read(&self.dir)?;
-        manifest.make_links_and_folders(&dir)?;
-        for place in manifest.files.keys().chain([&marker]) {
-            let (from, to) = (self.dir.join(place), dir.join(place));
-            record::create_parent(&to)?;
-            // Folders that a virtual machine shares with its host often have no links.
-            let linked = fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop));
-            linked.could_not("link", &from)?;
-        }
         let mut pair = self.clone();
         for program in std::iter::once(&mut pair.app).chain(&mut pair.cli) {
             let place = program.path.strip_prefix(&self.dir).expect("a pair holds its programs");
-            program.path = dir.join(place);
+            program.path = dir.join(layout::lowered(place, self.height));
         }
-        Ok(Lease { pair, dir, _lock: lock })
+        Ok(Lease { pair, _slot: Slot::fill(dir, self)?, _lock: lock })
     }
-}
 
-impl Drop for Lease {
-    fn drop(&mut self) {
-        let _ = remove_tree(&self.dir);
+    /// If this pair has no slots yet, takes those of the first earlier build of the same app among
+    /// `unused`. Then its first tests copy only the files that differ.
+    pub(super) fn inherit_slots<'a>(&self, unused: impl Iterator<Item = &'a Path>) {
+        let slots = self.dir.join(IN_USE);
+        if slots.exists() {
+            return;
+        }
+        let kind = |dir| Manifest::read(dir).ok().map(|it| (it.app, it.variant));
+        let mut with_slots = unused.filter(|dir| dir.join(IN_USE).exists());
+        if let Some(earlier) = with_slots.find(|dir| kind(*dir) == kind(&self.dir)) {
+            // Failing costs a copy, and nothing else.
+            let _ = fs::rename(earlier.join(IN_USE), slots);
+        }
     }
 }

@@ -14,7 +14,9 @@ use crate::sandbox::platform::symlink;
 
 pub(super) const FILE_NAME: &str = "native-e2e-pair.json";
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
+
+pub(super) const FOLDER_MODE: u32 = 0o755;
 
 /// Its paths are relative to its own folder, so that the folder can be moved.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -27,12 +29,15 @@ pub(super) struct Manifest {
     pub app: PathBuf,
     pub cli: Option<PathBuf>,
     pub files: BTreeMap<PathBuf, Entry>,
-    /// A bundle's links, each with what it leads to.
+    /// The links of bundles and libraries, each with what it leads to.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// A bundle's empty folders. An empty `fr.lproj` says that the app speaks French.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub folders: BTreeSet<PathBuf>,
+    /// The modes of the sources' folders, where they are not [`FOLDER_MODE`].
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub folder_modes: BTreeMap<PathBuf, u32>,
     #[serde(default, skip_serializing_if = "Confinement::is_untried")]
     pub confinement: Confinement,
 }
@@ -42,6 +47,16 @@ pub(super) struct Entry {
     pub sha256: String,
     pub size: u64,
     pub executable: bool,
+    /// The source's. Version 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<u32>,
+}
+
+impl Entry {
+    /// The mode that a test sees.
+    pub(super) fn mode(&self) -> u32 {
+        self.mode.unwrap_or(if self.executable { 0o755 } else { 0o644 })
+    }
 }
 
 impl Manifest {
@@ -59,8 +74,10 @@ impl Manifest {
         let bad = |problem: String| ArtifactError::BadManifest { path: path.clone(), problem };
         let text = fs::read(&path).could_not("read", &path)?;
         let Header { version } = serde_json::from_slice(&text).map_err(|e| bad(e.to_string()))?;
-        if version != VERSION {
-            return Err(bad(format!("this release reads version {VERSION} of it, not {version}")));
+        if !(1..=VERSION).contains(&version) {
+            return Err(bad(format!(
+                "this release reads versions 1 to {VERSION} of it, not {version}"
+            )));
         }
         let manifest: Self = serde_json::from_slice(&text).map_err(|e| bad(e.to_string()))?;
 
@@ -70,8 +87,7 @@ impl Manifest {
                 && link.is_none_or(|target| layout::link_stays_inside(place, target))
                 && !place.ancestors().skip(1).any(|folder| manifest.links.contains_key(folder))
         };
-        let places = manifest.files.keys().chain(manifest.links.keys()).chain(&manifest.folders);
-        if let Some(file) = places.into_iter().find(|file| !is_inside(file)) {
+        if let Some(file) = manifest.places().find(|file| !is_inside(file)) {
             return Err(bad(format!("{} is outside its folder", file.display())));
         }
         if let Some(file) = manifest.programs().find(|file| !manifest.files.contains_key(*file)) {
@@ -99,6 +115,7 @@ impl Manifest {
             app_directories: self.app_directories.clone(),
             dev_url: self.dev_url.clone(),
             confinement: self.confinement.clone(),
+            height: self.places().map(|place| layout::height(place)).max().unwrap_or(0),
         })
     }
 
@@ -116,6 +133,10 @@ impl Manifest {
             }
         }
         Ok(())
+    }
+
+    fn places(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.keys().chain(self.links.keys()).chain(&self.folders)
     }
 
     /// The app and the CLI.

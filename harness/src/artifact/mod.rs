@@ -16,8 +16,10 @@ mod export;
 mod fingerprint;
 mod freeze;
 mod frontend;
+mod imports;
 mod layout;
 mod lease;
+mod libraries;
 mod manifest;
 mod overrides;
 mod pair;
@@ -31,6 +33,7 @@ mod prune;
 mod recipe;
 mod record;
 mod resources;
+mod slot;
 mod tauri;
 #[cfg(test)]
 mod tests;
@@ -69,6 +72,9 @@ pub(crate) struct FrozenPair {
     dev_url: Option<String>,
     #[serde(default)]
     confinement: Confinement,
+    /// How many folders above `dir` its highest library belongs.
+    #[serde(default)]
+    height: usize,
 }
 
 impl FrozenPair {

@@ -79,7 +79,7 @@ pub(super) fn packaged(plan: &Plan, name: &str, stage: Option<&Path>) -> Result<
 }
 
 /// Makes `cli` the plan's CLI. Where the app packages one, the two must be the same, and tests run
-/// the app's copy. Otherwise that one file is added, and nothing that lies beside it.
+/// the app's copy. Otherwise that one file is added.
 pub(super) fn attach(
     plan: &mut Plan,
     packaged: Option<PathBuf>,

@@ -13,7 +13,7 @@ use super::process::say;
 use super::recipe::Recipe;
 use super::resources::{self, Files};
 use super::tauri::Tauri;
-use super::{ArtifactError, Result, bundle, export, pair};
+use super::{ArtifactError, Result, bundle, export, libraries, pair};
 use crate::config::Config;
 use crate::config::system::System;
 use crate::config::vars::Setting;
@@ -69,6 +69,7 @@ pub(super) fn plan(
         tauri.as_ref().and_then(|tauri| tauri.app.app_directories_override.clone());
     plan.manifest.identifier = tauri.and_then(|tauri| tauri.identifier);
     add_cli(&mut plan, config, recipe, recipe.stage.is_some(), digests)?;
+    libraries::add(&mut plan, digests)?;
     Ok(plan)
 }
 
@@ -87,6 +88,9 @@ pub(super) fn plan_stored(
     if plan.manifest.cli.is_none() || config.vars.cli.is_some() {
         let was_paired = plan.manifest.cli.as_ref().is_some_and(|cli| cli.starts_with(APP_DIR));
         add_cli(&mut plan, config, recipe, was_paired, digests)?;
+        if let Some(cli) = plan.manifest.cli.clone().filter(|cli| !cli.starts_with(APP_DIR)) {
+            libraries::add_for(&mut plan, &[cli], digests)?;
+        }
     }
     Ok(plan)
 }

@@ -37,8 +37,14 @@ pub(crate) fn prepare(config: &Config, run: &Run, variant: Option<&str>) -> Resu
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let recipe = &Recipe::new(config, variant, build)?;
     let shared_key = record::key(&(recipe, overrides::identity(config)))?;
-    let mut request =
-        Request { config, run, recipe, crate_key, shared_key, digests: Digests::load(&run.state) };
+    let mut request = Request {
+        config,
+        run,
+        recipe,
+        crate_key,
+        shared_key,
+        digests: Digests::load(&run.state).copying_to(&run.dir),
+    };
     let result = request.answered().unwrap_or_else(|| request.answer());
     request.digests.save(&run.state);
     result
@@ -156,7 +162,7 @@ impl Request<'_> {
         if config.vars.app.is_none() && config.vars.skip_build.is_none() {
             LastBuild::write(run, config, recipe, &pair)?;
         }
-        prune::old_copies(run);
+        prune::old_copies(run, &pair);
         Ok(pair)
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fs;
 
 use super::freeze::FROZEN_DIR;
-use super::{manifest, record};
+use super::{FrozenPair, manifest, record};
 use crate::sandbox::platform::remove_tree;
 use crate::sandbox::run::Run;
 
@@ -13,7 +13,7 @@ const SPARE: usize = 2;
 
 /// Call it under the lock of the frozen copies, so that no copy is being made or is yet to be recorded.
 /// Failing to tidy up is no reason to fail a run: the next one tries again.
-pub(super) fn old_copies(run: &Run) {
+pub(super) fn old_copies(run: &Run, newest: &FrozenPair) {
     let Some(needed) = record::needed_copies(run) else { return };
     let mut unneeded = Vec::new();
     for entry in fs::read_dir(run.state.join(FROZEN_DIR)).into_iter().flatten().flatten() {
@@ -28,6 +28,7 @@ pub(super) fn old_copies(run: &Run) {
         }
     }
     unneeded.sort_by_key(|(used, _)| Reverse(*used));
+    newest.inherit_slots(unneeded.iter().map(|(_, dir)| dir.as_path()));
     for (rank, (used, dir)) in unneeded.iter().enumerate() {
         if rank >= SPARE || used.is_none() {
             let _ = remove_tree(dir);

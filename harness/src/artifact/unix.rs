@@ -1,6 +1,6 @@
 //! What building and freezing need from Linux and macOS.
 
-use std::fs::{File, Metadata, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::ExitStatusExt;
@@ -13,6 +13,20 @@ pub(super) fn is_executable(file: &Metadata) -> bool {
     file.mode() & 0o111 != 0
 }
 
+/// Without the bits for setuid and the like, since a copy has another owner.
+pub(super) fn mode(file: &Metadata) -> u32 {
+    file.mode() & 0o777
+}
+
+pub(super) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode & 0o777))
+}
+
+/// Text that changes with the owner.
+pub(super) fn owner(file: &Metadata) -> String {
+    format!("{} {}", file.uid(), file.gid())
+}
+
 pub(super) fn set_access(file: &File, executable: bool, writable: bool) -> io::Result<()> {
     let mode = if executable { 0o555 } else { 0o444 } | if writable { 0o200 } else { 0 };
     file.set_permissions(Permissions::from_mode(mode))
@@ -22,7 +36,7 @@ pub(super) fn set_access(file: &File, executable: bool, writable: bool) -> io::R
 pub(super) fn stamp(path: &Path, file: &Metadata) -> String {
     // The change time also catches a write that puts the modification time back. But it moves with
     // every new hard link. Cargo links an output anew whenever another variant took its place, and
-    // each test links the frozen files.
+    // frozen folders share the files that they have in common.
     let is_linked = file.nlink() > 1 || super::freeze::is_frozen(path);
     let changed = (!is_linked).then(|| (file.ctime(), file.ctime_nsec()));
     let modified = (file.mtime(), file.mtime_nsec());

@@ -18,8 +18,24 @@ pub(super) fn is_executable(_: &Metadata) -> bool {
     true
 }
 
-/// Leaves the file as it is. The read-only flag would also keep it from being replaced, and it is
-/// shared by the links that tests remove. A frozen file that changes is found by its digest.
+/// Says only whether the file is read-only. On a folder that flag forbids nothing.
+pub(super) fn mode(file: &Metadata) -> u32 {
+    if file.is_file() && file.permissions().readonly() { 0o555 } else { 0o755 }
+}
+
+pub(super) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    let mut permissions = path.metadata()?.permissions();
+    permissions.set_readonly(mode & 0o200 == 0);
+    std::fs::set_permissions(path, permissions)
+}
+
+/// Owners are not looked at here.
+pub(super) fn owner(_: &Metadata) -> String {
+    String::new()
+}
+
+/// Leaves the file as it is. The read-only flag would also keep it from being replaced. A frozen
+/// file that changes is found by its digest.
 pub(super) fn set_access(_: &File, _executable: bool, _writable: bool) -> io::Result<()> {
     Ok(())
 }
@@ -27,7 +43,7 @@ pub(super) fn set_access(_: &File, _executable: bool, _writable: bool) -> io::Re
 /// Text that changes whenever the file's bytes may have.
 pub(super) fn stamp(path: &Path, file: &Metadata) -> String {
     // The change time also catches a write that puts the modification time back. But it moves with
-    // every new hard link, which Cargo gives its outputs, and each test the frozen files.
+    // every new hard link, which Cargo gives its outputs, and frozen folders the files they share.
     let unlinked = links_and_change_time(path).ok().filter(|(links, _)| *links == 1);
     let changed = unlinked.filter(|_| !super::freeze::is_frozen(path));
     let place = FileIdentity::behind(path).map(FileIdentity::place).ok();

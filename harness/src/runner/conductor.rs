@@ -20,16 +20,26 @@ const LAST_WORDS: Duration = Duration::from_secs(8);
 pub(super) struct Conductor<'a> {
     suite: &'a Suite,
     entry: &'a Entry,
+    /// Given up before the turn, so that the next test finds this copy free and needs no other.
+    lease: Option<Lease>,
     /// Held until the test's processes are gone, which is after its last message.
     turn: Option<Lock>,
-    lease: Option<Lease>,
+    /// Spent on building, freezing and queueing, which are no part of the test's time.
+    pub waited: Duration,
     /// What went wrong after the body.
     pub afterwards: Vec<String>,
 }
 
 impl<'a> Conductor<'a> {
     pub(super) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
-        Self { suite, entry, turn: None, lease: None, afterwards: Vec::new() }
+        Self {
+            suite,
+            entry,
+            turn: None,
+            lease: None,
+            waited: Duration::ZERO,
+            afterwards: Vec::new(),
+        }
     }
 
     fn pair(&mut self) -> Result<FrozenPair> {
@@ -38,6 +48,23 @@ impl<'a> Conductor<'a> {
             None => self.suite.pair(self.entry.definition.variant)?.lease()?,
         };
         Ok(self.lease.insert(lease).pair.clone())
+    }
+
+    fn permit(&mut self) -> Result<Permit> {
+        let variant = self.entry.definition.variant;
+        // Nobody should wait for a build to hear that a program is missing.
+        let driver = self.suite.driver(variant)?;
+        // No turn is held during a build, and no copy of the app while waiting for a turn.
+        self.suite.pair(variant)?;
+        self.take_turn()?;
+        Ok(Permit { driver, pair: self.pair()? })
+    }
+
+    fn off_the_clock<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let began = Instant::now();
+        let result = work(self);
+        self.waited += began.elapsed();
+        result
     }
 
     fn take_turn(&mut self) -> Result {
@@ -114,15 +141,13 @@ impl<'a> Conductor<'a> {
                     }
                     ToTest::TimeUp
                 }
-                Heard::Message(ToRunner::NeedPair) => ToTest::Pair(self.pair()?),
+                Heard::Message(ToRunner::NeedPair) => ToTest::Pair(self.off_the_clock(Self::pair)?),
                 Heard::Message(ToRunner::NeedPermit) => {
-                    // Nobody should wait for a build to hear that a program is missing.
-                    let driver = self.suite.driver(self.entry.definition.variant)?;
-                    let permit = Permit { driver, pair: self.pair()? };
-                    self.take_turn()?;
-                    ToTest::Permit(permit)
+                    ToTest::Permit(self.off_the_clock(Self::permit)?)
                 }
-                Heard::Message(ToRunner::NeedTurn) => self.take_turn().map(|()| ToTest::Turn)?,
+                Heard::Message(ToRunner::NeedTurn) => {
+                    self.off_the_clock(Self::take_turn).map(|()| ToTest::Turn)?
+                }
                 Heard::Message(ToRunner::Secret(secret)) => {
                     plan.secrets.add(secret);
                     ToTest::Hidden

@@ -1,5 +1,7 @@
 //! One test's way, from its turn to the removal of its world.
 
+use std::time::Duration;
+
 use super::conductor::Conductor;
 use super::definition::Entry;
 use super::interrupt::Shield;
@@ -27,16 +29,17 @@ pub(super) struct Finished {
     pub verdict: Verdict,
     /// What the test printed, if that was captured.
     pub output: String,
+    /// Without the build, and the waits for turns.
+    pub took: Duration,
 }
 
 pub(super) fn execute(suite: &Suite, entry: &Entry, mut record: Record) -> Finished {
-    let Finished { verdict, output } = run(suite, entry, &mut record).unwrap_or_else(|error| {
-        Finished { verdict: Verdict::Failed(error.to_string()), output: String::new() }
-    });
-    Finished { verdict: record.judged(verdict), output }
+    let (verdict, output) = run(suite, entry, &mut record)
+        .unwrap_or_else(|error| (Verdict::Failed(error.to_string()), String::new()));
+    Finished { took: record.took(), verdict: record.judged(verdict), output }
 }
 
-fn run(suite: &Suite, entry: &Entry, record: &mut Record) -> Result<Finished> {
+fn run(suite: &Suite, entry: &Entry, record: &mut Record) -> Result<(Verdict, String)> {
     let mut grant = check_needs(suite, entry)?;
     let _turns = wait_for_turns(suite, entry, grant.as_mut(), &suite.joined()?.run)?;
     if suite.config.vars.watch.is_some() {
@@ -89,13 +92,14 @@ fn carry_out(
     env: &Environment,
     record: &mut Record,
     shield: &mut Shield,
-) -> Result<Finished> {
+) -> Result<(Verdict, String)> {
     let file = &suite.config.file;
     let timeout = entry.definition.timeout.unwrap_or(file.run.test_timeout.0);
     let mut conductor = Conductor::new(suite, entry);
     let known_at_first = plan.secrets.count();
     let ran = process::run(suite, &mut conductor, &plan, env, timeout, shield);
     let mut afterwards = std::mem::take(&mut conductor.afterwards);
+    record.leave_out(conductor.waited);
     let pair = conductor.finish();
 
     let Plan { world, evidence, grant, real_names, secrets, .. } = plan;
@@ -149,5 +153,5 @@ fn carry_out(
         verdict => (verdict, if has_more { Worth::Evidence } else { Worth::Nothing }),
     };
     remains.settle(worth, &book, record)?;
-    Ok(Finished { verdict, output })
+    Ok((verdict, output))
 }

@@ -30,7 +30,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
@@ -170,10 +170,10 @@ impl Runner {
     fn trial(self: Arc<Self>, entry: Entry) -> Trial {
         Trial::ignorable_test(entry.name.clone(), move || {
             self.printer.started(&entry.name);
-            let started = Instant::now();
+            let mut took = Duration::ZERO;
             // A bug of ours must fail this test aloud: libtest-mimic would only count it.
-            let outcome =
-                catch_unwind(AssertUnwindSafe(|| self.attempt(&entry))).unwrap_or_else(|_| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.attempt(&entry, &mut took)))
+                .unwrap_or_else(|_| {
                     Outcome::Failed("native-e2e itself panicked; see above".into())
                 });
             let completion = match &outcome {
@@ -181,12 +181,13 @@ impl Runner {
                 Outcome::Ignored(_) => Ok(Completion::ignored()),
                 Outcome::Failed(message) => Err(Failed::from(message)),
             };
-            self.printer.ended(&entry.name, outcome, started.elapsed());
+            self.printer.ended(&entry.name, outcome, took);
             completion
         })
     }
 
-    fn attempt(&self, entry: &Entry) -> Outcome {
+    /// Sets `time` if the test runs.
+    fn attempt(&self, entry: &Entry, time: &mut Duration) -> Outcome {
         if self.args.mimic.bench {
             return Outcome::Ignored(String::new());
         }
@@ -212,7 +213,8 @@ impl Runner {
             return Outcome::Failed(record.refused(message));
         }
 
-        let Finished { verdict, output } = execute(&self.suite, entry, record);
+        let Finished { verdict, output, took } = execute(&self.suite, entry, record);
+        *time = took;
         match verdict {
             Verdict::Spared if self.is_under_nextest() => Outcome::Failed(format!(
                 "{}, and nextest can show that only as a failure{}",

@@ -1,7 +1,7 @@
 //! One test's entry in the run's report, from its start to its verdict.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::cells::cell;
 use super::definition::Entry;
@@ -72,6 +72,15 @@ impl<'a> Record<'a> {
         self.news.test.evidence = evidence.file_name().map(|name| name.display().to_string());
         self.write();
         Ok(evidence)
+    }
+
+    /// Takes time that was not the test's own off what is reported.
+    pub(super) fn leave_out(&mut self, waited: Duration) {
+        self.began += waited;
+    }
+
+    pub(super) fn took(&self) -> Duration {
+        self.began.elapsed()
     }
 
     /// What the test did with providers. It `is_blocked` if it lacked something to try with.
@@ -158,8 +167,9 @@ impl<'a> Record<'a> {
     }
 
     fn end(&mut self, outcome: Outcome, message: Option<&str>) -> String {
+        let millis = self.took().as_millis() as u64;
         let test = &mut self.news.test;
-        (test.outcome, test.millis) = (outcome, Some(self.began.elapsed().as_millis() as u64));
+        (test.outcome, test.millis) = (outcome, Some(millis));
         test.evidence.take_if(|_| !self.keeps_evidence);
         test.message = message.map(str::to_owned);
         test.message.iter_mut().for_each(journal::clip);

@@ -69,7 +69,11 @@ impl Recorder<'_> {
             .map(real_path)
             .filter(|it| !generated.contains(it));
         let mut ignores = Ignores::new(&scope.roots);
-        for file in compiled.chain(made.resources.iter().cloned().map(real_path)) {
+        // A link counts too, since it can be pointed at another file.
+        let links = made.resources.iter().filter(|it| it.is_symlink());
+        let links =
+            links.filter_map(|it| Some(real_path(it.parent()?.into()).join(it.file_name()?)));
+        for file in compiled.chain(made.resources.iter().cloned().map(real_path)).chain(links) {
             // Another variant may write what Git ignores, which would hide it from a walk.
             if !frontend.contains(&file) && (!scope.reaches(&file) || ignores.top(&file).is_some())
             {

@@ -54,7 +54,9 @@ fn assert_whole(pair: &FrozenPair) {
     assert_eq!(fs::read_link(&kit).unwrap(), Path::new("Versions/Current/Kit"));
     assert!(text(&kit) == "kit" && kit.canonicalize().unwrap().starts_with(contents));
     let mode = |path| contents.join(path).metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!((mode("MacOS/A sidecar"), mode("Resources/key")), (0o555, 0o440));
+    let is_leased = app.iter().any(|folder| folder == "in-use");
+    let modes = if is_leased { (0o755, 0o640) } else { (0o555, 0o440) };
+    assert_eq!((mode("MacOS/A sidecar"), mode("Resources/key")), modes);
     assert!(contents.join("Resources/fr.lproj").is_dir() && contents.join("Info.plist").is_file());
 }
 

@@ -86,6 +86,24 @@ fn a_source_that_changes_during_the_freeze_leaves_no_pair() {
 }
 
 #[test]
+fn a_large_file_is_copied_while_it_is_hashed_and_leaves_no_spare_copy() {
+    let (repo, large) = (prebuilt(), "large".repeat(1 << 20));
+    let scratch = repo.file("scratch/other", "").with_file_name("");
+    let copies = || fs::read_dir(&scratch).unwrap().count() - 1;
+    // The second time its bytes are frozen already.
+    for spare in [0, 1] {
+        repo.program("usr/bin/desk", &large);
+        let mut digests = Digests::default().copying_to(&scratch);
+        let plan = plan(&repo, &mut digests);
+        assert_eq!(copies(), 1);
+        let app = freeze(&plan, &repo.path("state"), &mut digests).unwrap().app.path;
+        assert!(text(&app) == large && app.metadata().unwrap().mode() & 0o777 == 0o555);
+        assert_eq!(copies(), spare);
+    }
+    assert_eq!(copies(), 0);
+}
+
+#[test]
 fn a_relinked_output_is_not_hashed_again() {
     let (repo, mut digests) = (Repo::new(), Digests::default());
     let (compiled, output) = (repo.file("deps/desk-1", "app"), repo.path("desk"));
@@ -140,7 +158,7 @@ fn a_damaged_or_newer_export_is_refused() {
 
     let manifest = format!("out/{}", manifest::FILE_NAME);
     let good = text(repo.path(&manifest));
-    for (from, to) in [("\"version\": 1", "\"version\": 2"), ("target/app/motd", "../motd")] {
+    for (from, to) in [("\"version\": 2", "\"version\": 3"), ("target/app/motd", "../motd")] {
         repo.file(&manifest, &good.replace(from, to));
         assert_refused!(repo.prepare(&[(APP, "out")]), ArtifactError::BadManifest { .. });
     }

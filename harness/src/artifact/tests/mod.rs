@@ -6,5 +6,9 @@ mod confining;
 mod finding;
 #[cfg(unix)]
 mod freezing;
+#[cfg(unix)]
+mod leasing;
+#[cfg(target_os = "linux")]
+mod libraries;
 mod pairing;
 mod support;

@@ -5,9 +5,9 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{answer, entries, files, frozen_dir, probe, script, set_mode};
+use super::{answer, entries, files, frozen_dir, probe, script, set_mode, stand_in};
 use crate::background::Background;
 use crate::support::{Project, RunToEnd};
 
@@ -149,5 +149,89 @@ fn what_a_test_leaves_beside_the_programs_reaches_no_other() {
     drop(first);
     prebuilt(&project, "plain").ran().passes();
     let [frozen] = &entries(&project.root.join("target/native-e2e/frozen"))[..] else { panic!() };
-    assert_eq!(files(&frozen.join("in-use")), ["0.lock", "1.lock"]);
+    for slot in ["in-use/0", "in-use/1"] {
+        assert!(!frozen.join(slot).join("target/app/bin/tool.settings").exists());
+    }
+}
+
+#[test]
+fn a_test_that_rewrites_its_app_changes_it_for_no_other() {
+    let project = package();
+    let vandal = r#"#!/bin/sh
+cd "${0%/*}/.." && cp data.txt "$HOME/copy" || exit
+printf '{"data": "%s", "modes": "%s"}' "$(cat data.txt)" "$(stat -c %a app "$HOME/copy" | xargs)"
+printf DATA > data.txt && chmod 700 app
+"#;
+    project.write("usr/lib/app/bin/tool", vandal);
+    set_mode(&project.root.join("usr/lib/app/data.txt"), 0o600);
+    let fresh = json!({ "data": "data", "modes": "755 600" });
+    let mut first = Background::start(&mut prebuilt(&project, "lingers"));
+    assert_eq!(super::parse(&first.word(&project, "before")), fresh);
+    prebuilt(&project, "plain").ran().passes();
+    assert_eq!(answer(&project, "plain"), fresh);
+    first.let_go(&project).passes();
+    assert_eq!(answer(&project, "after"), json!({ "data": "DATA", "modes": "700 600" }));
+    prebuilt(&project, "plain").ran().passes();
+    assert_eq!(answer(&project, "plain"), fresh);
+}
+
+#[test]
+fn a_tests_time_leaves_out_the_build_and_the_wait_for_it() {
+    const BUILD: f64 = 4.0;
+    let project = stand_in::project();
+    let slow = format!("[build]\nbefore = [{{ run = ['sleep', '{BUILD}'] }}]");
+    project.configure(&format!("{}{slow}", stand_in::CLI_TABLE));
+    let flags = ["--test-threads=2", "-Zunstable-options", "--format=json"];
+    let ran = probe(&project, &["plain", "again"]).args(flags).ran();
+    ran.passes();
+    let events = ran.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let mut times: Vec<_> = events.filter_map(|event| event["exec_time"].as_f64()).collect();
+    let whole = times.pop().unwrap();
+
+    let [run] = &entries(&project.root.join("target/native-e2e/runs"))[..] else { panic!() };
+    let report: Value = serde_json::from_slice(&fs::read(run.join("run.json")).unwrap()).unwrap();
+    let tests = report["tests"].as_array().unwrap().iter();
+    times.extend(tests.map(|test| test["millis"].as_f64().unwrap() / 1000.0));
+    assert_eq!(times.len(), 4);
+    assert!(times.iter().all(|time| *time > 0.0 && *time < whole - BUILD), "{times:?} of {whole}");
+}
+
+#[test]
+fn a_built_app_has_its_libraries_and_a_change_to_one_is_frozen() {
+    let project = stand_in::project();
+    let outside = tempfile::tempdir().unwrap();
+    let library = |version: u32| {
+        let (source, file) = (outside.path().join("answer.c"), format!("libanswer.so.1.{version}"));
+        fs::write(&source, format!("int answer(void) {{ return {version}; }}")).unwrap();
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-Wl,-soname,libanswer.so.1", "-o", &file]).arg(source);
+        cc.current_dir(outside.path()).ran().passes();
+        for link in ["libanswer.so", "libanswer.so.1"].map(|it| outside.path().join(it)) {
+            let _ = fs::remove_file(&link);
+            symlink(&file, link).unwrap();
+        }
+    };
+    library(1);
+    let up = "../".repeat(project.root.iter().count() + 4);
+    let folder = outside.path().display();
+    let link = format!(
+        r#"fn main() {{
+            println!("cargo:rustc-link-search={folder}");
+            println!("cargo:rustc-link-arg=-Wl,-rpath,$ORIGIN/{up}{folder}");
+        }}"#
+    );
+    project.write("src-tauri/build.rs", &link);
+    let app = r##"#[link(name = "answer")]
+        unsafe extern "C" { safe fn answer() -> i32; }
+        fn main() { print!(r#""answer": {}"#, answer()); }"##;
+    project.write("src-tauri/src/main.rs", app);
+    let answers = |variables: &[(&str, &str)]| {
+        probe(&project, &["plain"]).envs(variables.iter().copied()).ran().passes();
+        answer(&project, "plain")["answer"].clone()
+    };
+    assert_eq!(answers(&[]), 1);
+    library(2);
+    assert_eq!(answers(&[]), 2);
+    drop(outside);
+    assert_eq!(answers(&[("NATIVE_E2E_SKIP_BUILD", "1")]), 2);
 }
