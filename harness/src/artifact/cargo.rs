@@ -129,7 +129,7 @@ impl<'a> Cargo<'a> {
                     let text = said.message.rendered.unwrap_or(said.message.message);
                     self.shell.log(&text);
                     if matches!(said.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) {
-                        errors.push(text);
+                        errors.push(self.shell.secrets.hidden(text));
                     }
                 }
                 Ok(Message::BuildScriptExecuted(script)) => {

@@ -15,6 +15,7 @@ use crate::config::system::System;
 use crate::error::{IoContext, last_lines};
 use crate::sandbox::lock::Lock;
 use crate::sandbox::supervisor::{self, Orders, Supervised};
+use crate::secrets::Secrets;
 
 /// A step that ends sooner than this has nothing to show but its name.
 const QUIET: Duration = Duration::from_secs(2);
@@ -45,6 +46,8 @@ pub(super) enum Stream {
 /// The environment and the log that all programs of one build share.
 pub(super) struct Shell {
     pub env: Environment,
+    /// Those among its variables. The log is uploaded with the report.
+    pub secrets: Secrets,
     log_path: PathBuf,
     log: File,
 }
@@ -53,7 +56,9 @@ impl Shell {
     pub(super) fn new(env: Environment, log_path: PathBuf) -> Result<Self> {
         record::create_parent(&log_path)?;
         let log = File::options().create(true).append(true).open(&log_path);
-        Ok(Self { env, log: log.could_not("open", &log_path)?, log_path })
+        let secrets = Secrets::default();
+        env.iter().for_each(|(name, value)| secrets.add_variable(name, value));
+        Ok(Self { env, secrets, log: log.could_not("open", &log_path)?, log_path })
     }
 
     /// Runs one of the project's own commands, which `title` stands for.
@@ -75,7 +80,7 @@ impl Shell {
         }
         self.run(title, &words, dir, env, |_, line| {
             if started.elapsed() > QUIET {
-                eprintln!("{line}");
+                eprintln!("{}", self.secrets.hidden(line.clone()));
             }
             Some(line)
         })
@@ -121,13 +126,13 @@ impl Shell {
             command: title.to_owned(),
             dir: dir.to_owned(),
             status,
-            output: last_lines(&output, SHOWN_LINES),
+            output: last_lines(&self.secrets.hidden(output), SHOWN_LINES),
             log: self.log_path.clone(),
         })
     }
 
     pub(super) fn log(&self, text: &str) {
-        let _ = writeln!(&self.log, "{text}");
+        let _ = writeln!(&self.log, "{}", self.secrets.hidden(text.into()));
     }
 }
 

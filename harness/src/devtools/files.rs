@@ -10,7 +10,7 @@ use super::profile::Profile;
 use super::recording::{Hear, Recording};
 use super::report::{self, Files, Report};
 use crate::error::{Error, IoContext};
-use crate::sandbox::files::replace;
+use crate::sandbox::files::{read_json, replace};
 use crate::secrets::Secrets;
 
 pub(super) fn write(
@@ -30,10 +30,18 @@ pub(super) fn write(
     let report = recording.report(maps, hear, Files { report: output, evidence, cpu_profile });
 
     recording.events.iter_mut().for_each(|event| secrets.take_headers(&mut event.params));
-    let hidden = |mut json: Value| {
-        secrets.hide_in_fields(&mut json, &["engine", "files", "format", "level", "method"]);
-        json
-    };
+    let Files { report: main, evidence, cpu_profile } = &report.files;
+    let paths: Vec<_> = [main, evidence].into_iter().chain(cpu_profile).cloned().collect();
+    secrets.rewrite_later(move |secrets| {
+        // The test may have moved or removed them.
+        for (path, old) in paths.iter().filter_map(|path| Some((path, read_json::<Value>(path)?))) {
+            if let Some(new) = Some(hidden(secrets, old.clone())).filter(|new| *new != old) {
+                let text = if *path == paths[0] { format!("{new:#}") } else { new.to_string() };
+                let _ = write_private(path, &text);
+            }
+        }
+    });
+    let hidden = |json| hidden(secrets, json);
 
     // First, so that a path that cannot be written leaves nothing beside it.
     write_private(&report.files.report, &format_args!("{:#}", hidden(json!(report))))?;
@@ -46,6 +54,11 @@ pub(super) fn write(
         write_private(path, &hidden(json!(mapped(profile, maps))))?;
     }
     Ok(report)
+}
+
+fn hidden(secrets: &Secrets, mut json: Value) -> Value {
+    secrets.hide_in_fields(&mut json, &["engine", "files", "format", "level", "method"]);
+    json
 }
 
 /// With the original names and places, since no viewer can reach the app's maps.

@@ -181,6 +181,7 @@ impl Journal {
 
     /// Writes the ends of the lanes that overflowed. Later entries stay in memory.
     pub(crate) fn close(&self) {
+        self.secrets().rewrite_now();
         let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
         if let Some(writer) = file {
             writer.start_over(&self.dir, lanes.values().flat_map(|lane| &lane.head));

@@ -11,7 +11,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, OnceLock, RwLock, RwLockReadGuard};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -49,10 +49,14 @@ pub(crate) struct Secrets(Arc<Shared>);
 
 type Listener = Box<dyn Fn(Secret) + Send + Sync>;
 
+type Rewrite = Box<dyn FnOnce(&Secrets) + Send>;
+
 #[derive(Default)]
 struct Shared {
     known: RwLock<Known>,
     listener: OnceLock<Listener>,
+    /// Each with the number of secrets that its file was written with.
+    rewrites: Mutex<Vec<(usize, Rewrite)>>,
 }
 
 #[derive(Default)]
@@ -93,6 +97,18 @@ impl Secrets {
     /// Has `tell` called for each that is added from now on.
     pub(crate) fn on_add(&self, tell: impl Fn(Secret) + Send + Sync + 'static) {
         let _ = self.0.listener.set(Box::new(tell));
+    }
+
+    /// For a file outside the journal, before it is written. If more secrets are known by the end
+    /// of the test, `rewrite` is called then.
+    #[cfg(feature = "devtools")]
+    pub(crate) fn rewrite_later(&self, rewrite: impl FnOnce(&Self) + Send + 'static) {
+        self.0.rewrites.lock().unwrap().push((self.count(), Box::new(rewrite)));
+    }
+
+    pub(crate) fn rewrite_now(&self) {
+        let all = std::mem::take(&mut *self.0.rewrites.lock().unwrap());
+        all.into_iter().filter(|(known, _)| *known < self.count()).for_each(|(_, it)| it(self));
     }
 
     /// It only grows, so it tells whether something that was hidden earlier needs another look.

@@ -132,6 +132,8 @@ async fn headers(t: &Test) -> Result {
         format!("fetch({url:?}, {options}).then((it) => it.status, String)")
     };
     assert_eq!(app.eval::<Value>(&fetch(proxy.url("/"), "bearer")).await?, 200);
+    // It is known only once the report has been written.
+    app.eval::<()>(&format!("console.error({:?})", canary("cookie"))).await?;
     app.devtools().performance_stop(mailbox().join("kept/headers.json")).await?;
 
     let (cookie, login) = (canary("cookie"), canary("proxy"));

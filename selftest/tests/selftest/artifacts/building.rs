@@ -107,6 +107,22 @@ fn a_run_builds_once_and_remembers_a_failure_in_all_its_processes() {
 }
 
 #[test]
+fn a_secret_that_a_build_prints_is_in_no_file_of_the_run() {
+    let project = stand_in::project();
+    edit(
+        &project,
+        "src-tauri/tauri.conf.json",
+        "echo >> builds.log",
+        "echo with $NPM_TOKEN; exit 1",
+    );
+    let ran = probe(&project, &["plain"]).env("NPM_TOKEN", "Canary4711xyz").ran();
+    ran.fails().says("with [redacted]").omits("Canary");
+    let search = |text| project.command("grep").args(["-rl", text, "target"]).ran().stdout;
+    assert!(search("with .redacted").contains("build-"));
+    assert_eq!(search("Canary"), "");
+}
+
+#[test]
 fn a_test_that_needs_no_app_builds_none() {
     let project = stand_in::project();
     probe(&project, &["needs_nothing"]).ran().passes().says("1 passed");
