@@ -60,7 +60,7 @@ pub(super) struct Scope {
     /// The other variants' outputs.
     pub other_outputs: Trees,
     tests: Trees,
-    /// What Tauri and we write.
+    /// What we write.
     generated: Trees,
     ignored: Vec<Pattern>,
 }
@@ -77,9 +77,8 @@ impl Scope {
         let roots: BTreeSet<_> = places.map(root_of).collect();
 
         let read = around(config, &roots);
-        let mut generated =
+        let generated =
             Trees::of([config.root.join(".tmp/native-e2e")].iter().chain(&recipe.stage));
-        generated.extend(recipe.app_dir().map(|dir| dir.join("gen").join("schemas")));
         let mut tests =
             Trees::of(of_the_tests(config, recipe).iter().map(|it| config.dir.join(it)));
         tests.extend(dunce::canonicalize(tests_target));
@@ -112,6 +111,8 @@ impl Scope {
         NEVER_READ.contains(&name)
             || name.starts_with('.') && is_a_scratch_file(name, path)
             || !is_dir && (name.ends_with(".log") || name.ends_with(".tsbuildinfo"))
+            // Tauri writes them, for any app of the repository.
+            || is_dir && path.ends_with("gen/schemas")
             || self.tests.has_top(path)
             || self.hides(path)
             || is_dir && (MARKS.iter().any(|mark| path.join(mark).exists()) || is_a_worktree(path))

@@ -24,6 +24,7 @@ fn nothing_is_built_for_what_the_build_does_not_read() {
         "e2e/src/lib.rs",
         ".idea/workspace.xml",
         "debug.log",
+        "examples/demo/src-tauri/gen/schemas/acl-manifests.json",
         "node_modules/.vite/deps.js",
     ];
     for path in unread {
