@@ -2,7 +2,7 @@
 #
 # Copy it to .github/workflows. It expects the `e2e` crate of `native-e2e init --git URL`, and that
 # same URL in the repository variable E2E_HARNESS_URL. On macOS the app needs the WebDriver plugin:
-# see "Embedded" in docs/engines.md. If `init` chose another folder, change `e2e` in the paths below.
+# see "Embedded" in docs/reference/engines.md. If `init` chose another folder, change `e2e` in the paths below.
 name: native-e2e
 
 on:

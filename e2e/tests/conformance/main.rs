@@ -1,5 +1,6 @@
-//! One suite for every engine. The table in `docs/engines.md` is its oracle: each row is checked on
-//! each engine, for the behaviour where the cell says yes and for the refusal where it says no.
+//! One suite for every engine. The table in `docs/reference/engines.md` is its oracle: each row is
+//! checked on each engine, for the behaviour where the cell says yes and for the refusal where it
+//! says no.
 
 /// A topic's `cases`, with each as a step.
 macro_rules! cases {

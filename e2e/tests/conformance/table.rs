@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use native_e2e::prelude::*;
 use native_e2e::{Error, ErrorKind};
 
-const PAGE: &str = include_str!("../../../docs/engines.md");
+const PAGE: &str = include_str!("../../../docs/reference/engines.md");
 
 /// After a row's name comes what it covers, and then a cell for each engine.
 const FIRST_ENGINE: usize = 2;
