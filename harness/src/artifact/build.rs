@@ -99,7 +99,8 @@ pub(super) fn build(
         Ok((cli, app, trace))
     };
     let (mut cli, mut app, mut trace) = compile()?;
-    let backdated = recorder.map(|recorder| recorder.correct_new_packages(&trace)).transpose()?;
+    let target_dir = workspace.as_ref().map(|it| it.target_directory.as_std_path());
+    let backdated = recorder.map(|it| it.correct_new_packages(&trace, target_dir)).transpose()?;
     if let Some(file) = frontend::expire_if_incomplete(&app, &frontend)?.or(backdated.flatten()) {
         say(format_args!(
             "building again, for {}, which Cargo did not notice",

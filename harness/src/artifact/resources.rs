@@ -40,6 +40,19 @@ pub(super) fn from_sources(tauri: &Tauri) -> Result<Files> {
     Ok(files)
 }
 
+/// The sources of the resources whose patterns begin in a folder that `is_wanted`.
+pub(super) fn sources_below(
+    tauri: &Tauri,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> impl Iterator<Item = PathBuf> {
+    let patterns = declared(tauri).into_iter().map(|(pattern, _)| Path::new(pattern));
+    let wanted = patterns.filter(move |pattern| {
+        let plain = pattern.iter().take_while(|part| !part.to_string_lossy().contains('*'));
+        is_wanted(&tauri.dir.join(plain.collect::<PathBuf>()))
+    });
+    wanted.flat_map(|pattern| matches(&tauri.dir, pattern).unwrap_or_default())
+}
+
 /// The declared sidecars, from the app's sources, for the first of `triples` that each exists for.
 pub(super) fn sidecars(tauri: &Tauri, system: System, triples: &[&str]) -> Result<Files> {
     let mut files = Files::new();

@@ -26,6 +26,9 @@ pub(super) struct History {
     pub watched: BTreeSet<String>,
     /// What its hook made, if that read no Rust.
     pub products: Option<String>,
+    /// The folders of Rust that became known only after that hook had run.
+    #[serde(default)]
+    pub unwatched: BTreeSet<PathBuf>,
 }
 
 /// One fingerprint, and the frozen app that has it.

@@ -12,10 +12,19 @@ pub(super) fn is_rust(path: &Path) -> bool {
         || path.ends_with("Cargo.lock")
 }
 
+pub(super) fn folders_of_rust(files: &Table) -> BTreeSet<PathBuf> {
+    let rust = files.0.keys().filter(|path| path.ends_with(".rs") || path.ends_with("Cargo.toml"));
+    rust.filter_map(|path| Some(Path::new(path).parent()?.into())).collect()
+}
+
 /// Whether steps that opened no Rust among the files of `last` would open none of `changed` now.
-pub(super) fn is_unaffected_by(changed: &[PathBuf], last: &Table, entries: &[Entry]) -> bool {
-    let rust = last.0.keys().filter(|path| path.ends_with(".rs") || path.ends_with("Cargo.toml"));
-    let watched: BTreeSet<_> = rust.filter_map(|path| Path::new(path).parent()).collect();
+pub(super) fn is_unaffected_by(
+    changed: &[PathBuf],
+    last: &Table,
+    unwatched: &BTreeSet<PathBuf>,
+    entries: &[Entry],
+) -> bool {
+    let watched = &folders_of_rust(last) - unwatched;
     let was_watched =
         |path: &PathBuf| is_rust(path) && path.parent().is_some_and(|it| watched.contains(it));
     let names: BTreeSet<_> = changed.iter().filter_map(|path| path.file_name()?.to_str()).collect();

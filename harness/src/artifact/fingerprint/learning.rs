@@ -1,13 +1,13 @@
 //! What a finished build shows of the files that it reads and writes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::history::Writes;
 use super::outputs::{Change, Ignores, Judge, Verdict};
 use super::recorder::{HookRun, Made, Recorder};
 use super::scope::{Scope, Trees, real_path};
-use super::snapshot::{self, Entry, Table};
+use super::snapshot::{self, Entry, Stamp, Table};
 
 impl Recorder<'_> {
     /// What has happened to the files since the build began, which had `old_scope`.
@@ -80,6 +80,20 @@ impl Recorder<'_> {
                 read.insert(file);
             }
         }
+        // Outside the roots no walk meets a link, so what is behind one also counts by that name.
+        for spelt in
+            made.trace.files.iter().filter(|it| it.is_absolute()).map(|it| without_dots(it))
+        {
+            let is_linked = dunce::canonicalize(&spelt).is_ok_and(|real| {
+                real != spelt
+                    && real.is_file()
+                    && !generated.contains(&real)
+                    && !frontend.contains(&real)
+            });
+            if is_linked && !scope.reaches(&spelt) {
+                read.insert(spelt);
+            }
+        }
         read.retain(|path| !(Some(path) == made.artifact.as_ref() && generated.contains(path)));
         let history = &mut self.of.history;
         (history.roots, history.read) = (scope.roots.split_off(given), read.into_iter().collect());
@@ -120,6 +134,14 @@ impl Recorder<'_> {
         }
         let (mut settled, mut doubts) = (Trees::of(&outputs), BTreeSet::new());
         let generated = Trees::of(made.target_dir.iter().cloned().map(real_path));
+        // Once the steps have ended, only build scripts write, and they keep to their packages.
+        let packages = Trees::of(made.trace.packages.keys().cloned().map(real_path));
+        let is_late = |path: &Path| {
+            let stamp = |at: &Path| Some(Stamp::of(at, &at.symlink_metadata().ok()?));
+            self.of.recipe.build.command.is_none()
+                && !packages.contains(path)
+                && stamp(path).is_some_and(|it| it.changed > self.steps_ended)
+        };
         for (path, change) in changes {
             let verdict = match path {
                 _ if settled.contains(path) => continue,
@@ -129,7 +151,7 @@ impl Recorder<'_> {
                 {
                     Verdict::Input
                 }
-                _ => judge.verdict(path, *change),
+                _ => judge.verdict(path, *change, is_late(path)),
             };
             match verdict {
                 Verdict::Output(top) => {
@@ -147,4 +169,17 @@ impl Recorder<'_> {
         self.of.history.writes = Writes { outputs, others };
         doubts
     }
+}
+
+/// As Cargo shortens a path, without asking where its links lead.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut short = PathBuf::new();
+    for part in path {
+        if part == ".." {
+            short.pop();
+        } else {
+            short.push(part);
+        }
+    }
+    short
 }

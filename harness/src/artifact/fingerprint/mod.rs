@@ -11,6 +11,7 @@ mod outputs;
 #[cfg_attr(not(target_os = "linux"), path = "reads/none.rs")]
 mod reads;
 mod recorder;
+mod roots;
 mod scope;
 mod snapshot;
 mod times;
@@ -145,7 +146,7 @@ impl<'a> Fingerprint<'a> {
 
         let is_only_rust = self.history.products.is_some()
             && !changed.is_empty()
-            && hook::is_unaffected_by(&changed, &built, &entries)
+            && hook::is_unaffected_by(&changed, &built, &self.history.unwatched, &entries)
             && self.history.builds.first().is_some_and(|latest| {
                 let readers = Readers {
                     recipe: self.recipe,

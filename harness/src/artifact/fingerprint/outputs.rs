@@ -6,12 +6,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::scope::is_a_package;
 
 /// What bundlers call their output.
 const OUTPUT_FOLDERS: [&str; 3] = ["dist", "build", "out"];
+
+/// What they keep for themselves, also in a project without a `.gitignore`.
+#[rustfmt::skip]
+const CACHES: [&str; 9] = [
+    ".angular", ".astro", ".next", ".nuxt", ".output", ".parcel-cache", ".svelte-kit", ".turbo", ".vite",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Change {
@@ -46,7 +52,17 @@ impl Judge<'_> {
             || self.ignores.top(product).is_some()
     }
 
-    pub(super) fn verdict(&mut self, path: &Path, change: Change) -> Verdict {
+    /// `is_late` if it was written when no step of the build could have done so.
+    pub(super) fn verdict(&mut self, path: &Path, change: Change, is_late: bool) -> Verdict {
+        let mut folders = path
+            .ancestors()
+            .skip(1)
+            .take_while(|it| self.ignores.roots.iter().all(|root| root != it));
+        if let Some(cache) = folders.find(|it| CACHES.iter().any(|name| it.ends_with(name)))
+            && self.ignores.roots.iter().any(|root| cache.starts_with(root))
+        {
+            return Verdict::Output(cache.into());
+        }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_again = self.written_before.contains(path);
         // Git ignores these too, but they are the person's own, or what is installed.
@@ -61,6 +77,8 @@ impl Judge<'_> {
         let is_a_product = self.products.iter().any(|product| path.starts_with(product));
         match (ignored, change) {
             (Some(top), _) if is_a_cache(top) => Verdict::Output(top.into()),
+            (_, Change::Created | Change::OtherBytes) if is_late => Verdict::Doubt,
+            (Some(_), Change::SameBytes) if is_late && is_again => Verdict::Input,
             (Some(_), _) if is_again || is_a_product => Verdict::Output(path.into()),
             (Some(_), Change::Created | Change::Removed | Change::SameBytes) => Verdict::Input,
             // The first time, it may as well have been changed and changed back, as by `git stash`.
@@ -89,7 +107,13 @@ impl Ignores {
         (1..way.len()).find_map(|depth| {
             let (at, is_dir) = (way[depth], way[depth] != path || path.is_dir());
             let nearest = way[..depth].iter().rev().find_map(|folder| {
-                let read = || Gitignore::new(folder.join(".gitignore")).0;
+                let read = || {
+                    let mut rules = GitignoreBuilder::new(folder);
+                    for file in [".git/info/exclude", ".gitignore"] {
+                        rules.add(folder.join(file));
+                    }
+                    rules.build().unwrap_or_else(|_| Gitignore::empty())
+                };
                 let rule =
                     self.by_folder.entry(folder.into()).or_insert_with(read).matched(at, is_dir);
                 (!rule.is_none()).then(|| rule.is_ignore())

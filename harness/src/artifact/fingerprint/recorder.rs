@@ -24,6 +24,8 @@ pub(in crate::artifact) struct Recorder<'a> {
     /// As the build began. `None` if there are too many.
     before: Option<Vec<Entry>>,
     pub(super) began: i64,
+    /// From then on only Cargo ran, unless there is a `[build] command`.
+    pub(super) steps_ended: i64,
     last_seen: LastSeen,
     pub(super) frontend: Vec<PathBuf>,
     pub(super) hook: HookRun,
@@ -55,6 +57,7 @@ impl<'a> Recorder<'a> {
             is_only_rust: false,
             may_write_lock_file: false,
             began: 0,
+            steps_ended: 0,
             frontend: Vec::new(),
             hook: HookRun::None,
             reason,
@@ -82,12 +85,15 @@ impl<'a> Recorder<'a> {
         let mut embedded = walk::files(&self.frontend);
         embedded.retain(|file| scope.own_outputs.contains(&file.path));
         self.last_seen.correct(&mut embedded, |_| true)?;
+        // A build that is killed has no later chance.
+        self.last_seen.save()?;
 
         if let Some(mark) = mark {
             record::create_parent(&mark)?;
             fs::write(&mark, here).could_not("write", &mark)?;
         }
         self.began = nanoseconds(SystemTime::now());
+        self.steps_ended = self.began;
         Ok(())
     }
 
@@ -100,6 +106,7 @@ impl<'a> Recorder<'a> {
         let rust = self.before.iter().flatten().map(|it| &*it.path).filter(|it| hook::is_rust(it));
         let watch = reads::Watch::start(rust);
         steps()?;
+        self.steps_ended = nanoseconds(SystemTime::now());
         let has_read_none = watch.is_some_and(|watch| !watch.saw_rust_read());
         self.hook = if has_read_none { HookRun::ReadNoRust } else { HookRun::MayHaveReadRust };
         Ok(true)
@@ -109,18 +116,29 @@ impl<'a> Recorder<'a> {
         hook::products_digest(&self.frontend, &self.of.history.writes.outputs)
     }
 
-    /// Corrects the times in the packages that only Cargo could tell of, and that it found fresh.
+    /// Corrects the times in the packages and files that only Cargo could tell of, and that it found fresh.
     /// Returns a file for which it must build again.
     pub(in crate::artifact) fn correct_new_packages(
         &mut self,
         trace: &Trace,
+        target_dir: Option<&Path>,
     ) -> Result<Option<PathBuf>> {
         let known = self.of.scope();
         let mut scope = known.clone();
         let fresh = trace.packages.iter().filter(|(_, is_fresh)| **is_fresh);
         scope.roots =
             fresh.map(|(dir, _)| real_path(dir.clone())).filter(|it| !known.reaches(it)).collect();
-        (scope.read, scope.inputs) = Default::default();
+        scope.inputs.clear();
+        let listed = Table::of(self.before.as_deref().unwrap_or_default());
+        let generated = Trees::of(target_dir.map(|it| real_path(it.into())));
+        let files = trace.files.iter().filter(|it| it.is_absolute()).cloned().map(real_path);
+        let is_new = |file: &PathBuf| {
+            listed.get(file).is_none()
+                && !generated.contains(file)
+                && !known.roots.iter().any(|root| file.starts_with(root))
+                && file.is_file()
+        };
+        scope.read = files.filter(is_new).collect();
         let mut entries = walk::walk(&scope).unwrap_or_default();
         snapshot::hash(&mut entries, &Table::default());
         let touched = self.last_seen.correct(&mut entries, hook::is_rust)?;
@@ -182,6 +200,10 @@ impl<'a> Recorder<'a> {
         history.builds.insert(0, build);
         history.builds.truncate(KEPT_BUILDS);
         history.products = products;
+        if self.hook != HookRun::Skipped {
+            history.unwatched.clear();
+        }
+        history.unwatched.extend(&hook::folders_of_rust(&built) - &hook::folders_of_rust(&before));
         variants.by_name.insert(recipe.variant.clone().unwrap_or_default(), history.writes.clone());
         record::write(&paths.variants, variants)?;
         // The table says what the newest build read, so it must never stand beside an older history.

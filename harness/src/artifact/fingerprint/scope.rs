@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
+use super::roots;
 use crate::artifact::error::Flaw;
 use crate::artifact::recipe::{Recipe, resolve};
-use crate::artifact::{Result, manifest};
+use crate::artifact::{Result, manifest, resources};
 use crate::config::file::Selector;
 use crate::config::system::System;
-use crate::config::{Config, FILE_NAME, repository_root};
+use crate::config::{Config, FILE_NAME};
 
 /// Version control's and editors' own folders, and files that a desktop leaves.
 const NEVER_READ: [&str; 9] =
@@ -19,6 +20,9 @@ const NEVER_READ: [&str; 9] =
 
 /// A folder with one of these is a cache, Cargo's output, or an export of ours.
 const MARKS: [&str; 3] = ["CACHEDIR.TAG", ".rustc_info.json", manifest::FILE_NAME];
+
+const OF_A_TEST_CRATE: [&str; 6] =
+    [FILE_NAME, "tests", "benches", "src", "Cargo.toml", "Cargo.lock"];
 
 const AS_IN_A_SHELL: MatchOptions = MatchOptions {
     case_sensitive: true,
@@ -59,6 +63,7 @@ pub(super) struct Scope {
     pub own_outputs: Trees,
     /// The other variants' outputs.
     pub other_outputs: Trees,
+    app_dir: Option<PathBuf>,
     tests: Trees,
     /// What we write.
     generated: Trees,
@@ -68,19 +73,15 @@ pub(super) struct Scope {
 impl Scope {
     /// As far as the settings tell it.
     pub(super) fn new(config: &Config, recipe: &Recipe, tests_target: &Path) -> Result<Self> {
-        let steps = recipe.build.before.iter().flatten().filter_map(|step| step.cwd.as_deref());
-        let places = recipe.app_dir().into_iter().chain(recipe.command_dir.as_deref()).chain(steps);
-        let root_of = |place: &Path| match place.starts_with(&config.root) {
-            true => config.root.clone(),
-            false => repository_root(place).to_owned(),
-        };
-        let roots: BTreeSet<_> = places.map(root_of).collect();
-
+        // A broken configuration is for the build to report.
+        let tauri = recipe.tauri(config).ok().flatten();
+        let roots = roots::of(config, recipe, tauri.as_ref());
         let read = around(config, &roots);
         let generated =
             Trees::of([config.root.join(".tmp/native-e2e")].iter().chain(&recipe.stage));
-        let mut tests =
-            Trees::of(of_the_tests(config, recipe).iter().map(|it| config.dir.join(it)));
+        let app_dir = recipe.app_dir().map(Path::to_owned);
+        let tests = of_the_tests(&config.dir, recipe.app_dir());
+        let mut tests = Trees::of(tests.iter().map(|it| config.dir.join(it)));
         tests.extend(dunce::canonicalize(tests_target));
 
         let globs = |list: &Option<Vec<Selector>>| -> Vec<_> {
@@ -102,7 +103,24 @@ impl Scope {
 
         let (own_outputs, other_outputs) = Default::default();
         let roots = roots.into_iter().collect();
-        Ok(Self { roots, read, inputs, own_outputs, other_outputs, tests, generated, ignored })
+        let mut scope = Self {
+            roots,
+            read,
+            inputs,
+            own_outputs,
+            other_outputs,
+            app_dir,
+            tests,
+            generated,
+            ignored,
+        };
+        // The last build's list of resources cannot show that one was added.
+        if let Some(tauri) = &tauri {
+            let is_apart = |top: &Path| !scope.reaches(&real_path(top.into()).join("*"));
+            let apart: Vec<_> = resources::sources_below(tauri, is_apart).map(real_path).collect();
+            scope.read.extend(apart);
+        }
+        Ok(scope)
     }
 
     /// Whether a walk leaves this out, and all below it.
@@ -110,15 +128,36 @@ impl Scope {
         let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
         NEVER_READ.contains(&name)
             || name.starts_with('.') && is_a_scratch_file(name, path)
-            || !is_dir && (name.ends_with(".log") || name.ends_with(".tsbuildinfo"))
+            || !is_dir && (name.ends_with(".log") && self.is_a_place_for_logs(path) || name.ends_with(".tsbuildinfo"))
             // Tauri writes them, for any app of the repository.
-            || is_dir && path.ends_with("gen/schemas")
+            || is_dir && path.ends_with("gen/schemas") && path.ancestors().nth(2).is_some_and(|it| it.join("Cargo.toml").exists())
             || self.tests.has_top(path)
+            || self.is_another_test_crates(name, path)
             || self.hides(path)
             || is_dir && (MARKS.iter().any(|mark| path.join(mark).exists()) || is_a_worktree(path))
     }
 
-    /// The same for what the build is known to read.
+    /// A log among the sources may be a sample that the app ships.
+    fn is_a_place_for_logs(&self, log: &Path) -> bool {
+        let is_a_top = |dir: &Path| {
+            self.roots.iter().any(|root| root == dir)
+                || ["package.json", "Cargo.toml", FILE_NAME].iter().any(|it| dir.join(it).exists())
+        };
+        let folders = log.ancestors().skip(1).take_while(|it| !is_a_top(it));
+        folders.last().and_then(Path::file_name).is_none_or(|first| {
+            first == "logs" || first == "log" || first.as_encoded_bytes().starts_with(b".")
+        })
+    }
+
+    fn is_another_test_crates(&self, name: &str, path: &Path) -> bool {
+        OF_A_TEST_CRATE.contains(&name)
+            && path.parent().is_some_and(|dir| {
+                dir.join(FILE_NAME).exists()
+                    && of_the_tests(dir, self.app_dir.as_deref()).contains(&name)
+            })
+    }
+
+    /// Whether a walk leaves this out even of what the build is known to read.
     pub(super) fn hides(&self, path: &Path) -> bool {
         self.own_outputs.has_top(path)
             || self.generated.has_top(path)
@@ -168,17 +207,16 @@ fn around(config: &Config, roots: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     all
 }
 
-/// What in the configuration's folder is the tests' alone. Never all of it, since a step may run a
+/// What in a configuration's folder is the tests' alone. Never all of it, since a step may run a
 /// script that lies there.
-fn of_the_tests(config: &Config, recipe: &Recipe) -> &'static [&'static str] {
-    let manifest = std::fs::read_to_string(config.dir.join("Cargo.toml")).unwrap_or_default();
-    let has_the_app = recipe.app_dir().is_some_and(|app| app.starts_with(&config.dir));
-    let has_a_frontend =
-        ["package.json", "index.html"].iter().any(|it| config.dir.join(it).exists());
+fn of_the_tests(dir: &Path, app_dir: Option<&Path>) -> &'static [&'static str] {
+    let manifest = std::fs::read_to_string(dir.join("Cargo.toml")).unwrap_or_default();
+    let has_the_app = app_dir.is_some_and(|app| app.starts_with(dir));
+    let has_a_frontend = ["package.json", "index.html"].iter().any(|it| dir.join(it).exists());
     match manifest.contains("native-e2e") {
         false => &[FILE_NAME],
         true if has_the_app || has_a_frontend => &[FILE_NAME, "tests"],
-        true => &[FILE_NAME, "tests", "benches", "src", "Cargo.toml", "Cargo.lock"],
+        true => &OF_A_TEST_CRATE,
     }
 }
 

@@ -23,7 +23,8 @@ pub(super) type Variables = BTreeMap<String, String>;
 /// They tell where and how a command was typed. A `*` at the end stands for any rest.
 #[rustfmt::skip]
 const OF_THE_SESSION: &[&str] = &[
-    "_", "PWD", "OLDPWD", "SHLVL", "SHELL", "PS1", "COLUMNS", "LINES", "TERM*", "COLORTERM",
+    "_", "PWD", "OLDPWD", "SHLVL", "SHELL", "PS1", "COLUMNS", "LINES", "COLORTERM",
+    "TERM", "TERM_*", "TERMCAP", "TERMINFO*", "TERMINAL_EMULATOR",
     "NO_COLOR", "FORCE_COLOR", "CLICOLOR*", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_*",
     "DBUS_*", "SSH_*", "TMUX*", "TMP", "TEMP", "TMPDIR", "VSCODE_*", "EDITOR", "PAGER", "INSTA_*",
     "NATIVE_E2E_*", "RUST_LOG", "RUST_BACKTRACE", "RUST_LIB_BACKTRACE", "RUST_TEST_*",
@@ -54,7 +55,7 @@ const COMMIT: &str = "the commit";
 const RELEASE: &str = "native-e2e";
 
 /// How a script asks for the commit.
-const ASKS_GIT: [&str; 3] = ["rev-parse", "git describe", "git log"];
+const ASKS_GIT: [&str; 5] = ["rev-parse", "rev-list", "git describe", "git log", "git show"];
 
 /// A larger file is a picture or a bundle.
 const LARGEST_SEARCHED: u64 = 1 << 20;

@@ -17,7 +17,9 @@ fn built() -> Web {
 
 #[test]
 fn nothing_is_built_for_what_the_build_does_not_read() {
-    let web = built();
+    let web = Web::new();
+    web.project.write("examples/demo/src-tauri/Cargo.toml", "");
+    web.run();
     web.run_with("red", &[]).1.says("building src-tauri, variant `red`");
     let unread = [
         "e2e/tests/app.rs",

@@ -3,6 +3,7 @@
 mod building;
 mod deciding;
 mod freezing;
+mod layouts;
 mod prebuilt;
 mod random_edits;
 mod real_tauri;
