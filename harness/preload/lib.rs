@@ -1,7 +1,7 @@
 //! The library that apps and drivers are started with on Linux, through `LD_PRELOAD`.
 //!
 //! It makes a webview's and a driver's ports ask the test before they serve a connection. The test's
-//! side is `src/sandbox/guard`. `build.rs` compiles this crate, which can therefore use only `std`.
+//! side is `src/process/guard`. `build.rs` compiles this crate, which can therefore use only `std`.
 #![cfg(target_os = "linux")]
 
 mod guard;

@@ -82,15 +82,20 @@ mod artifact;
 #[cfg(feature = "cli")]
 mod commands;
 mod config;
+mod context;
+mod desktop;
 #[cfg(feature = "devtools")]
 mod devtools;
 mod engine;
 mod error;
 mod fixture;
 mod journal;
+mod os;
+mod process;
 mod protocol;
 mod provider;
 mod report;
+mod run;
 mod runner;
 mod sandbox;
 mod secrets;
@@ -108,22 +113,22 @@ pub use fantoccini;
 pub use native_e2e_macros::{main, native_e2e, native_e2e as test, real_provider};
 
 pub use crate::app::App;
-pub use crate::app::action::Action;
-pub use crate::app::console::{ConsoleLevel, ConsoleMessage};
 #[cfg(feature = "devtools")]
 pub use crate::app::devtools::DevTools;
-pub use crate::app::events::Events;
-pub use crate::app::frame::WindowRect;
-pub use crate::app::ipc::IpcCall;
 pub use crate::app::launch::Launch;
-pub use crate::app::lifecycle::SecondInstance;
+pub use crate::app::launch::lifecycle::SecondInstance;
 pub use crate::app::locator::Locator;
 pub use crate::app::locator::read::Rect;
 pub use crate::app::native::dialog::NativeDialog;
 pub use crate::app::native::menu::{MenuItem, NativeMenu};
-pub use crate::app::picture::ExpectScreenshot;
 pub use crate::app::screenshot::Screenshot;
+pub use crate::app::screenshot::expect::ExpectScreenshot;
+pub use crate::app::tap::console::{ConsoleLevel, ConsoleMessage};
+pub use crate::app::tauri::events::Events;
+pub use crate::app::tauri::ipc::IpcCall;
 pub use crate::app::window::Window;
+pub use crate::app::window::geometry::WindowRect;
+pub use crate::context::action::Action;
 #[cfg(feature = "devtools")]
 pub use crate::devtools::DevToolsTarget;
 #[cfg(feature = "devtools")]

@@ -1,37 +1,15 @@
 //! The running app: launching and ending it, its windows, and the elements in them.
 
-pub(crate) mod action;
-mod blank;
-mod browser;
-mod closing;
-pub(crate) mod console;
-mod departure;
 #[cfg(feature = "devtools")]
 pub(crate) mod devtools;
-pub(crate) mod events;
-mod focus;
-pub(crate) mod frame;
-pub(crate) mod ipc;
 pub(crate) mod launch;
-pub(crate) mod lifecycle;
 pub(crate) mod locator;
-pub(crate) mod mishaps;
-mod mock;
 pub(crate) mod native;
-pub(crate) mod pending;
-pub(crate) mod picture;
-mod reload;
-#[cfg(feature = "http")]
-mod responses;
+mod page;
 pub(crate) mod screenshot;
-mod script;
-mod shared_desktop;
-mod shown;
-pub(crate) mod stage;
 pub(crate) mod tap;
+pub(crate) mod tauri;
 pub(crate) mod window;
-mod windows;
-mod wrong_page;
 
 use std::ops::Deref;
 use std::sync::Arc;

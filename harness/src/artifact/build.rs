@@ -26,9 +26,9 @@ use crate::config::file::{self, Build, Cli};
 use crate::config::spelling::nearest;
 use crate::config::system::System;
 use crate::error::IoContext;
+use crate::run::Run;
+use crate::run::lock::Lock;
 use crate::sandbox::isolation::Confinement;
-use crate::sandbox::lock::Lock;
-use crate::sandbox::run::Run;
 
 /// An app that is ready to be frozen.
 pub(super) struct Built {

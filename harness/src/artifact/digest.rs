@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::error::Flaw;
-use super::{ArtifactError, Result, platform, record};
+use super::{ArtifactError, Result, record};
 use crate::error::IoContext;
-use crate::sandbox::files::in_hex;
+use crate::os;
+use crate::run::files::in_hex;
 
 const FILE_NAME: &str = "digests.json";
 
@@ -40,7 +41,7 @@ pub(super) struct Hashed {
 
 impl Hashed {
     pub(super) fn check_unchanged(&self) -> Result<()> {
-        let stamp = |metadata| platform::stamp(&self.path, metadata);
+        let stamp = |metadata| stamp_of(&self.path, metadata);
         match &self.path.metadata() {
             Ok(now) if stamp(now) == stamp(&self.metadata) => Ok(()),
             _ => Err(ArtifactError::Changed { path: self.path.clone() }),
@@ -107,7 +108,7 @@ impl Digests {
             (of_file(path), copying.and_then(|thread| thread.join().ok()?.ok()))
         });
         let sha256 = in_hex(digest.could_not("read", path)?);
-        let stamp = platform::stamp(path, &metadata);
+        let stamp = stamp_of(path, &metadata);
         let hashed = Hashed { path: path.to_owned(), sha256, metadata };
         hashed.check_unchanged()?;
         self.insert(path, stamp, &hashed.sha256);
@@ -118,7 +119,7 @@ impl Digests {
     /// The file's hash, if that takes no reading.
     pub(super) fn known(&self, path: &Path, metadata: &Metadata) -> Option<&str> {
         let known = self.files.get(&*path.to_string_lossy())?;
-        let stamp = platform::stamp(path, metadata);
+        let stamp = stamp_of(path, metadata);
         known.iter().find(|known| known.0 == stamp).map(|known| &*known.1)
     }
 
@@ -130,7 +131,7 @@ impl Digests {
     /// Notes the hash of a file that we have just written.
     pub(super) fn remember(&mut self, path: &Path, sha256: &str) {
         if let Ok(metadata) = path.metadata() {
-            self.insert(path, platform::stamp(path, &metadata), sha256);
+            self.insert(path, stamp_of(path, &metadata), sha256);
         }
     }
 
@@ -153,7 +154,7 @@ fn wait_for_next_tick(file: &Metadata) {
 fn copy_into(folder: &Path, path: &Path) -> io::Result<TempPath> {
     let (mut file, copy) = NamedTempFile::new_in(folder)?.into_parts();
     io::copy(&mut File::open(path)?, &mut file)?;
-    platform::close_for_exec(file, &copy)?;
+    os::metadata::close_for_exec(file, &copy)?;
     Ok(copy)
 }
 
@@ -166,4 +167,8 @@ pub(super) fn of_file(path: &Path) -> io::Result<Digest> {
         file.consume(length);
     }
     Ok(hasher.finish())
+}
+
+fn stamp_of(path: &Path, file: &Metadata) -> String {
+    os::metadata::stamp(path, file, super::freeze::is_frozen(path))
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use super::platform;
 use crate::config::ConfigError;
 use crate::config::spelling::did_you_mean;
 use crate::error::{hint, note};
+use crate::os::metadata;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ArtifactError {
@@ -217,7 +217,7 @@ impl ArtifactError {
     /// Whether it says nothing about the app, so that the next test should try again.
     pub(super) fn is_interruption(&self) -> bool {
         match self {
-            Self::Failed { status, .. } => platform::was_interrupted(*status),
+            Self::Failed { status, .. } => metadata::was_interrupted(*status),
             other => matches!(other, Self::Changed { .. }),
         }
     }

@@ -12,8 +12,9 @@ use super::error::Flaw;
 use super::layout::{self, APP_DIR, CARGO_MARKER};
 use super::manifest::{self, Entry, FOLDER_MODE, Manifest};
 use super::resources::Files;
-use super::{ArtifactError, FrozenPair, Result, platform, record};
+use super::{ArtifactError, FrozenPair, Result, record};
 use crate::error::IoContext;
+use crate::os::metadata;
 
 /// In the folder that all runs share.
 pub(super) const FROZEN_DIR: &str = "frozen";
@@ -69,8 +70,8 @@ impl Plan {
         let entry = Entry {
             sha256: source.sha256.clone(),
             size: source.metadata.len(),
-            executable: platform::is_executable(&source.metadata),
-            mode: Some(platform::mode(&source.metadata)),
+            executable: metadata::is_executable(&source.metadata),
+            mode: Some(metadata::mode(&source.metadata)),
         };
         self.note_folder_modes(&place, &source.path);
         self.manifest.files.insert(place.clone(), entry);
@@ -89,7 +90,7 @@ impl Plan {
     }
 
     pub(super) fn note_folder_mode(&mut self, place: &Path, source: &Path) {
-        let mode = source.metadata().map_or(FOLDER_MODE, |found| platform::mode(&found));
+        let mode = source.metadata().map_or(FOLDER_MODE, |found| metadata::mode(&found));
         if mode != FOLDER_MODE {
             self.manifest.folder_modes.entry(place.components().collect()).or_insert(mode);
         }
@@ -123,7 +124,7 @@ impl Plan {
         let marker = dir.join(APP_DIR).join(CARGO_MARKER);
         if !marker.exists() {
             File::create(&marker)
-                .and_then(|file| platform::set_access(&file, false, false))
+                .and_then(|file| metadata::set_access(&file, false, false))
                 .could_not("create", &marker)?;
         }
         self.manifest.write(dir)
@@ -152,14 +153,14 @@ pub(super) fn is_in_place(
     digests: &mut Digests,
 ) -> bool {
     path.symlink_metadata()
-        .is_ok_and(|found| found.is_file() && platform::is_executable(&found) == executable)
+        .is_ok_and(|found| found.is_file() && metadata::is_executable(&found) == executable)
         && digests.holds(path, sha256)
 }
 
 /// Whether `from` is known to be the file of `entry`, and `to` is now a link to it.
 fn link(from: &Path, to: &Path, entry: &Entry, digests: &Digests) -> bool {
     from.symlink_metadata().is_ok_and(|found| {
-        platform::is_executable(&found) == entry.executable
+        metadata::is_executable(&found) == entry.executable
             && digests.known(from, &found) == Some(&entry.sha256)
     }) && record::create_parent(to).is_ok()
         && fs::hard_link(from, to).is_ok()
@@ -192,17 +193,17 @@ pub(super) fn copy(
         let mut from = File::open(&source.path).could_not("read", &source.path)?;
         let mut file = File::create_new(&draft).could_not("write in", folder)?;
         // Private at first, as the source may be.
-        platform::set_mode(&draft, 0o600)
+        metadata::set_mode(&draft, 0o600)
             .and_then(|()| io::copy(&mut from, &mut file))
-            .and_then(|_| platform::close_for_exec(file, &draft))
+            .and_then(|_| metadata::close_for_exec(file, &draft))
             .could_not("write", to)?;
     }
     match access {
         Access::AsTheSourceButReadOnly => {
-            platform::set_mode(&draft, platform::mode(&source.metadata) & !0o222)
+            metadata::set_mode(&draft, metadata::mode(&source.metadata) & !0o222)
         }
         _ => File::open(&draft)
-            .and_then(|file| platform::set_access(&file, executable, access == Access::Writable)),
+            .and_then(|file| metadata::set_access(&file, executable, access == Access::Writable)),
     }
     .could_not("write", to)?;
 

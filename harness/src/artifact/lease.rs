@@ -7,7 +7,7 @@ use std::path::Path;
 use super::manifest::Manifest;
 use super::slot::Slot;
 use super::{FrozenPair, Result, layout};
-use crate::sandbox::lock::Lock;
+use crate::run::lock::Lock;
 
 /// In a frozen folder.
 const IN_USE: &str = "in-use";

@@ -6,11 +6,11 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ArtifactError, Frozen, FrozenPair, Result, layout, platform, record};
+use super::{ArtifactError, Frozen, FrozenPair, Result, layout, record};
 use crate::error::IoContext;
-use crate::sandbox::files::write_json;
+use crate::os::{metadata, symlink};
+use crate::run::files::write_json;
 use crate::sandbox::isolation::Confinement;
-use crate::sandbox::platform::symlink;
 
 pub(super) const FILE_NAME: &str = "native-e2e-pair.json";
 
@@ -101,7 +101,7 @@ impl Manifest {
         write_json(&path, self)?;
         // It was written as a private file, and an export may be for another user.
         fs::File::open(&path)
-            .and_then(|file| platform::set_access(&file, false, true))
+            .and_then(|file| metadata::set_access(&file, false, true))
             .could_not("write", &path)?;
         let frozen = |file: &PathBuf| {
             let Entry { sha256, size, .. } = self.files[file].clone();

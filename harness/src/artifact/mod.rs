@@ -23,9 +23,6 @@ mod libraries;
 mod manifest;
 mod overrides;
 mod pair;
-#[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
-mod platform;
 mod prebuilt;
 mod prepare;
 mod process;

@@ -5,9 +5,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::error::Flaw;
-use super::{ArtifactError, Result, bundle, export, pair, platform};
+use super::{ArtifactError, Result, bundle, export, pair};
 use crate::config::Config;
 use crate::config::system::System;
+use crate::os::metadata;
 
 /// Refuses prebuilt artifacts that cannot be run. It starts nothing and changes nothing.
 pub(crate) fn check_overrides(config: &Config) -> Result<()> {
@@ -35,7 +36,7 @@ pub(super) fn check_program(setting: &str, path: &Path) -> Result<()> {
         Ok(found) if found.is_dir() => Flaw::Directory,
         Ok(found) if !found.is_file() => Flaw::NotRegular,
         Ok(found) if found.len() == 0 => Flaw::Empty,
-        Ok(found) if !platform::is_executable(&found) => Flaw::NotExecutable,
+        Ok(found) if !metadata::is_executable(&found) => Flaw::NotExecutable,
         Ok(_) => return Ok(()),
     };
     Err(flaw.at(setting, path))

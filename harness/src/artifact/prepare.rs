@@ -16,8 +16,8 @@ use super::recipe::Recipe;
 use super::record::{self, LastBuild, Outcome};
 use super::{ArtifactError, FrozenPair, Result, overrides, prebuilt, prune};
 use crate::config::Config;
-use crate::sandbox::lock::Lock;
-use crate::sandbox::run::Run;
+use crate::run::Run;
+use crate::run::lock::Lock;
 
 /// The run's frozen pair for `variant`, made by whichever process needs it first.
 pub(crate) fn prepare(config: &Config, run: &Run, variant: Option<&str>) -> Result<FrozenPair> {

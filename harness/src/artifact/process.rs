@@ -13,8 +13,8 @@ use super::environment::Environment;
 use super::{ArtifactError, Result, record};
 use crate::config::system::System;
 use crate::error::{IoContext, last_lines};
-use crate::sandbox::lock::Lock;
-use crate::sandbox::supervisor::{self, Orders, Supervised};
+use crate::process::supervisor::{self, Orders, Supervised};
+use crate::run::lock::Lock;
 use crate::secrets::Secrets;
 
 /// A step that ends sooner than this has nothing to show but its name.

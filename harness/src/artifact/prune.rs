@@ -5,8 +5,8 @@ use std::fs;
 
 use super::freeze::FROZEN_DIR;
 use super::{FrozenPair, manifest, record};
-use crate::sandbox::platform::remove_tree;
-use crate::sandbox::run::Run;
+use crate::os::remove_tree;
+use crate::run::Run;
 
 /// Copies kept beyond the needed ones, so that going back to a prebuilt app copies nothing.
 const SPARE: usize = 2;

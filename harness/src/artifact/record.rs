@@ -10,8 +10,8 @@ use super::recipe::Recipe;
 use super::{ArtifactError, FrozenPair, Result};
 use crate::config::Config;
 use crate::error::IoContext;
-use crate::sandbox::files::{read_json, sha256, write_json};
-use crate::sandbox::run::Run;
+use crate::run::Run;
+use crate::run::files::{read_json, sha256, write_json};
 
 const VERSION: u32 = 1;
 

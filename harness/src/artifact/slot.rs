@@ -13,10 +13,10 @@ use super::error::Flaw;
 use super::frontend::set_time;
 use super::layout::{self, APP_DIR, CARGO_MARKER};
 use super::manifest::{Entry, FOLDER_MODE, Manifest};
-use super::{FrozenPair, Result, pair, platform};
+use super::{FrozenPair, Result, pair};
 use crate::error::IoContext;
-use crate::sandbox::files::replace;
-use crate::sandbox::platform::{remove_tree, symlink};
+use crate::os::{metadata, remove_tree, symlink};
+use crate::run::files::replace;
 
 /// The first field of a slot's list. Fields end with NUL, since JSON of this size reads slowly in
 /// an unoptimised build.
@@ -124,9 +124,9 @@ impl Slot {
         };
         if found.is_dir() {
             // Between tests we must be able to write in each folder, and so must `cargo clean`.
-            let mode = platform::mode(found);
+            let mode = metadata::mode(found);
             if mode & 0o700 != 0o700 {
-                platform::set_mode(path, mode | 0o700)?;
+                metadata::set_mode(path, mode | 0o700)?;
             }
             if Wanted::Folder(mode).content() != item.content || mode & 0o700 != 0o700 {
                 self.equals = None;
@@ -165,7 +165,7 @@ impl Slot {
         }
         for (key, wanted) in wanted.iter().rev() {
             if let (Wanted::Folder(mode), Some(item)) = (wanted, self.items.get_mut(key)) {
-                platform::set_mode(&path_of(key), *mode)
+                metadata::set_mode(&path_of(key), *mode)
                     .could_not("set the mode of", path_of(key))?;
                 item.content = wanted.content();
             }
@@ -230,7 +230,7 @@ fn make(wanted: &Wanted, path: &Path, frozen: &Path) -> Result<()> {
             copy(&from, path)
                 // An older time, so that a write shows however coarse the file system's clock is.
                 .and_then(|()| set_time(path, found.modified()? - COARSE_TICK))
-                .and_then(|()| platform::set_mode(path, entry.mode()))
+                .and_then(|()| metadata::set_mode(path, entry.mode()))
         }
     };
     Ok(made.could_not("create", path)?)
@@ -242,17 +242,17 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
         return fs::copy(from, to).map(drop);
     }
     let mut file = File::create_new(to)?;
-    platform::set_mode(to, 0o600)?;
+    metadata::set_mode(to, 0o600)?;
     io::copy(&mut File::open(from)?, &mut file)?;
-    platform::close_for_exec(file, to)
+    metadata::close_for_exec(file, to)
 }
 
 /// A file's has its change time, which a test cannot put back. A folder's times move with its
 /// entries, which are looked at one by one.
 fn stamp(path: &Path, found: &Metadata) -> String {
     if found.is_dir() {
-        return format!("folder {}", platform::owner(found));
+        return format!("folder {}", metadata::owner(found));
     }
-    let (number, modified, changed) = platform::number_and_times(path, found);
-    format!("{number} {modified} {changed} {} {}", found.len(), platform::mode(found))
+    let (number, modified, changed) = metadata::number_and_times(path, found);
+    format!("{number} {modified} {changed} {} {}", found.len(), metadata::mode(found))
 }

@@ -14,8 +14,8 @@ use crate::config::file::Engine;
 use crate::config::system::System;
 use crate::engine;
 use crate::error::{IoContext, Result};
+use crate::process::tools::Tool;
 use crate::runner::check::{Check, Checker};
-use crate::sandbox::tools::Tool;
 
 /// Of what `--json` prints.
 const VERSION: u32 = 1;

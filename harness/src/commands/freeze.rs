@@ -7,8 +7,9 @@ use super::project::Project;
 use super::shell_word;
 use crate::artifact::{self, ArtifactError};
 use crate::error::{Error, IoContext, Result, note};
-use crate::sandbox::platform;
-use crate::sandbox::run::{Owner, Run};
+use crate::os;
+use crate::run::{Owner, Run};
+use crate::sandbox::world;
 
 /// Build the app, its CLI and every variant into a folder that tests can run from anywhere
 #[derive(clap::Args)]
@@ -39,8 +40,8 @@ impl Args {
             let problem = format!("{} names what --out holds already", app.variable);
             return Err(Error::misuse(problem, "unset it, to build the app anew").into());
         }
-        let owner = Owner::of_process(platform::this_process().id);
-        let run = Run::join(owner, &project.target_dir()?)?;
+        let owner = Owner::of_process(os::this_process().id);
+        let run = Run::join(owner, &project.target_dir()?, world::tidy)?;
 
         // All are built first, so that a failure leaves no mix of old and new in the folder.
         let named = config.file.variant.keys().map(|name| Some(name.as_str()));

@@ -11,7 +11,7 @@ use crate::config::system::System;
 use crate::engine::tauri_driver;
 use crate::engine::webview2::runtime;
 use crate::error::{Error, ErrorKind, IoContext, Result, last_lines};
-use crate::sandbox::tools::{Tool, find_program};
+use crate::process::tools::{Tool, find_program};
 
 /// The library that Tauri 2 links on Linux, as pkg-config knows it.
 pub(super) const WEBKIT: &str = "webkit2gtk-4.1";

@@ -6,8 +6,8 @@ use super::needs::{self, Need};
 use super::shell_word;
 use crate::config::system::System;
 use crate::engine::tauri_driver;
-use crate::sandbox::platform;
-use crate::sandbox::tools::Tool;
+use crate::os;
+use crate::process::tools::Tool;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Family {
@@ -26,7 +26,7 @@ impl Install {
         let read = |path| fs::read_to_string(path).ok();
         let release = read("/etc/os-release").or_else(|| read("/usr/lib/os-release"));
         let family = Family::of(&release.unwrap_or_default());
-        Self::with(family.filter(|_| System::HOST == System::Linux), missing, platform::is_root())
+        Self::with(family.filter(|_| System::HOST == System::Linux), missing, os::is_root())
     }
 
     fn with(family: Option<Family>, missing: &[Need], is_root: bool) -> Option<Self> {

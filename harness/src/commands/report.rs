@@ -11,7 +11,7 @@ use crate::report::matrix::Standing;
 use crate::report::model::Report;
 use crate::report::stored::Stored;
 use crate::report::{LAST, merge, public};
-use crate::sandbox::run::state_dir;
+use crate::run::state_dir;
 
 /// Open the report of the last run, or merge the reports of several
 #[derive(clap::Args)]

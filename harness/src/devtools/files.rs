@@ -10,7 +10,7 @@ use super::profile::Profile;
 use super::recording::{Hear, Recording};
 use super::report::{self, Files, Report};
 use crate::error::{Error, IoContext};
-use crate::sandbox::files::{read_json, replace};
+use crate::run::files::{read_json, replace};
 use crate::secrets::Secrets;
 
 pub(super) fn write(

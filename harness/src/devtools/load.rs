@@ -117,8 +117,7 @@ mod tests {
         std::fs::create_dir(&project).unwrap();
         std::fs::write(project.join("é b.map"), "inside").unwrap();
         std::fs::write(dir.path().join("app.map"), "outside").unwrap();
-        crate::sandbox::platform::symlink(&dir.path().join("app.map"), &project.join("link.map"))
-            .unwrap();
+        crate::os::symlink(&dir.path().join("app.map"), &project.join("link.map")).unwrap();
         std::fs::File::create(project.join("huge.map")).unwrap().set_len(1 << 30).unwrap();
         let base = Url::from_directory_path(&project).unwrap();
         let read = |name| file(&base.join(name).unwrap(), std::slice::from_ref(&project));

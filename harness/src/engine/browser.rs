@@ -7,8 +7,8 @@ use crate::config::file::Engine;
 use crate::config::spelling::choose;
 use crate::config::system::System;
 use crate::error::Error;
+use crate::process::tools::{Tool, find_program};
 use crate::protocol::origin::Origin;
-use crate::sandbox::tools::{Tool, find_program};
 
 pub(crate) const NAMES: [&str; 3] = ["chromium", "firefox", "webkit"];
 

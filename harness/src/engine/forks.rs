@@ -2,8 +2,8 @@
 
 use super::channel;
 use crate::error::{Error, ErrorKind};
-use crate::sandbox::platform::{self, Process};
-use crate::sandbox::process::Child;
+use crate::os::{self, Process};
+use crate::process::Child;
 
 const FIX: &str = "keep the app in the foreground, in the process that the test starts: \
     a launcher script must `exec` it, and in place of a restart the test can call `relaunch`";
@@ -14,7 +14,7 @@ pub(super) fn of(app: &Child, owner: Option<&Process>) -> Option<Error> {
     let is_the_app = |process: &Process| {
         // The channel's spec knows the helpers of every webview. One that is exiting has no words.
         !(channel::SPEC.is_helper)(process)
-            && !platform::command_line(process.id.pid).is_empty()
+            && !os::command_line(process.id.pid).is_empty()
             // An app that has run may leave other programs. A launcher leaves only the app.
             && owner.is_none_or(|owner| owner.name == process.name)
     };

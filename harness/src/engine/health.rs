@@ -11,8 +11,8 @@ use tokio::sync::watch;
 
 use super::forks;
 use crate::error::{Error, ErrorKind};
-use crate::sandbox::platform::{self, Process, ProcessId};
-use crate::sandbox::process::Child;
+use crate::os::{self, Process, ProcessId};
+use crate::process::Child;
 
 /// A lost connection, or a panic's text, comes a moment before the exit that explains it.
 const EXIT_NOTICE: Duration = Duration::from_millis(300);
@@ -60,7 +60,7 @@ impl Health {
     }
 
     pub(crate) fn attached_to(&self, owner: ProcessId) {
-        if let Some(owner) = platform::process(owner.pid) {
+        if let Some(owner) = os::process(owner.pid) {
             self.owner.get_or_init(|| owner);
         }
     }

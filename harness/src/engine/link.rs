@@ -8,7 +8,7 @@ use super::inspected::Inspected;
 use super::session::{Frame, Page, Session};
 use super::webdriver::{WebDriver, answer_dialog};
 use super::{Pending, pristine};
-use crate::sandbox::x11::{Desktop, WindowId};
+use crate::desktop::x11::{Desktop, WindowId};
 use crate::wait::Deadline;
 
 const HANDLE: &str = "window['native-e2e call']";

@@ -14,7 +14,6 @@ mod evaluate;
 mod firefox;
 mod forks;
 pub(crate) mod health;
-mod hold;
 pub(crate) mod input;
 pub(crate) mod inspected;
 pub(crate) mod keys;
@@ -24,7 +23,7 @@ mod proxy;
 pub(crate) mod session;
 pub(crate) mod tauri_driver;
 mod webdriver;
-mod webkitgtk;
+pub(crate) mod webkit;
 pub(crate) mod webview2;
 mod window;
 
@@ -42,9 +41,9 @@ use crate::config::Config;
 use crate::config::file::Engine;
 use crate::config::system::System;
 use crate::error::Error;
+use crate::os::{self, Process};
+use crate::process::tools::{Tool, find_program};
 use crate::sandbox::Sandbox;
-use crate::sandbox::platform::{self, Process};
-use crate::sandbox::tools::{Tool, find_program};
 use crate::wait::Deadline;
 
 pub(crate) struct Spec {
@@ -87,13 +86,13 @@ impl Engine {
 
     pub(crate) fn spec(self) -> &'static Spec {
         match self {
-            Self::WebKitGtk => &webkitgtk::SPEC,
+            Self::WebKitGtk => &webkit::SPEC,
             Self::TauriDriver => &tauri_driver::SPEC,
             Self::Embedded => &embedded::SPEC,
             Self::Chromium => &chromium::SPEC,
             Self::Channel => &channel::SPEC,
             Self::Firefox => &firefox::SPEC,
-            Self::WebKit => &webkitgtk::BROWSER,
+            Self::WebKit => &webkit::BROWSER,
         }
     }
 }
@@ -138,7 +137,7 @@ pub(crate) fn find_driver(config: &Config, engine: Engine) -> Result<Option<Path
     }
     let uses_webview2 = engine.uses_msedgedriver(system);
     if uses_webview2 {
-        webview2::runtime::refuse_elevated(&config.vars, platform::is_elevated())?;
+        webview2::runtime::refuse_elevated(&config.vars, os::is_elevated())?;
     }
     if engine == Engine::TauriDriver {
         tauri_driver::find(path)?;

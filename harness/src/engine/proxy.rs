@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::webdriver::{CurrentWindow, WebDriver};
 use crate::error::Error;
+use crate::process::port::OwnedPort;
 use crate::protocol::http::Connection;
 use crate::protocol::server::{self, Reply, Server};
-use crate::sandbox::port::OwnedPort;
 use crate::secrets::{Secret, Secrets};
 
 impl WebDriver {

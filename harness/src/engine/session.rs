@@ -14,10 +14,10 @@ pub(crate) use super::link::Call;
 use super::link::Link;
 use super::webdriver::{WebDriver, cut_short};
 use crate::config::file::Engine;
+use crate::desktop::x11::{Desktop, WindowId};
 use crate::error::{Error, ErrorKind};
-use crate::sandbox::platform::{self, ProcessId};
-use crate::sandbox::process::Child;
-use crate::sandbox::x11::{Desktop, WindowId};
+use crate::os::{self, ProcessId};
+use crate::process::Child;
 use crate::wait::Deadline;
 
 pub(crate) struct Session {
@@ -99,9 +99,8 @@ impl Session {
     /// The engine's own helper processes. They are remembered, because they outlive the app and
     /// can then no longer be told by their parent.
     pub(crate) fn webview_processes(&self) -> Vec<ProcessId> {
-        let is_helper = |id: &ProcessId| {
-            platform::process(id.pid).as_ref().is_some_and(self.engine.spec().is_helper)
-        };
+        let is_helper =
+            |id: &ProcessId| os::process(id.pid).as_ref().is_some_and(self.engine.spec().is_helper);
         let mut known = self.webview_processes.lock().unwrap();
         known.extend(self.app.family().into_iter().filter(is_helper));
         known.iter().copied().collect()

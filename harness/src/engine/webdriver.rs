@@ -13,10 +13,10 @@ use super::input::{Step, in_three_parts, to_requests};
 use super::session::Page;
 use crate::config::file::Engine;
 use crate::error::{DriverError, Error, ErrorKind, hint};
+use crate::process::Child;
+use crate::process::port::OwnedPort;
 use crate::protocol::webdriver::{Capabilities, Client};
 use crate::sandbox::Sandbox;
-use crate::sandbox::port::OwnedPort;
-use crate::sandbox::process::Child;
 use crate::wait::Deadline;
 
 /// How long an error that says nothing is held back for a fault to show, which then replaces it.

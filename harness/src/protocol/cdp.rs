@@ -12,7 +12,7 @@ use super::message::{Answer, Incoming, outcome, read};
 use super::socket::{End, Socket};
 use super::unread::{self, Heard};
 use crate::error::{Error, decode};
-use crate::sandbox::port::OwnedPort;
+use crate::process::port::OwnedPort;
 use crate::wait::Deadline;
 
 type Listener = Box<dyn FnMut(Option<&str>, &str, &Value) + Send>;

@@ -10,7 +10,7 @@ use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
-use crate::sandbox::port::OwnedPort;
+use crate::process::port::OwnedPort;
 
 /// It opens on first use, and again after the server has closed it.
 pub(crate) struct Connection {

@@ -9,10 +9,10 @@ use super::socket::End;
 use crate::error::{Error, ErrorKind};
 
 /// Takes a command's result or refusal. It is dropped unanswered if its page or session goes.
-pub(super) type Answer = oneshot::Sender<Result<Value, String>>;
+pub(crate) type Answer = oneshot::Sender<Result<Value, String>>;
 
 /// What an [`Answer`] to `method` came to: `None` if it was dropped, at this `end` or before any.
-pub(super) fn outcome(
+pub(crate) fn outcome(
     method: &str,
     answer: Option<Result<Value, String>>,
     end: Option<&End>,
@@ -28,7 +28,7 @@ pub(super) fn outcome(
 
 /// A reply, which has an `id`, or an event.
 #[derive(Deserialize)]
-pub(super) struct Incoming {
+pub(crate) struct Incoming {
     pub id: Option<u64>,
     /// Only CDP has sessions.
     #[serde(rename = "sessionId")]
@@ -42,6 +42,6 @@ pub(super) struct Incoming {
     pub params: Value,
 }
 
-pub(super) fn read(message: &str) -> Result<Incoming, End> {
+pub(crate) fn read(message: &str) -> Result<Incoming, End> {
     json::message(message).map_err(|error| End::Broken(format!("a message is unreadable: {error}")))
 }

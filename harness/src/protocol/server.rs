@@ -18,7 +18,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinSet;
 
 use crate::error::{Error, IoContext};
-use crate::sandbox::guard;
+use crate::process::guard;
 
 /// How long a client has for a request's head, and again for its body.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -10,7 +10,7 @@ use tokio_tungstenite::tungstenite::protocol::{Message, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Utf8Bytes};
 use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 
-use crate::sandbox::port::OwnedPort;
+use crate::process::port::OwnedPort;
 
 /// WebKit's server hangs up on a frame of 128 KiB.
 const FRAME: usize = 64 << 10;
@@ -23,7 +23,7 @@ const LULL: Duration = Duration::from_millis(50);
 
 /// Why a connection is over.
 #[derive(Clone, Debug)]
-pub(super) enum End {
+pub(crate) enum End {
     /// Its page or its app has gone.
     Closed,
     /// The page may live on, unseen.
@@ -41,14 +41,14 @@ impl From<Error> for End {
     }
 }
 
-pub(super) struct Socket {
+pub(crate) struct Socket {
     stream: WebSocketStream<TcpStream>,
     /// How many messages have come in a row.
     streak: usize,
 }
 
 impl Socket {
-    pub(super) async fn open(port: OwnedPort, path: &str) -> Result<Self, End> {
+    pub(crate) async fn open(port: OwnedPort, path: &str) -> Result<Self, End> {
         let stream = TcpStream::connect(port.address).await.map_err(Error::Io)?;
         stream.set_nodelay(true).map_err(Error::Io)?;
         // One huge `console.log` must not cost every message after it.
@@ -59,7 +59,7 @@ impl Socket {
     }
 
     /// In one write, so that they arrive together.
-    pub(super) async fn send(&mut self, messages: Vec<String>) -> Result<(), End> {
+    pub(crate) async fn send(&mut self, messages: Vec<String>) -> Result<(), End> {
         if messages.is_empty() {
             return Ok(());
         }
@@ -79,7 +79,7 @@ impl Socket {
     }
 
     /// Loses nothing if it is cancelled.
-    pub(super) async fn receive(&mut self) -> Result<Utf8Bytes, End> {
+    pub(crate) async fn receive(&mut self) -> Result<Utf8Bytes, End> {
         loop {
             let message = match self.stream.next().now_or_never() {
                 Some(message) => message,

@@ -17,7 +17,7 @@ pub(crate) enum Heard<'a> {
     Unread(Unread),
 }
 
-pub(super) type Listener = Box<dyn Fn(Heard) + Send>;
+pub(crate) type Listener = Box<dyn Fn(Heard) + Send>;
 
 /// An event's method and parameters.
 type Parse = fn(&str) -> Option<(String, Value)>;
@@ -46,7 +46,7 @@ impl Unread {
 }
 
 /// From a message of WebKit's, which has the event as a string inside it.
-pub(super) fn of_webkit(message: &str) -> Option<Heard<'static>> {
+pub(crate) fn of_webkit(message: &str) -> Option<Heard<'static>> {
     const ENVELOPE: &str = r#"{"method":"Target.dispatchMessageFromTarget","params":{"targetId":""#;
     const EVENT: &str = r#"","message":"{\"method\":\"Console.message"#;
     const LOGGED: &str =

@@ -11,7 +11,7 @@ use tokio::sync::Mutex;
 
 use super::http::Connection;
 use crate::error::DriverError;
-use crate::sandbox::port::OwnedPort;
+use crate::process::port::OwnedPort;
 
 pub(crate) type Capabilities = serde_json::Map<String, Value>;
 

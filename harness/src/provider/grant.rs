@@ -9,9 +9,9 @@ use crate::config::provider::{self, Need};
 use crate::config::vars::provider_variable;
 use crate::config::{Config, placeholders};
 use crate::error::{Error, ErrorKind};
-use crate::sandbox::env::Environment;
+use crate::os::Environment;
+use crate::process::tools::find_program;
 use crate::sandbox::login;
-use crate::sandbox::tools::find_program;
 use crate::sandbox::world::World;
 use crate::secrets::Secret;
 

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex};
 use self::book::State;
 use self::grant::Grant;
 use self::turn::Turn;
-use crate::app::stage::Stage;
+use crate::context::Stage;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Even a very small model does as this says.

@@ -8,7 +8,7 @@ use super::book::{self, Folder, Line, State};
 use super::proof::{self, Finding};
 use super::transcript::{JsonLines, Transcript};
 use super::{Provider, Shared};
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::error::{Error, ErrorKind, IoContext, excerpt};
 use crate::journal::clip;
 use crate::sandbox::world::units;

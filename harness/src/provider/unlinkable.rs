@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::config::provider::Provider;
 use crate::config::{Config, placeholders};
 use crate::error::hint;
-use crate::sandbox::platform::FileIdentity;
+use crate::os::FileIdentity;
 
 /// Claude Code's, in its folder.
 const FILE: &str = ".credentials.json";

@@ -14,10 +14,11 @@ use serde::{Deserialize, Serialize};
 use super::matrix::Cell;
 use super::model::{Artifact, Outcome, Report, Test, VERSION};
 use super::story::Story;
-use super::{JSON, LAST, PAGE, html, origin, platform};
+use super::{JSON, LAST, PAGE, html, origin};
 use crate::config::Config;
 use crate::error::{Error, IoContext};
-use crate::sandbox::run::Run;
+use crate::os::machine;
+use crate::run::Run;
 
 const STATE: &str = "ledger.json";
 
@@ -80,7 +81,7 @@ impl Ledger {
             files.write(state, json_head(), html::head())?;
             // Relative, so that it holds wherever the target directory is moved.
             let target = run.dir.strip_prefix(&run.state).unwrap_or(&run.dir);
-            platform::relink(&run.state.join(LAST), target)
+            machine::relink(&run.state.join(LAST), target)
         })?;
         Ok(ledger)
     }

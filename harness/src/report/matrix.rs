@@ -11,7 +11,7 @@ use super::model::{Outcome, Report};
 use crate::config::spelling::nearest;
 use crate::provider::book::{State, Turn};
 use crate::provider::opt_in;
-use crate::sandbox::files;
+use crate::run::files;
 
 /// Where two runs differ, the later in this list stands.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]

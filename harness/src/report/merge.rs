@@ -9,8 +9,8 @@ use super::stored::Stored;
 use super::{JSON, PAGE};
 use crate::error::{Error, IoContext, printable};
 use crate::journal::{file_in, file_name};
-use crate::sandbox::files::write_json;
-use crate::sandbox::run::create_for_evidence;
+use crate::run::create_for_evidence;
+use crate::run::files::write_json;
 
 /// Writes `run.json` and copies the evidence into `out`, which is then a shard like any other.
 pub(crate) fn merge(shards: Vec<Stored>, out: &Path) -> Result<Stored, Error> {

@@ -11,10 +11,6 @@ pub(crate) mod matrix;
 pub(crate) mod merge;
 pub(crate) mod model;
 pub(crate) mod origin;
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
-mod platform;
 pub(crate) mod processes;
 #[cfg(feature = "cli")]
 pub(crate) mod public;
@@ -22,8 +18,6 @@ pub(crate) mod public;
 pub(crate) mod stored;
 pub(crate) mod story;
 mod text;
-#[cfg(unix)]
-mod unix;
 
 /// In a run's folder.
 const JSON: &str = "run.json";

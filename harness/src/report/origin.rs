@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
 
 use super::model::{self, Commit, Host, Run};
-use super::platform;
 use crate::config::Config;
+use crate::os::machine;
 
 pub(crate) fn describe(id: &str, config: &Config) -> Run {
     let mut versions = BTreeMap::from([("native-e2e".into(), env!("CARGO_PKG_VERSION").into())]);
     let nextest = config.vars.ambient("NEXTEST_VERSION");
     versions.extend(nextest.map(|version| ("nextest".into(), version.display().to_string())));
     let host = Host {
-        name: platform::host_name(),
-        system: platform::system(),
-        kernel: platform::kernel(),
+        name: machine::host_name(),
+        system: machine::system(),
+        kernel: machine::kernel(),
         arch: std::env::consts::ARCH.into(),
         cores: std::thread::available_parallelism().map_or(1, usize::from),
         ci: config.vars.ambient("CI").is_some_and(|value| !value.is_empty() && value != "false"),

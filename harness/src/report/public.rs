@@ -13,7 +13,7 @@ use super::stored::Stored;
 use crate::error::{Error, IoContext};
 use crate::journal::{self, Event, Journal, file_in};
 use crate::provider::book::{Folder, Turn};
-use crate::sandbox::files::{sha256, write_json};
+use crate::run::files::{sha256, write_json};
 use crate::secrets::Secrets;
 
 const LARGEST_JSON: usize = 16 << 20;

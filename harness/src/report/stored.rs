@@ -13,7 +13,7 @@ use super::{JSON, PAGE, html};
 use crate::error::{Error, IoContext};
 use crate::journal;
 use crate::provider::book::Book;
-use crate::sandbox::{files, run};
+use crate::run::{self, files};
 
 /// Room for half a million tests.
 const LARGEST: u64 = 256 << 20;

@@ -5,7 +5,7 @@ use std::io::{PipeReader, Read, Write};
 use std::sync::{Arc, Mutex, mpsc};
 
 use crate::journal::cut_notice;
-use crate::sandbox::supervisor::LAST_OUTPUT;
+use crate::process::supervisor::LAST_OUTPUT;
 use crate::secrets::Secrets;
 
 /// How much is kept of the start, and again of the end.

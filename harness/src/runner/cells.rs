@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use super::definition::{self, Entry};
 use super::suite::Suite;
 use crate::error::{Error, IoContext};
+use crate::os::{self, ProcessId};
 use crate::report::matrix::Cell;
-use crate::sandbox::files::write_json;
-use crate::sandbox::platform::{self, ProcessId};
-use crate::sandbox::run::{self, Owner, Run};
+use crate::run::files::write_json;
+use crate::run::{self, Owner, Run};
 
 /// A cell that has not run, for the test's real provider or for one of its mocks.
 pub(super) fn cell(package: &str, entry: &Entry, provider: &str, real: bool) -> Cell {
@@ -42,7 +42,7 @@ fn listed_dir(state: PathBuf, ProcessId { pid, start }: ProcessId) -> PathBuf {
 /// chance to tell the matrix of them. A listing that is no part of a run leaves nothing.
 pub(super) fn after_listing(suite: &Suite) {
     let runs = |nextest: &ProcessId| {
-        let words = platform::command_line(nextest.pid);
+        let words = os::command_line(nextest.pid);
         words.split(' ').find(|word| ["list", "run", "r"].contains(word)) != Some("list")
     };
     if let Some(nextest) = Owner::nextest(&suite.config.vars).filter(runs) {
@@ -56,7 +56,7 @@ pub(super) fn after_choosing_nothing(suite: &Suite) {
     let owner = Owner::of_test_binary(&suite.config.vars);
     if run::has_begun(&suite.state_dir(), &owner) {
         suite.ledger();
-    } else if owner.process != platform::this_process().id {
+    } else if owner.process != os::this_process().id {
         leave_cells(suite, owner.process);
     }
 }
@@ -76,7 +76,7 @@ fn write_cells(cells: Vec<Cell>, dir: PathBuf) -> Result<(), Error> {
             Some(ProcessId { pid: pid.parse().ok()?, start: start.parse().ok()? })
         };
         if name.split_once('-').and_then(id).is_some_and(|owner| !owner.is_alive()) {
-            let _ = platform::remove_tree(&old.path());
+            let _ = os::remove_tree(&old.path());
         }
     }
     fs::create_dir_all(&dir).could_not("create", &dir)?;

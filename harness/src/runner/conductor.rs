@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use super::definition::Entry;
 use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::suite::Suite;
-use crate::app::stage::Permit;
 use crate::artifact::{FrozenPair, Lease};
+use crate::context::Permit;
 use crate::error::{Result, hint, note};
-use crate::sandbox::lock::Lock;
-use crate::sandbox::platform::Link;
-use crate::sandbox::supervisor::Supervised;
+use crate::os::Link;
+use crate::process::supervisor::Supervised;
+use crate::run::lock::Lock;
 
 /// How long a test that is out of time has to keep its evidence.
 const LAST_WORDS: Duration = Duration::from_secs(8);

@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use crate::error::{Error, IoContext};
-use crate::sandbox::platform::{self, ProcessId};
+use crate::os::{self, ProcessId};
 use crate::sandbox::world;
 use crate::wait;
 
@@ -22,12 +22,12 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(40);
 /// The janitor is one of our descendants, and so is ended with the rest when a test ends in order.
 pub(super) fn start_janitor(scratch: &Path) -> Result<(), Error> {
     let start = || {
-        let mut command = Command::new(platform::own_program());
-        command.arg(FLAG).arg(serde_json::to_string(&platform::this_process().id)?).arg(scratch);
+        let mut command = Command::new(os::own_program());
+        command.arg(FLAG).arg(serde_json::to_string(&os::this_process().id)?).arg(scratch);
         let janitor = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
         janitor.stdout.expect("it is piped").read_exact(&mut [0])
     };
-    start().could_not("start a janitor from", platform::own_program())
+    start().could_not("start a janitor from", os::own_program())
 }
 
 /// Does the janitor's job, if that is what this process was started for.
@@ -38,7 +38,7 @@ pub(super) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
     }
     let debugged: ProcessId = serde_json::from_slice(debugged.as_encoded_bytes()).ok()?;
     // An IDE may kill the whole group.
-    platform::leave_session().ok()?;
+    os::leave_session().ok()?;
     println!();
 
     // Orphans go to init, so what belongs to the test has to be learnt while it is alive.
@@ -58,7 +58,7 @@ pub(super) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
 }
 
 fn below(root: ProcessId, spared: &BTreeSet<u32>) -> Vec<ProcessId> {
-    let found = platform::descendants(root.pid, spared);
+    let found = os::descendants(root.pid, spared);
     // Had it died meanwhile, its number could by now be a stranger's.
     if root.is_alive() { found.iter().map(|process| process.id).collect() } else { Vec::new() }
 }
@@ -67,7 +67,7 @@ fn below(root: ProcessId, spared: &BTreeSet<u32>) -> Vec<ProcessId> {
 fn end_all(mut known: BTreeSet<ProcessId>) {
     let late: Vec<_> = known.iter().flat_map(|root| below(*root, &BTreeSet::new())).collect();
     known.extend(late);
-    for end in [platform::terminate, platform::kill] {
+    for end in [os::terminate, os::kill] {
         known.iter().copied().for_each(end);
         let grace = wait::Deadline::after(Duration::from_secs(1));
         let Ok(()) = wait::block_until(|| {

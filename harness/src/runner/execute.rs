@@ -14,16 +14,16 @@ use super::verdict::{self, Verdict};
 use super::{paid, plan};
 use crate::error::{Result, note};
 use crate::journal;
+use crate::os::Environment;
+use crate::process::tools::find_program;
 use crate::provider::book::Book;
 use crate::provider::grant::Grant;
 use crate::provider::names;
 use crate::report::failure::Failure;
 use crate::report::story;
-use crate::sandbox::env::Environment;
-use crate::sandbox::files::short_hash;
-use crate::sandbox::lock::Lock;
-use crate::sandbox::run::Run;
-use crate::sandbox::tools::find_program;
+use crate::run::Run;
+use crate::run::files::short_hash;
+use crate::run::lock::Lock;
 
 pub(super) struct Finished {
     pub verdict: Verdict,

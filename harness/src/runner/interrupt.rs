@@ -13,8 +13,8 @@ use std::time::{Duration, Instant};
 use super::link::{self, Plan, ToTest};
 use crate::error::note;
 use crate::journal::{self, Event};
-use crate::sandbox::platform::{self, Link, ProcessId};
-use crate::sandbox::supervisor::Supervised;
+use crate::os::{self, Link, ProcessId};
+use crate::process::supervisor::Supervised;
 use crate::sandbox::world::World;
 use crate::test::cleanup;
 use crate::wait;
@@ -53,7 +53,7 @@ impl Shield {
         process: &mut Supervised,
         run: impl FnOnce(&mut Supervised) -> T,
     ) -> io::Result<T> {
-        let supervisor = platform::process(process.child.id()).map(|found| found.id);
+        let supervisor = os::process(process.child.id()).map(|found| found.id);
         let running = Running {
             name: plan.name.clone(),
             link: process.link.try_clone()?,
@@ -70,7 +70,7 @@ impl Shield {
 }
 
 pub(super) fn listen() -> io::Result<()> {
-    platform::on_interrupt(wind_down)
+    os::on_interrupt(wind_down)
 }
 
 fn wind_down() {
@@ -92,8 +92,8 @@ fn wind_down() {
         eprintln!("native-e2e: interrupted; cleanups have {} seconds", GRACE.as_secs());
     }
     for supervisor in wait_until(GRACE) {
-        platform::terminate(supervisor);
-        platform::resume(supervisor);
+        os::terminate(supervisor);
+        os::resume(supervisor);
     }
     wait_until(Duration::MAX);
 }

@@ -10,14 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::problem::Problem;
-use crate::app::stage::{Permit, Settings};
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
+use crate::context::{Permit, Settings};
+use crate::desktop::display::HostDisplay;
 use crate::fixture::script::RealNames;
+use crate::os::{Environment, Link};
 use crate::provider::grant::Grant;
-use crate::sandbox::display::HostDisplay;
-use crate::sandbox::env::Environment;
-use crate::sandbox::platform::Link;
 use crate::sandbox::world::World;
 use crate::secrets::{Secret, Secrets};
 

@@ -46,13 +46,15 @@ use crate::config::Config;
 use crate::engine::tauri_driver::stand_in;
 use crate::error::{Result, hint};
 use crate::fixture::fake_bin;
+use crate::os;
+use crate::process::supervisor;
 use crate::provider::{mock, opt_in};
-use crate::sandbox::{platform, supervisor};
+use crate::sandbox::world;
 
 /// What `main!()` calls.
 pub fn main(built: &BuiltFrom) -> ExitCode {
-    let words = crate::fixture::platform::arguments();
-    supervisor::run_if_asked(&words, work_if_asked)
+    let words = crate::os::programs::arguments();
+    supervisor::run_if_asked(&words, work_if_asked, world::hold, world::remove)
         .or_else(|| debugger::run_if_asked(&words))
         .or_else(|| fake_bin::run_if_asked(&words))
         .or_else(|| mock::program::run_if_asked(&words))
@@ -64,7 +66,7 @@ pub fn main(built: &BuiltFrom) -> ExitCode {
 /// Does a worker's job, if that is what this process was started for.
 pub(crate) fn work_if_asked(words: &[OsString]) -> Option<ExitCode> {
     words.get(1).filter(|flag| *flag == worker::FLAG)?;
-    let worked = platform::take_link().map_err(Into::into).and_then(worker::run);
+    let worked = os::take_link().map_err(Into::into).and_then(worker::run);
     Some(exit_code(worked.map(|()| ExitCode::SUCCESS)))
 }
 
@@ -97,7 +99,7 @@ fn run(built: &BuiltFrom, words: &[OsString]) -> Result<ExitCode> {
         eprintln!("warning: {warning}");
     }
 
-    let debugged = platform::is_being_debugged();
+    let debugged = os::is_being_debugged();
     let one_at_a_time = debugged || config.vars.watch.is_some();
     let capture = !args.mimic.nocapture && !one_at_a_time;
     // The steps of watch mode need lines of their own.
@@ -141,7 +143,7 @@ fn run(built: &BuiltFrom, words: &[OsString]) -> Result<ExitCode> {
     let trials = entries.into_iter().map(|entry| runner.clone().trial(entry)).collect();
     let mimic = Arguments {
         test_threads: if one_at_a_time || count == 1 { Some(1) } else { given.test_threads },
-        logfile: given.logfile.clone().or_else(|| Some(platform::NOWHERE.into())),
+        logfile: given.logfile.clone().or_else(|| Some(os::NOWHERE.into())),
         ..Arguments::default()
     };
     let mut conclusion = libtest_mimic::run(&mimic, trials);

@@ -8,12 +8,12 @@ use super::suite::Suite;
 use super::verdict::Verdict;
 use crate::config::Config;
 use crate::error::{Error, IoContext, Result, hint, note};
+use crate::os;
 use crate::provider::book::{self, Book, State};
 use crate::provider::grant::Grant;
-use crate::sandbox::files::short_hash;
-use crate::sandbox::lock::Lock;
-use crate::sandbox::platform;
-use crate::sandbox::run::Run;
+use crate::run::Run;
+use crate::run::files::short_hash;
+use crate::run::lock::Lock;
 
 pub(super) const SPARED: &str = "preflight passed; the body was not run";
 
@@ -42,7 +42,7 @@ pub(super) fn repeat(suite: &Suite, entry: &Entry, attempt: u32) -> Option<Strin
 /// Waits until no other paid test of this user runs, in any checkout, and then counts what the
 /// run has spent. The count holds for as long as the lock does.
 pub(super) fn wait_for_turn(entry: &Entry, grant: &mut Grant, run: &Run) -> Result<Lock, Error> {
-    let path = platform::own_lock_path("paid");
+    let path = os::own_lock_path("paid");
     let lock = Lock::try_acquire(&path)?.map(Ok).unwrap_or_else(|| {
         eprintln!("native-e2e: {} waits for another real-provider test", entry.name);
         Lock::acquire(&path)

@@ -8,19 +8,19 @@ use super::link::Plan;
 use super::paid;
 use super::record::Record;
 use super::suite::Suite;
-use crate::app::picture::References;
-use crate::app::stage::Settings;
 use crate::config::Config;
 use crate::config::system::System;
+use crate::context::Settings;
+use crate::context::references::References;
 use crate::error::{Error, IoContext, Result};
 use crate::fixture::tree;
 use crate::journal::file_name;
+use crate::os::Environment;
 use crate::provider::grant::Grant;
 use crate::provider::names;
-use crate::sandbox::env::{self, Environment};
-use crate::sandbox::run::sessions_dir;
-use crate::sandbox::user_dirs;
+use crate::run::sessions_dir;
 use crate::sandbox::world::World;
+use crate::sandbox::{env, user_dirs};
 use crate::secrets::Secrets;
 
 /// Also returns the environment of the test's own process.

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::app::mishaps::{Mishap, escaped, first_line};
-use crate::app::stage::Stage;
+use crate::context::Stage;
+use crate::context::mishaps::{Mishap, escaped, first_line};
 use crate::error::{Error, ErrorKind};
 use crate::secrets::Secrets;
 

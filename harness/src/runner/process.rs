@@ -11,9 +11,8 @@ use super::link::{Ending, Plan};
 use super::suite::Suite;
 use super::{debugger, worker};
 use crate::error::Result;
-use crate::sandbox::env::Environment;
-use crate::sandbox::platform::{self, LentStderr, Link};
-use crate::sandbox::supervisor::{self, Orders, Supervised};
+use crate::os::{self, Environment, LentStderr, Link};
+use crate::process::supervisor::{self, Orders, Supervised};
 
 /// How the test's process went.
 pub(super) struct Ran {
@@ -59,7 +58,7 @@ fn in_own_process(
     let scratch = Some(plan.world.root.clone());
     let orders =
         Orders { is_worker: true, scratch, stderr: stderr.as_ref().map(LentStderr::number) };
-    let mut command = supervisor::command(platform::own_program(), &orders);
+    let mut command = supervisor::command(os::own_program(), &orders);
     stderr.into_iter().for_each(|stderr| stderr.pass_to(&mut command));
     // The name is for a person who looks at the process list.
     command.args([worker::FLAG, &plan.name]).env_clear().envs(env);
@@ -105,8 +104,8 @@ fn in_this_process(
     env: &Environment,
     timeout: Duration,
 ) -> Result<Ran> {
-    platform::adopt_orphans()?;
-    platform::replace_environment(env);
+    os::adopt_orphans()?;
+    os::replace_environment(env);
     debugger::start_janitor(&plan.world.root)?;
     let (ours, theirs) = Link::pair()?;
     let ending = thread::scope(|scope| {

@@ -15,7 +15,7 @@ use crate::provider::book::Book;
 use crate::report::ledger::News;
 use crate::report::matrix::Circumstances;
 use crate::report::model::{self, Artifact, Outcome, Test};
-use crate::sandbox::run::Run;
+use crate::run::Run;
 use crate::sandbox::world;
 
 pub(super) struct Record<'a> {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::record::Record;
 use crate::error::Error;
+use crate::os;
 use crate::provider::book::Book;
 use crate::sandbox::login::{self, Replaced};
-use crate::sandbox::platform;
 use crate::sandbox::world::World;
 
 /// What there is for a person to look at.
@@ -48,7 +48,7 @@ impl Remains {
         }
         if shows_world || holds_a_login { world.keep() } else { world.remove() }?;
         if !keeps_evidence {
-            let _ = platform::remove_tree(&evidence);
+            let _ = os::remove_tree(&evidence);
         }
         Ok(())
     }

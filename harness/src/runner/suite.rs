@@ -8,15 +8,15 @@ use super::cells;
 use crate::artifact::{self, FrozenPair};
 use crate::config::Config;
 use crate::config::system::System;
+use crate::desktop::display::HostDisplay;
 use crate::engine;
 use crate::error::Result;
+use crate::process::tools::Tool;
 use crate::report::ledger::Ledger;
+use crate::run::lock::Lock;
+use crate::run::{Owner, Run, state_dir};
 use crate::sandbox::claim::{Claim, SafeHome};
-use crate::sandbox::display::HostDisplay;
-use crate::sandbox::lock::Lock;
-use crate::sandbox::run::{Owner, Run, state_dir};
-use crate::sandbox::tools::Tool;
-use crate::sandbox::{login, orphans};
+use crate::sandbox::{login, orphans, world};
 
 type OnSession = Box<dyn Fn(&Path) + Send + Sync>;
 
@@ -84,7 +84,7 @@ impl Suite {
 
     /// Whoever begins a run sees to what earlier ones left outside the target directory.
     fn join_run(&self, owner: Owner) -> Result<Run> {
-        let (run, vars) = (Run::join(owner, &self.target_dir())?, &self.config.vars);
+        let (run, vars) = (Run::join(owner, &self.target_dir(), world::tidy)?, &self.config.vars);
         if run.is_new {
             login::remind(&login::own_home(vars));
             orphans::prune(vars, &run);

@@ -6,10 +6,10 @@ use super::definition::{Entry, KnownFailure};
 use super::link::Ending;
 use super::panics::{Panic, Panics};
 use super::problem::{Problem, quote};
-use crate::app::mishaps::quotes;
-use crate::app::pending::Unawaited;
-use crate::app::stage::Stage;
 use crate::app::{native, tap};
+use crate::context::Stage;
+use crate::context::mishaps::quotes;
+use crate::context::pending::Unawaited;
 use crate::error::{Error, ErrorKind, hint};
 use crate::test::cleanup::Cleanups;
 

@@ -8,16 +8,16 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::write_json;
-use super::lock::Lock;
 use super::login;
-use super::platform::{self, ProcessId};
-use super::run::{Owner, create_for_evidence};
 use super::world::{self, MARKER};
 use crate::config::Config;
 use crate::config::system::System;
 use crate::config::vars::Setting;
 use crate::error::{Error, IoContext, hint};
+use crate::os::{self, ProcessId};
+use crate::run::files::write_json;
+use crate::run::lock::Lock;
+use crate::run::{Owner, create_for_evidence};
 
 const LOCK_FILE: &str = ".native-e2e-lock.json";
 const VERSION: u32 = 1;
@@ -84,7 +84,7 @@ impl SafeHome {
         match path.metadata() {
             _ if path.to_str().is_none() => Err(unusable(&path, "is not UTF-8".into())),
             Ok(found) if !found.is_dir() => Err(unusable(&path, "is not a folder".into())),
-            Ok(_) if !platform::is_own_file(&path) => {
+            Ok(_) if !os::is_own_file(&path) => {
                 Err(unusable(&path, "belongs to another user".into()))
             }
             _ => Ok(Self { variable, path }),
@@ -99,7 +99,7 @@ impl SafeHome {
                 && path.join(MARKER).is_file()
                 && !login::release_below(&path, usize::MAX).iter().any(|it| it.lies_in(&path))
             {
-                platform::remove_tree(&path).could_not("remove", &path)?;
+                os::remove_tree(&path).could_not("remove", &path)?;
             }
         }
         Ok(())
@@ -113,7 +113,7 @@ impl SafeHome {
 
     /// Makes reading and replacing the lock file one step.
     fn exclusively(&self) -> Result<File, Error> {
-        let folder = platform::open_to_lock(&self.path).could_not("open", &self.path)?;
+        let folder = os::open_to_lock(&self.path).could_not("open", &self.path)?;
         folder.lock().could_not("lock", &self.path)?;
         Ok(folder)
     }
@@ -195,7 +195,7 @@ pub(crate) struct Claim {
 
 impl Claim {
     pub(crate) fn take(home: SafeHome, owner: &Owner) -> Result<Self, ClaimError> {
-        platform::create_private_dir(&home.path).could_not("create", &home.path)?;
+        os::create_private_dir(&home.path).could_not("create", &home.path)?;
         let _turn = home.exclusively()?;
         let mut holders = match home.read_lock()? {
             Some(record) if record.owner == *owner => record.holders,
@@ -221,7 +221,7 @@ impl Claim {
                 BTreeSet::new()
             }
         };
-        let me = platform::this_process().id;
+        let me = os::this_process().id;
         holders.insert(me);
         write_json(
             &home.path.join(LOCK_FILE),

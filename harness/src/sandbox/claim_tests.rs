@@ -39,7 +39,7 @@ fn only_windows_ignores_the_case_of_a_home_that_is_yet_to_be_made() {
 fn a_claim_keeps_another_run_out_until_it_is_given_up() {
     let places = Places::new();
     let home = || places.guard(places.top.join("repo/.tmp/native-e2e/homes")).unwrap();
-    let first = Owner::of_process(platform::this_process().id);
+    let first = Owner::of_process(os::this_process().id);
     let second = Owner { run: "second".into(), ..first.clone() };
     let claim = Claim::take(home(), &first).unwrap();
     let old = claim.home_for("test").unwrap();
@@ -80,7 +80,7 @@ fn every_spelling_of_a_folder_is_judged_as_that_folder() {
 fn a_home_may_be_longer_than_max_path() {
     let places = Places::new();
     let long = places.top.join("Temporary files/native-e2e-a").join(["long"; 70].join("/"));
-    let owner = Owner::of_process(platform::this_process().id);
+    let owner = Owner::of_process(os::this_process().id);
     let claim = Claim::take(places.guard(&long).unwrap(), &owner).unwrap();
     fs::create_dir(claim.home_for("test").unwrap()).unwrap();
     assert!(long.join("test/home").is_dir());
@@ -105,6 +105,6 @@ fn a_junction_does_not_lead_the_guard_or_a_removal_out() {
         junction::create(&own, &link).unwrap();
         assert!(matches!(places.guard(link.join("native-e2e")), Err(ClaimError::Unsafe { .. })));
     }
-    platform::remove_tree(&old).unwrap();
+    os::remove_tree(&old).unwrap();
     assert!(!old.exists() && own.join("letter").exists());
 }

@@ -1,18 +1,15 @@
 //! The environment inside a sandbox: nothing of the person's gets in unless it is named here.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::bus;
-use super::run::state_dir;
 use super::world::World;
 use crate::config::Config;
 use crate::config::system::System;
 use crate::config::vars::Vars;
-
-/// Its names are spelt by [`System::variable`].
-pub(crate) type Environment = BTreeMap<OsString, OsString>;
+use crate::desktop::bus;
+use crate::os::Environment;
+use crate::run::state_dir;
 
 /// What every program gets. A `*` at the end stands for any rest.
 const FOR_ALL: &[&str] = &[
@@ -214,9 +211,9 @@ fn linux_desktop(config: &Config, world: &World) -> [(&'static str, OsString); 7
         ("XDG_DATA_DIRS", system_dirs(config, "XDG_DATA_DIRS", "/usr/local/share:/usr/share")),
         ("XDG_CONFIG_DIRS", system_dirs(config, "XDG_CONFIG_DIRS", "/etc/xdg")),
         // Set before the bus exists: with no address, D-Bus clients go and find or start another.
-        ("DBUS_SESSION_BUS_ADDRESS", bus::address(world).into()),
+        ("DBUS_SESSION_BUS_ADDRESS", bus::address(&world.runtime()).into()),
         // GTK describes its dialogs and menus to us here. We read pages by script, so WebKit need not.
-        ("AT_SPI_BUS_ADDRESS", bus::address(world).into()),
+        ("AT_SPI_BUS_ADDRESS", bus::address(&world.runtime()).into()),
         ("WEBKIT_A11Y_BUS_ADDRESS", "".into()),
         // Our bus starts no services, so GTK must not wait for dconf or gvfs.
         ("GSETTINGS_BACKEND", "keyfile".into()),

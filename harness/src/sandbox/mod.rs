@@ -1,47 +1,15 @@
-//! The world that one test lives in: folders, environment, bus, display, ports and processes.
+//! What one test has to itself: its folders, its environment and its logins.
 
-mod bus;
 pub(crate) mod claim;
-pub(crate) mod display;
 pub(crate) mod env;
-pub(crate) mod files;
-pub(crate) mod free_port;
-pub(crate) mod gtk;
-#[cfg_attr(target_os = "linux", path = "guard/linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "guard/none.rs")]
-pub(crate) mod guard;
 pub(crate) mod isolation;
-pub(crate) mod lock;
 pub(crate) mod login;
-/// The parts that make no system call are tested on Linux too.
-#[cfg(all(test, target_os = "linux"))]
-mod macos {
-    mod lineage;
-    mod records;
-}
 pub(crate) mod orphans;
-pub(crate) mod panics;
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
-#[cfg_attr(windows, path = "windows/mod.rs")]
-pub(crate) mod platform;
-pub(crate) mod port;
-pub(crate) mod process;
-#[cfg_attr(target_os = "linux", path = "quit/linux.rs")]
-#[cfg_attr(target_os = "macos", path = "quit/macos.rs")]
-#[cfg_attr(windows, path = "quit/windows.rs")]
-pub(crate) mod quit;
 #[cfg(feature = "cli")]
 pub(crate) mod reused_home;
-pub(crate) mod run;
-mod service;
-pub(crate) mod supervisor;
-pub(crate) mod tools;
-#[cfg(unix)]
-mod unix;
+mod services;
 pub(crate) mod user_dirs;
 pub(crate) mod world;
-pub(crate) mod x11;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -51,19 +19,19 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-use self::display::{Display, HostDisplay};
-use self::env::Environment;
-use self::gtk::{Registry, Toolkit};
-use self::guard::Guard;
-use self::port::Port;
-use self::process::Child;
-use self::service::Service;
-use self::tools::Tool;
 use self::world::World;
-use self::x11::Desktop;
 use crate::config::system::System;
+use crate::desktop::bus;
+use crate::desktop::display::{Display, HostDisplay};
+use crate::desktop::gtk::{Registry, Toolkit};
+use crate::desktop::service::Service;
+use crate::desktop::x11::Desktop;
 use crate::error::{Error, IoContext};
 use crate::journal::Journal;
+use crate::os::Environment;
+use crate::process::Child;
+use crate::process::guard::Guard;
+use crate::process::port::Port;
 use crate::wait::Deadline;
 
 impl System {
@@ -98,7 +66,7 @@ impl Sandbox {
         journal: Journal,
     ) -> Self {
         Self {
-            guard: Guard::new(&world, &journal).filter(|_| !open_ports),
+            guard: Guard::new(&world.runtime(), &journal).filter(|_| !open_ports),
             world,
             journal,
             turn: Arc::default(),
@@ -119,7 +87,9 @@ impl Sandbox {
     }
 
     pub(crate) async fn display(&self, deadline: Deadline) -> Result<&Display, Error> {
-        self.display.get_or_try_init(|| Display::start(self, deadline)).await
+        self.display
+            .get_or_try_init(|| Display::start(self, self.host_display.as_ref(), deadline))
+            .await
     }
 
     /// Starts all that an app with windows needs.
@@ -130,7 +100,10 @@ impl Sandbox {
         let registry = || async {
             self.bus(deadline).await?;
             deadline
-                .limit("the bus does not answer", Registry::open(&bus::socket(&self.world)))
+                .limit(
+                    "the bus does not answer",
+                    Registry::open(&bus::socket(&self.world.runtime())),
+                )
                 .await
         };
         tokio::try_join!(self.registry.get_or_try_init(registry), self.display(deadline)).map(drop)
@@ -175,22 +148,6 @@ impl Sandbox {
         let dir = dir.map_or_else(|| self.world.home.clone(), |dir| self.world.home.join(dir));
         dir.read_dir().could_not("work in", &dir)?;
         Ok(dir)
-    }
-
-    /// A command for one of our own programs. It gets no secrets, and leaves nothing in the home.
-    fn service(&self, tool: Tool) -> Result<Command, Error> {
-        // The first folder has the test's fake programs.
-        let real = std::env::split_paths(self.search_path().unwrap_or_default()).skip(1);
-        let mut command = Command::new(tool.find(std::env::join_paths(real).ok().as_deref())?);
-        let needed = ["PATH", "LANG", "LD_LIBRARY_PATH", "XDG_DATA_DIRS", "FONTCONFIG_FILE"];
-        command
-            .env_clear()
-            .envs(self.env.iter().filter(|(name, _)| needed.iter().any(|needed| name == needed)));
-        command
-            .env("HOME", self.world.runtime())
-            .current_dir(self.world.runtime())
-            .stdin(Stdio::null());
-        Ok(command)
     }
 
     pub(crate) fn spawn(&self, name: &str, command: Command) -> Result<Child, Error> {

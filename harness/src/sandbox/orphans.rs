@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::platform;
-use super::run::Run;
 use super::world::{self, MARKER, ORIGIN, Origin, World};
 use crate::config::vars::Vars;
+use crate::os;
+use crate::run::Run;
 
 /// How long a home stays if we cannot see whether its run does.
 const IN_DOUBT: Duration = Duration::from_secs(14 * 24 * 60 * 60);
@@ -31,9 +31,9 @@ pub(crate) fn prune(vars: &Vars, run: &Run) {
 fn is_an_orphan(root: &Path, run: &Run) -> bool {
     let is_own = |name| {
         let file = root.join(name);
-        file.symlink_metadata().is_ok_and(|it| it.is_file()) && platform::is_own_file(&file)
+        file.symlink_metadata().is_ok_and(|it| it.is_file()) && os::is_own_file(&file)
     };
-    if !platform::is_own_file(root) || !is_own(MARKER) {
+    if !os::is_own_file(root) || !is_own(MARKER) {
         return false;
     }
     let Ok(id) = fs::read_to_string(root.join(MARKER)) else { return false };

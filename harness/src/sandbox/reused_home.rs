@@ -3,9 +3,10 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use super::login;
 use super::world::MARKER;
-use super::{login, platform};
 use crate::error::{Error, IoContext};
+use crate::os;
 
 /// No other session can take it until this is dropped, or its process dies.
 pub(crate) struct ReusedHome {
@@ -21,7 +22,7 @@ impl ReusedHome {
         if !given.is_absolute() {
             return refuse("is not an absolute path", "");
         }
-        platform::create_private_dir(given).could_not("create", given)?;
+        os::create_private_dir(given).could_not("create", given)?;
         let path = given.canonicalize().could_not("find", given)?;
         let own = std::env::home_dir().and_then(|own| own.canonicalize().ok());
         if own.is_some_and(|own| own.starts_with(&path)) {
@@ -31,7 +32,7 @@ impl ReusedHome {
         if path.ancestors().any(|folder| folder.join(MARKER).exists()) {
             return refuse("belongs to a test run, and is removed with it", "use a copy");
         }
-        let folder = platform::open_to_lock(&path).could_not("open", &path)?;
+        let folder = os::open_to_lock(&path).could_not("open", &path)?;
         match folder.try_lock() {
             Ok(()) => {
                 // What a crash left must not reach a session that was not opted in.

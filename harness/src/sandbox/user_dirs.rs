@@ -4,9 +4,9 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 
-use super::env::Environment;
 use crate::config::system::System;
 use crate::error::{Error, IoContext};
+use crate::os::Environment;
 
 /// Each folder, with its names in `user-dirs.dirs` and in Tauri's configuration.
 const FOLDERS: [(&str, &str, &str); 8] = [

@@ -7,15 +7,15 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::{read_json, write_json};
-use super::lock::Lock;
-use super::platform::ProcessId;
-use super::run::{Owner, Run};
-use super::{login, platform};
+use super::login;
 use crate::config::placeholders;
 use crate::config::system::System;
 use crate::config::vars::Vars;
 use crate::error::{Error, IoContext};
+use crate::os::{self, ProcessId};
+use crate::run::files::{read_json, write_json};
+use crate::run::lock::Lock;
+use crate::run::{Owner, Run};
 
 /// Holds the id of the run that made the folder it is in. Nothing is removed later without it.
 pub(super) const MARKER: &str = ".native-e2e-run";
@@ -58,14 +58,14 @@ pub(super) struct Origin {
 impl Origin {
     const VERSION: u32 = 1;
 
-    pub(super) fn of(root: &Path) -> Option<Self> {
+    pub(crate) fn of(root: &Path) -> Option<Self> {
         read_json::<Self>(&root.join(ORIGIN)).filter(|it| it.version == Self::VERSION)
     }
 }
 
 /// Marks a world as in use for as long as its programs may run, which is a little longer than a
 /// runner that is killed.
-pub(super) fn hold(root: &Path) -> Result<Lock, Error> {
+pub(crate) fn hold(root: &Path) -> Result<Lock, Error> {
     Lock::share(&root.join(MARKER))
 }
 
@@ -75,7 +75,7 @@ pub(super) fn is_in_use(root: &Path) -> bool {
 }
 
 /// The folder in which this person's worlds are made.
-pub(super) fn parent(vars: &Vars) -> Result<PathBuf, Error> {
+pub(crate) fn parent(vars: &Vars) -> Result<PathBuf, Error> {
     let temp = temp_dir(vars);
     let temp = dunce::canonicalize(&temp).could_not("use the temporary folder", &temp)?;
     Ok(parent_of_worlds(System::HOST, &temp).to_owned())
@@ -127,9 +127,9 @@ impl World {
             run_dir: absolute(&*run.dir)?,
             target_dir: absolute(run.target_dir())?,
             owner: run.owner.clone(),
-            runner: platform::this_process().id,
+            runner: os::this_process().id,
         };
-        platform::make_private(&world.root)
+        os::make_private(&world.root)
             .and_then(|()| fs::write(world.root.join(ORIGIN), serde_json::to_vec(&origin)?))
             .and_then(|()| fs::write(world.root.join(MARKER), &run.owner.run))
             .could_not("prepare", &world.root)?;
@@ -137,7 +137,7 @@ impl World {
         fs::write(evidence.join(POINTER), world.root.as_os_str().as_encoded_bytes())
             .could_not("write in", evidence)?;
         for dir in [&world.home, &world.temp(), &world.runtime(), &world.bin()] {
-            platform::create_private_dir(dir).could_not("create", dir)?;
+            os::create_private_dir(dir).could_not("create", dir)?;
         }
         let _ = root.keep();
         Ok(world)
@@ -157,7 +157,7 @@ impl World {
         let padding =
             (0..more).rev().map(|left| if left % PART == PART - 1 { MAIN_SEPARATOR } else { '_' });
         self.home.as_mut_os_string().push(padding.collect::<String>());
-        platform::create_private_dir(&self.home).could_not("create", &self.home)
+        os::create_private_dir(&self.home).could_not("create", &self.home)
     }
 
     pub(crate) fn temp(&self) -> PathBuf {
@@ -181,7 +181,7 @@ impl World {
 
     /// Has a file of ours that must lie elsewhere removed with the world. An X server's socket
     /// has a fixed place, and stays there if the server is killed.
-    pub(super) fn adopt(&self, path: &Path) -> Result<(), Error> {
+    pub(crate) fn adopt(&self, path: &Path) -> Result<(), Error> {
         let made = modified(path).could_not("find", path)?;
         write_json(&self.root.join(ADOPTED), &(path, made))
     }
@@ -189,7 +189,7 @@ impl World {
     /// Leaves the home and the temporary files for a person to look at.
     pub(crate) fn keep(self) -> Result<(), Error> {
         remove_adopted(&self.root);
-        platform::remove_tree(&self.runtime()).could_not("remove", self.runtime())
+        os::remove_tree(&self.runtime()).could_not("remove", self.runtime())
     }
 
     pub(crate) fn remove(self) -> Result<(), Error> {
@@ -208,7 +208,7 @@ pub(crate) fn remove(root: &Path) -> io::Result<()> {
     if login::release(root).iter().any(|login| login.lies_in(root)) {
         return Ok(());
     }
-    platform::remove_tree(root)
+    os::remove_tree(root)
 }
 
 /// The time tells our file from a later one of the same name.
@@ -225,8 +225,19 @@ fn modified(path: &Path) -> io::Result<SystemTime> {
     path.symlink_metadata()?.modified()
 }
 
+/// For [`Run::join`]: what a finished run has left in the temporary folder goes with that run.
+pub(crate) fn tidy(run_dir: &Path, owner: &Owner, is_pruned: bool) {
+    for root in kept(run_dir, owner) {
+        // A run that was killed together with its supervisor had nobody to do this.
+        drop(login::release(&root));
+        if is_pruned {
+            let _ = remove(&root);
+        }
+    }
+}
+
 /// The roots of the worlds that a finished run's failures and crashes left.
-pub(super) fn kept(run_dir: &Path, owner: &Owner) -> impl Iterator<Item = PathBuf> {
+fn kept(run_dir: &Path, owner: &Owner) -> impl Iterator<Item = PathBuf> {
     let tests = fs::read_dir(run_dir).into_iter().flatten().flatten();
     let roots = tests.flat_map(|test| fs::read_to_string(test.path().join(POINTER)));
     let is_its =

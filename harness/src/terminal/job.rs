@@ -10,7 +10,7 @@ use super::live::server::Site;
 use super::live::socket::Shells;
 use super::recording::script::Script;
 use crate::error::{Error, IoContext, Result};
-use crate::sandbox::files::write_json;
+use crate::run::files::write_json;
 use crate::test::Test;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

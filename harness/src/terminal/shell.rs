@@ -2,7 +2,7 @@
 
 use super::handle::Terminal;
 use super::screen::{Detail, Screen};
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::error::{Error, excerpt};
 use crate::wait::Seen;
 

@@ -9,8 +9,8 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{oneshot, watch};
 
 use super::Test;
-use crate::app::action::Record;
-use crate::app::stage::Stage;
+use crate::context::Stage;
+use crate::context::action::Record;
 use crate::error::{Error, ErrorKind, Result, panic_text};
 use crate::wait::Deadline;
 

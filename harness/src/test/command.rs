@@ -8,13 +8,13 @@ use std::process::{ExitStatus, Stdio};
 use serde::de::DeserializeOwned;
 
 use super::process::Process;
-use crate::app::action::Action;
-use crate::app::pending::Pending;
-use crate::app::stage::Stage;
+use crate::context::Stage;
+use crate::context::action::Action;
+use crate::context::pending::Pending;
 use crate::error::{Error, decode, excerpt};
+use crate::process::KillOnDrop;
+use crate::process::tools::find_program;
 use crate::sandbox::isolation::Program;
-use crate::sandbox::process::KillOnDrop;
-use crate::sandbox::tools::find_program;
 use crate::wait::Deadline;
 
 /// A program to run with the test's home, environment and session bus. It has as long as a launch.

@@ -4,13 +4,13 @@ use std::panic::Location;
 
 use super::Test;
 #[cfg(feature = "http")]
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::error::Result;
 use crate::fixture::fake_bin::FakeBinBuilder;
 #[cfg(feature = "http")]
 use crate::fixture::http::{self, proxy::FaultProxy, server::HttpServer};
+use crate::os::free_port;
 use crate::provider::mock::MockProviderBuilder;
-use crate::sandbox::free_port;
 
 impl Test {
     /// A TCP port that nothing uses, and that is not in `except`. Until this test ends, no other

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use super::app_dirs::AppDir;
 use super::file::File;
 use super::place::Place;
-use crate::app::action::Action;
-use crate::app::stage::Stage;
 use crate::config::system::System;
+use crate::context::Stage;
+use crate::context::action::Action;
 use crate::error::{IoContext, Result};
 use crate::fixture::tree;
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::Location;
 use std::path::{Component, Path, PathBuf};
 
-use crate::app::stage::Stage;
+use crate::context::Stage;
 use crate::error::{Error, IoContext, Result};
 
 #[derive(Clone)]

@@ -9,12 +9,12 @@ use tokio::process::ChildStdin;
 use tokio::sync::watch;
 
 use super::command::Output;
-use crate::app::action::Action;
-use crate::app::stage::Stage;
+use crate::context::Stage;
+use crate::context::action::Action;
 use crate::error::{Error, ErrorKind, IoContext, excerpt, last_lines};
 use crate::journal::Journal;
-use crate::sandbox::platform::{self, ProcessId};
-use crate::sandbox::process;
+use crate::os::{self, ProcessId};
+use crate::process;
 use crate::wait::{Deadline, Seen};
 
 /// A test asserts on the whole of a program's output, so none may be cut; this much is refused.
@@ -207,7 +207,7 @@ impl Process {
     /// ```
     #[track_caller]
     pub fn terminate(&self) -> Action<Output> {
-        self.end("terminate", platform::terminate)
+        self.end("terminate", os::terminate)
     }
 
     /// Ends it and the processes below it at once.
@@ -222,9 +222,9 @@ impl Process {
     pub fn kill(&self) -> Action<Output> {
         self.end("kill", |id| {
             // Once it has gone, its number may be another's.
-            let below = id.is_alive().then(|| platform::descendants(id.pid, &Default::default()));
-            platform::kill(id);
-            below.into_iter().flatten().for_each(|process| platform::kill(process.id));
+            let below = id.is_alive().then(|| os::descendants(id.pid, &Default::default()));
+            os::kill(id);
+            below.into_iter().flatten().for_each(|process| os::kill(process.id));
         })
     }
 

@@ -6,10 +6,9 @@ use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use super::Test;
-use crate::app::action::Record;
-use crate::app::native::obstacles;
-use crate::app::pending::Pending;
-use crate::app::stage::Stage;
+use crate::context::Stage;
+use crate::context::action::Record;
+use crate::context::pending::Pending;
 use crate::error::{Error, ErrorKind, Result, excerpt};
 use crate::wait::{Deadline, Seen};
 
@@ -107,7 +106,7 @@ impl<'a, T: 'a> IntoFuture for Wait<'a, T> {
         Box::pin(async move {
             let record = Record::begin(&stage.sandbox.journal, &what, at);
             let result = record.end(work(timeout).await);
-            let result = result.map_err(|error| error.blocked_by(|| obstacles(&stage)));
+            let result = result.map_err(|error| error.blocked_by(|| stage.obstacles()));
             // If the first look ended this at once, `select!` would leave its other calls unstarted.
             tokio::task::yield_now().await;
             Ok(result.map_err(|error| stage.hand_over(error, what, at))?)

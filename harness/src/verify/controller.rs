@@ -15,9 +15,9 @@ use super::operation::{LARGEST_REQUEST, PATH};
 use super::session::{self, Session, State};
 use crate::app::tap::allowances;
 use crate::error::Error;
+use crate::os::{self, ProcessId};
 use crate::protocol::server::{self, Reply, Rules, Server};
 use crate::report::model;
-use crate::sandbox::platform::{self, ProcessId};
 use crate::test::Test;
 
 /// What the two kinds of session differ in.
@@ -54,7 +54,7 @@ pub(super) async fn serve(
         message: None,
         url: server.url(),
         token: Some(server.token().to_owned()),
-        controller: platform::this_process().id,
+        controller: os::this_process().id,
         keeper,
         paused_at,
         variant,

@@ -13,7 +13,7 @@ use super::session::Session;
 use super::started::Started;
 use crate::app::locator::query::Query;
 use crate::error::{Error, IoContext};
-use crate::sandbox::files::replace;
+use crate::run::files::replace;
 use crate::secrets::Secrets;
 
 const KEYWORDS: &str = "_ abstract as async await become box break const continue crate do dyn else \

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::controller::{self, Opening};
 use super::session::State;
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::test::Test;
 
 const IDLE: Duration = Duration::from_secs(10 * 60);

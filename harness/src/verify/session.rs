@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::error::{Error, IoContext};
-use crate::sandbox::files::write_json;
-use crate::sandbox::lock::Lock;
-use crate::sandbox::platform::{self, ProcessId};
+use crate::os::{self, ProcessId};
+use crate::run::files::write_json;
+use crate::run::lock::Lock;
 
 /// Of this file, of the steps beside it, and of the requests that its controller takes.
 pub(super) const VERSION: u32 = 1;
@@ -58,7 +58,7 @@ impl Session {
     /// Returns the new file's path.
     pub(super) fn create(&self, folder: &Path) -> Result<PathBuf, Error> {
         let make = || {
-            platform::create_private_dir(folder)?;
+            os::create_private_dir(folder)?;
             // A target directory need not be ignored, and a token must never be committed.
             fs::write(folder.join(".gitignore"), "*\n")?;
             dunce::canonicalize(tempfile::Builder::new().prefix("").tempdir_in(folder)?.keep())
@@ -67,7 +67,7 @@ impl Session {
         write_json(&path, self)?;
         let ended = Self::all(folder).into_iter().filter(|(_, it)| it.state != State::Running);
         for (old, _) in ended.rev().skip(KEPT) {
-            let _ = platform::remove_tree(old.parent().expect("it is in its folder"));
+            let _ = os::remove_tree(old.parent().expect("it is in its folder"));
         }
         Ok(path)
     }

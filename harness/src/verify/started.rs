@@ -9,7 +9,7 @@ use super::controller::{self, Controller, Opening};
 use super::export;
 use crate::app::App;
 use crate::error::{Error, ErrorKind, Result};
-use crate::sandbox::platform::ProcessId;
+use crate::os::ProcessId;
 use crate::test::Test;
 use crate::wait::Deadline;
 

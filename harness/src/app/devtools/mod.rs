@@ -8,11 +8,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::App;
-use super::action::Action;
 use super::tap::replay;
 use super::window::Window;
 use crate::config::file::Engine;
 use crate::config::repository_root;
+use crate::context::action::Action;
 use crate::devtools::log::{DevToolsEvent, DevToolsEvents};
 use crate::devtools::report::Report;
 use crate::devtools::{DevToolsTarget, Target};

@@ -6,14 +6,13 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 
 use crate::app::App;
-use crate::app::stage::Stage;
 use crate::app::tap::replay::is_the_taps;
 use crate::devtools::{DevToolsTarget, Target};
 use crate::engine::capability::Capability;
 use crate::engine::chromium::CdpPage;
 use crate::engine::inspected::Inspected;
+use crate::engine::webkit::inspector::Inspector;
 use crate::error::{Error, ErrorKind};
-use crate::protocol::inspector::Inspector;
 use crate::wait::{Deadline, Seen};
 
 /// By id. One that has closed stays, for its events.
@@ -110,8 +109,8 @@ impl App {
 }
 
 /// What to say of a time-out while a page stands at a breakpoint.
-pub(in crate::app) fn pause(stage: &Stage) -> Option<String> {
-    let is_paused = |app: &App| app.devtools.lock().unwrap().values().any(|it| it.is_paused());
+pub(in crate::app) fn pause(app: &App) -> Option<String> {
+    let is_paused = app.devtools.lock().unwrap().values().any(|it| it.is_paused());
     let note = "a page that is paused in the debugger, until `Debugger.resume` or a detach";
-    stage.running_apps().iter().any(is_paused).then(|| note.into())
+    is_paused.then(|| note.into())
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::aim::try_again;
-use crate::app::script;
+use crate::app::page;
 use crate::engine::Pending;
 use crate::engine::dialog::dialog_is_open;
 use crate::engine::session::{Page, window_is_gone};
@@ -50,7 +50,7 @@ pub(super) async fn missed(
     let app = &page.session.app;
     let asked = async {
         input.await?;
-        match script::until(page, function, json!(null), deadline).await {
+        match page::until(page, function, json!(null), deadline).await {
             Err(error) if dialog_is_open(&error) => Ok(None),
             answer => answer,
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Locator;
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::error::excerpt;
 use crate::secrets::Secret;
 

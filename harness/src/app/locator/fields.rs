@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Locator;
 use super::aim::{Purpose, try_again};
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::error::{Error, ErrorKind, excerpt};
 use crate::secrets::Secret;
 use crate::wait::Seen;

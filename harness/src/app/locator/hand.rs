@@ -6,10 +6,10 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::sync::OwnedMutexGuard;
 
-use crate::app::focus::Needs;
-use crate::app::script;
-use crate::app::stage::Stage;
+use crate::app::page;
 use crate::app::window::Window;
+use crate::app::window::focus::Needs;
+use crate::context::Stage;
 use crate::engine::input::{Button, Point, Step};
 use crate::engine::session::{Page, window_is_gone};
 use crate::error::Error;
@@ -120,8 +120,7 @@ impl Drop for Hand {
             let (page, turn) = (self.page.clone(), self.turn.take());
             let deadline = Deadline::after(self.stage.settings.limits.action_timeout.0);
             self.stage.io.spawn(async move {
-                let _ =
-                    script::until::<IgnoredAny>(&page, "keysMissed", json!(null), deadline).await;
+                let _ = page::until::<IgnoredAny>(&page, "keysMissed", json!(null), deadline).await;
                 drop(turn);
             });
         }
@@ -153,7 +152,7 @@ async fn send(
     let (origin, scale) = match way {
         Way::Engine => return deadline.limit(silence, page.input(steps)).await,
         Way::Script => {
-            let sent = script::call(page, "scriptedInput", json!(steps));
+            let sent = page::call(page, "scriptedInput", json!(steps));
             return deadline.limit(silence, sent).await;
         }
         Way::Display { origin, scale } => (origin, scale),

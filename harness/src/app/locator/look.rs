@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::Locator;
 use super::query::Query;
-use crate::app::action::Action;
-use crate::app::script;
+use crate::app::page;
+use crate::context::action::Action;
 use crate::engine::dialog::dialog_is_open;
 use crate::engine::session::{Page, page_is_changing, window_is_gone};
 use crate::error::Error;
@@ -55,7 +55,7 @@ impl Leg {
         input["query"] = json!(self.query);
         input["outside"] = json!(self.outside);
         let call = json!({ "name": function, "input": input, "entry": self.entry });
-        let outcome = script::attempt(&self.page, "locate", call, "undefined").await?;
+        let outcome = page::attempt(&self.page, "locate", call, "undefined").await?;
         Ok(outcome.unwrap_or_else(|| Outcome::Waiting(LOADING.into())))
     }
 }
@@ -155,7 +155,7 @@ impl Locator {
     }
 
     /// Calls `function` until it is ready.
-    pub(in crate::app) async fn until<T: DeserializeOwned>(
+    pub(crate) async fn until<T: DeserializeOwned>(
         &self,
         function: &str,
         input: Value,

@@ -45,7 +45,7 @@ use crate::secrets::Secret;
 #[derive(Clone)]
 #[must_use = "a locator does nothing until it is used"]
 pub struct Locator {
-    pub(super) window: Window,
+    pub(crate) window: Window,
     query: Vec<Query>,
     /// See [`Self::entering`].
     entry: Option<Secret>,

@@ -13,13 +13,13 @@ use super::Locator;
 use super::aim::{Purpose, Target, try_again};
 use super::confirm::{Miss, missed};
 use super::hand::{Hand, Way};
-use crate::app::action::Action;
-use crate::app::script;
+use crate::app::page;
+use crate::context::action::Action;
 use crate::engine::Input;
 use crate::engine::dialog::dialog_is_open;
 use crate::engine::input::Button::{Left, Right};
-use crate::engine::input::Step::{Down, Move, Up};
-use crate::engine::input::{Point, Step};
+use crate::engine::input::Point;
+use crate::engine::input::Step::{self, Down, Move, Up};
 use crate::engine::session::{Page, page_is_changing, window_is_gone};
 use crate::error::Error;
 use crate::wait::{Deadline, Seen};
@@ -129,7 +129,7 @@ impl Locator {
         self.action(what, move |locator, deadline| async move {
             let (mut hand, Target { at, page }) = locator.move_onto(deadline).await?;
             hand.send(&[Step::Wheel { at, right, down }], deadline).await?;
-            script::until(&page, "scrollRests", json!(null), deadline).await
+            page::until(&page, "scrollRests", json!(null), deadline).await
         })
     }
 
@@ -172,7 +172,7 @@ impl Locator {
                 let between = |from: i32, to: i32| from + (to - from) * step / DRAG_STEPS;
                 let stop = Point { x: between(from.x, to.x), y: between(from.y, to.y) };
                 hand.send(&[Move(stop)], deadline).await?;
-                script::until::<()>(&page, "drawFrame", json!(null), deadline).await?;
+                page::until::<()>(&page, "drawFrame", json!(null), deadline).await?;
             }
             glide(&mut hand, &page, to, deadline).await?;
             if let Some(miss) = watched::<Miss>(&page, "dragMissed", deadline).await? {
@@ -211,7 +211,7 @@ impl Locator {
                 }
             }
             hand.send(&approach(target.at), deadline).await?;
-            let last_look = script::call(page, "whyNotPress", json!(gesture));
+            let last_look = page::call(page, "whyNotPress", json!(gesture));
             match deadline.limit("the page does not answer", last_look).await {
                 Ok(None) => {}
                 Ok(Some(seen)) => {
@@ -277,7 +277,7 @@ async fn watched<T: DeserializeOwned>(
     function: &str,
     deadline: Deadline,
 ) -> Result<Option<T>, Error> {
-    match script::until(page, function, json!(null), deadline).await {
+    match page::until(page, function, json!(null), deadline).await {
         Err(error) if window_is_gone(&error) => Ok(None),
         answer => answer,
     }
@@ -310,13 +310,13 @@ async fn take_display_mouse(
 async fn glide(hand: &mut Hand, page: &Page, to: Point, deadline: Deadline) -> Result<(), Error> {
     let Way::Display { origin, .. } = hand.way else {
         hand.send(&approach(to), deadline).await?;
-        return script::until(page, "drawFrame", json!(null), deadline).await;
+        return page::until(page, "drawFrame", json!(null), deadline).await;
     };
     let input = json!({ "x": origin.x + to.x, "y": origin.y + to.y });
     let hand = tokio::sync::Mutex::new(hand);
     let look = || async {
         hand.lock().await.send(&approach(to), deadline).await?;
-        match script::call::<Option<String>>(page, "whyPointerIsNotAt", input.clone()).await {
+        match page::call::<Option<String>>(page, "whyPointerIsNotAt", input.clone()).await {
             Err(error) if page_is_changing(&error) => {
                 Ok(Seen::Waiting("the page is loading".into()))
             }

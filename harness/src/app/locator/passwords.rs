@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Locator;
 use super::query::Query;
-use crate::app::script;
+use crate::app::page;
 use crate::engine::session::Page;
 use crate::error::{Error, ErrorKind};
 use crate::secrets::sources::{may_be_a_password, names_a_secret};
@@ -70,7 +70,7 @@ impl Drop for Doubt {
 
 /// Whether a password field has the focus. If so, `entry` and what it holds are secrets from now on.
 pub(crate) async fn note_focused_field(page: &Page, entry: Option<Secret>) -> bool {
-    let asked = script::call(page, "noteFocusedField", json!(entry));
+    let asked = page::call(page, "noteFocusedField", json!(entry));
     // The keys that follow will meet whatever has kept it from answering.
     Deadline::after(PATIENCE).limit("", Box::pin(asked)).await.unwrap_or(false)
 }

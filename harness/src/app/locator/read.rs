@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Locator;
-use crate::app::action::Action;
 use crate::app::window::Window;
+use crate::context::action::Action;
 
 /// An element's box in CSS pixels, from the top left corner of its window's page.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::Locator;
 use super::query::Query;
-use crate::app::action::Action;
 use crate::app::window::Window;
+use crate::context::action::Action;
 use crate::secrets::Secret;
 
 #[derive(Deserialize, Serialize)]

@@ -6,14 +6,14 @@ use std::path::Path;
 use futures_util::future::{FutureExt, select_ok};
 
 use crate::app::App;
-use crate::app::action::Action;
-use crate::app::closing::has_quit;
+use crate::app::window::closing::has_quit;
+use crate::context::action::Action;
+use crate::desktop::gtk::dialog::Dialog;
+use crate::desktop::gtk::labelled;
 use crate::engine::capability::Capability;
 use crate::engine::dialog::{PageDialog, Reply, dialog_is_open};
 use crate::engine::session::{page_is_changing, window_is_gone};
 use crate::error::{Error, excerpt};
-use crate::sandbox::gtk::dialog::Dialog;
-use crate::sandbox::gtk::labelled;
 use crate::secrets::Secret;
 use crate::secrets::sources::names_a_secret;
 use crate::wait::{Deadline, Seen};

@@ -1,14 +1,14 @@
 //! Shortcuts from the display's own keyboard. The driver's keys go straight to the page, past the
 //! window that holds the menu's accelerators.
 
-use crate::app::closing::has_quit;
-use crate::app::focus::Needs;
 use crate::app::window::Window;
+use crate::app::window::closing::has_quit;
+use crate::app::window::focus::Needs;
+use crate::desktop::x11::Keysym;
 use crate::engine::dialog::dialog_is_open;
 use crate::engine::keys::{Chord, Key};
 use crate::engine::session::{Page, page_is_changing, window_is_gone};
 use crate::error::Error;
-use crate::sandbox::x11::Keysym;
 use crate::wait::Deadline;
 
 impl Window {

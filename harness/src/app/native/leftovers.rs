@@ -6,13 +6,13 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 
 use crate::app::App;
-use crate::app::closing::has_quit;
-use crate::app::stage::Stage;
 use crate::app::window::Window;
-use crate::app::windows::{CHANGING, PageState};
+use crate::app::window::closing::has_quit;
+use crate::app::window::finding::{CHANGING, PageState};
+use crate::context::Stage;
+use crate::desktop::x11::Kind;
 use crate::engine::capability::Capability;
 use crate::error::{Error, ErrorKind, excerpt};
-use crate::sandbox::x11::Kind;
 use crate::wait::{Deadline, Seen};
 
 /// Fails if a test that has otherwise passed left a dialog open, or a page frozen.

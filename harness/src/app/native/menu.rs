@@ -3,10 +3,10 @@
 use std::fmt;
 
 use crate::app::App;
-use crate::app::action::Action;
+use crate::context::action::Action;
+use crate::desktop::gtk::menu::{Item, Menu};
 use crate::engine::capability::Capability;
 use crate::error::excerpt;
-use crate::sandbox::gtk::menu::{Item, Menu};
 
 /// A context menu, as it was when [`App::native_menu`] found it. Each answer returns once the menu
 /// has closed.

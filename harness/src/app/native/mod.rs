@@ -9,14 +9,13 @@ use std::time::Duration;
 
 pub(crate) use self::leftovers::check;
 use super::App;
-use super::action::Action;
 use super::screenshot::Screenshot;
-use super::stage::Stage;
+use crate::context::Stage;
+use crate::context::action::Action;
+use crate::desktop::gtk::Toolkit;
 use crate::engine::capability::Capability;
 use crate::error::Error;
 use crate::journal::Event;
-use crate::sandbox::gtk::Toolkit;
-use crate::sandbox::x11::Kind;
 use crate::wait::Deadline;
 
 impl App {
@@ -96,7 +95,7 @@ impl App {
     }
 }
 
-pub(super) async fn picture(stage: &Stage) -> Result<Vec<u8>, Error> {
+pub(crate) async fn picture(stage: &Stage) -> Result<Vec<u8>, Error> {
     if !stage.sandbox.journal.secrets().keys().is_empty() {
         let problem = "it could show a provider's secret, which only a page's picture can hide";
         return Err(Error::misuse(problem, ""));
@@ -113,7 +112,7 @@ pub(super) async fn keep_evidence(stage: &Stage) {
         // One may have opened since the last call.
         let _ = Deadline::after(Duration::ZERO).limit("", app.page.session.dialog()).await;
     }
-    let (journal, what) = (&stage.sandbox.journal, obstacles(stage));
+    let (journal, what) = (&stage.sandbox.journal, stage.obstacles());
     if what.is_empty() {
         return;
     }
@@ -122,18 +121,4 @@ pub(super) async fn keep_evidence(stage: &Stage) {
     if let Err(error) = picture.and_then(|png| journal.attach("desktop.png", &png)) {
         journal.note(format!("no picture of the desktop was kept: {error}"));
     }
-}
-
-/// The open dialogs and menus, and a pause, one a line. It needs no answer from the app.
-pub(crate) fn obstacles(stage: &Stage) -> String {
-    let open = stage.sandbox.started_desktop().and_then(|desktop| desktop.surfaces().ok());
-    let native = open.into_iter().flatten().filter(|surface| surface.kind != Kind::Window);
-    let mut lines: Vec<_> = native.map(|surface| surface.to_string()).collect();
-    // A submenu is a window of its own.
-    lines.dedup();
-    let of_pages = stage.running_apps().into_iter().flat_map(|app| app.page.session.dialogs_seen());
-    lines.extend(of_pages.map(|dialog| dialog.to_string()));
-    #[cfg(feature = "devtools")]
-    lines.extend(super::devtools::targets::pause(stage));
-    lines.join("\n")
 }

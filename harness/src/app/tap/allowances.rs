@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
+use super::console::ConsoleMessage;
 use super::record::Record;
 use super::uncaught::{NO_TEXT, QUOTED, is_allowed};
-use crate::app::action::Action;
-use crate::app::console::ConsoleMessage;
-use crate::app::stage::Stage;
 use crate::app::window::Window;
+use crate::context::Stage;
+use crate::context::action::Action;
 use crate::engine::capability::Capability;
 use crate::wait::Deadline;
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::overdue::OVERDUE;
-use crate::app::ipc::IpcCall;
+use crate::app::tauri::ipc::IpcCall;
 use crate::error::{Error, excerpt};
 use crate::protocol::json;
 

@@ -7,9 +7,9 @@ use futures_util::future::{join_all, try_join_all};
 use serde_json::json;
 
 use super::{Tap, uncaught};
-use crate::app::closing::has_quit;
-use crate::app::stage::Stage;
-use crate::app::{App, script};
+use crate::app::window::closing::has_quit;
+use crate::app::{App, page};
+use crate::context::Stage;
 use crate::error::{Error, ErrorKind};
 use crate::wait::{Deadline, Seen};
 
@@ -95,7 +95,7 @@ async fn hear_out(app: &App, deadline: Deadline) -> Result<(), Error> {
 /// A browser tells of a rejection in a later task, and a framework draws in one.
 async fn run_queued_tasks(app: &App) -> Result<(), Error> {
     for page in app.page.session.pages().await? {
-        match script::call(&page, "queuedTasksHaveRun", json!(null)).await {
+        match page::call(&page, "queuedTasksHaveRun", json!(null)).await {
             Err(error) if is_a_fault(&error) => return Err(error),
             // A page that is closing or loading has no tasks that we could wait for.
             Ok(()) | Err(_) => {}

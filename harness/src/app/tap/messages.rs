@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use super::console::{ConsoleLevel, ConsoleMessage};
 use super::wording;
-use crate::app::console::{ConsoleLevel, ConsoleMessage};
 use crate::protocol::unread::Unread;
 
 /// How many bytes are kept of the start, and again of the end.
@@ -117,7 +117,7 @@ impl Messages {
     }
 
     /// For the test, which then knows of the uncaught errors among them.
-    pub(in crate::app) fn read(&mut self) -> Vec<ConsoleMessage> {
+    pub(crate) fn read(&mut self) -> Vec<ConsoleMessage> {
         (self.backlog_bytes, self.backlog_is_cut) = (0, false);
         for line in std::mem::take(&mut self.backlog) {
             let said = match line {

@@ -7,6 +7,7 @@
 #[cfg(feature = "pause")]
 pub(crate) mod allowances;
 mod calls;
+pub(crate) mod console;
 mod ending;
 mod messages;
 pub(crate) mod overdue;
@@ -14,6 +15,8 @@ mod pace;
 mod record;
 #[cfg(feature = "devtools")]
 pub(super) mod replay;
+#[cfg(feature = "http")]
+mod responses;
 mod thrown;
 mod uncaught;
 mod wording;
@@ -29,11 +32,11 @@ use self::record::Record;
 #[cfg(feature = "cli")]
 pub(crate) use self::uncaught::excuse_uncaught;
 pub(super) use self::uncaught::uncaught;
-use super::mock::Mock;
-use super::script;
-use super::stage::Stage;
+use super::page;
+use super::tauri::mock::Mock;
 use super::window::Window;
 use crate::config::file::Engine;
+use crate::context::Stage;
 use crate::engine::OnPage;
 use crate::engine::capability::Capability;
 use crate::engine::inspected::Inspected;
@@ -58,7 +61,7 @@ pub(super) struct Tap {
 }
 
 impl Tap {
-    pub(super) fn record(&self) -> MutexGuard<'_, Record> {
+    pub(crate) fn record(&self) -> MutexGuard<'_, Record> {
         self.record.lock().unwrap()
     }
 
@@ -114,7 +117,7 @@ pub(super) struct Taps {
 }
 
 impl Taps {
-    pub(super) fn new(
+    pub(crate) fn new(
         stage: &Stage,
         engine: Engine,
         start_up: &[Arc<Mock>],
@@ -157,7 +160,7 @@ impl Taps {
     }
 
     async fn of(&self, page: &Page, deadline: Deadline) -> Result<Arc<Tap>, Error> {
-        let id: usize = script::until(page, "tapId", json!(null), deadline).await?;
+        let id: usize = page::until(page, "tapId", json!(null), deadline).await?;
         let tap = self.all.lock().unwrap().get(id).cloned();
         tap.ok_or_else(|| ErrorKind::Inspector { problem: "it lost this window".into() }.into())
     }

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use super::console::{ConsoleLevel, ConsoleMessage};
 use super::wording;
-use crate::app::console::{ConsoleLevel, ConsoleMessage};
 use crate::protocol::unread::Unread;
 
 /// About a thousand short lines in each period, which takes a few per cent of it.

@@ -7,15 +7,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calls::{Call, Calls, Waiting};
+use super::console::ConsoleMessage;
 use super::messages::{Line, Messages, Said};
 use super::pace::Pace;
 use super::thrown::{self, Thrown};
 use super::{overdue, uncaught, wording};
-use crate::app::console::ConsoleMessage;
-use crate::app::events::Listeners;
-use crate::app::mock::{Mock, Mocks};
-use crate::app::stage::Stage;
+use crate::app::tauri::events::Listeners;
+use crate::app::tauri::mock::{Mock, Mocks};
 use crate::config::file::Engine;
+use crate::context::Stage;
 use crate::engine::inspected::console_message;
 use crate::error::{Error, excerpt};
 use crate::journal::{Console, Event, Ipc};
@@ -65,7 +65,7 @@ pub(super) fn tap_report(message: &Value) -> Option<&str> {
     is_ours.then(|| message["parameters"][1]["value"].as_str().unwrap_or_default())
 }
 
-pub(in crate::app) struct Record {
+pub(crate) struct Record {
     stage: Stage,
     pub label: Option<String>,
     /// Whether the tap came after the current document's first script.

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::console::ConsoleMessage;
 use super::messages::Said;
 use super::wording;
-use crate::app::console::ConsoleMessage;
 use crate::error::excerpt;
 
 const REJECTION: &str = "Unhandled Promise Rejection";

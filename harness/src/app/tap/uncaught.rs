@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering;
 
 use super::Taps;
+use super::console::{ConsoleLevel, ConsoleMessage};
 use crate::app::App;
-use crate::app::console::{ConsoleLevel, ConsoleMessage};
-use crate::app::stage::Stage;
 use crate::config::file::Engine;
+use crate::context::Stage;
 use crate::engine::capability::Capability;
 use crate::error::{Error, ErrorKind, excerpt, printable};
 use crate::journal::{Entry, Event};

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::app::console::{ConsoleLevel, ConsoleMessage};
+use super::console::{ConsoleLevel, ConsoleMessage};
 use crate::engine::inspected::console_message;
 use crate::protocol::unread::Unread;
 

@@ -29,7 +29,7 @@ use super::recipe::Recipe;
 use super::tauri::Hook;
 use super::{Result, environment, record};
 use crate::config::Config;
-use crate::sandbox::run::Run;
+use crate::run::Run;
 
 /// A build's inputs as they are now, and what is known of its earlier builds.
 pub(super) struct Fingerprint<'a> {

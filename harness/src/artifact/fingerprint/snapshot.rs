@@ -9,9 +9,10 @@ use ring::digest::{SHA256, digest};
 
 use super::walk::{files_of_package, in_parallel};
 use crate::artifact::digest::{self as hashing, TICK};
-use crate::artifact::{Result, platform, record};
+use crate::artifact::{Result, record};
 use crate::error::IoContext;
-use crate::sandbox::files::replace;
+use crate::os::metadata;
+use crate::run::files::replace;
 
 /// Begins a stored table.
 const VERSION: &[u8] = b"native-e2e files 1\n";
@@ -41,7 +42,7 @@ pub(super) struct Stamp {
 
 impl Stamp {
     pub(super) fn of(path: &Path, file: &Metadata) -> Self {
-        let (number, modified, changed) = platform::number_and_times(path, file);
+        let (number, modified, changed) = metadata::number_and_times(path, file);
         Self { identity: u128::from(number) << 64 | u128::from(file.len()), modified, changed }
     }
 
@@ -129,7 +130,7 @@ pub(super) fn stamps_digest(entries: &[Entry]) -> String {
         all.extend_from_slice(entry.path.as_os_str().as_encoded_bytes());
         all.extend_from_slice(&entry.stamp.to_bytes());
     }
-    crate::sandbox::files::sha256(all)
+    crate::run::files::sha256(all)
 }
 
 /// Hashes the entries whose stamps are not in `known`.
@@ -188,7 +189,7 @@ impl Table {
             all.extend_from_slice(path.as_bytes());
             all.extend_from_slice(&row.hash);
         }
-        crate::sandbox::files::sha256(all)
+        crate::run::files::sha256(all)
     }
 
     /// One that is absent, damaged or of another version reads as empty.

@@ -15,7 +15,7 @@ use super::snapshot::{Entry, Kind};
 use crate::artifact::environment::Environment;
 use crate::artifact::recipe::Recipe;
 use crate::config::file::Selector;
-use crate::sandbox::files::short_hash;
+use crate::run::files::short_hash;
 
 /// Each with a hash of its value, which is too short to give a secret away.
 pub(super) type Variables = BTreeMap<String, String>;

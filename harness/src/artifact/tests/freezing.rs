@@ -12,7 +12,7 @@ use crate::artifact::manifest::{self, Manifest};
 use crate::artifact::recipe::Recipe;
 use crate::artifact::record::LastBuild;
 use crate::artifact::{ArtifactError, FrozenPair, export, prepare};
-use crate::sandbox::platform::{ProcessId, this_process};
+use crate::os::{ProcessId, this_process};
 
 const PREBUILT: [(&str, &str); 1] = [(APP, "usr/bin/desk")];
 

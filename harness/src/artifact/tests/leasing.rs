@@ -8,9 +8,9 @@ use proptest::prelude::*;
 use walkdir::WalkDir;
 
 use super::support::{APP, Repo, text};
-use crate::artifact::platform::{mode, set_mode};
 use crate::artifact::{Lease, export, manifest, prepare};
-use crate::sandbox::platform::{ProcessId, remove_tree, this_process};
+use crate::os::metadata::{mode, set_mode};
+use crate::os::{ProcessId, remove_tree, this_process};
 
 const PREBUILT: [(&str, &str); 1] = [(APP, "usr/bin/desk")];
 

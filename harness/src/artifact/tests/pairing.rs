@@ -6,7 +6,7 @@ use crate::artifact::{ArtifactError, check_overrides, pair, prebuilt, prepare};
 use crate::config::file::Cli;
 use crate::config::system::System::{Linux, MacOs, Windows};
 use crate::config::vars::Setting;
-use crate::sandbox::platform::symlink;
+use crate::os::symlink;
 
 const BUILT: (&str, &str) = (APP, "target/debug/desk");
 

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::artifact::manifest::Manifest;
-use crate::artifact::{FrozenPair, Result, platform, prepare};
+use crate::artifact::{FrozenPair, Result, prepare};
 use crate::config::Config;
-use crate::sandbox::platform::{ProcessId, this_process};
-use crate::sandbox::run::{Owner, Run};
+use crate::os::{ProcessId, metadata, this_process};
+use crate::run::{Owner, Run};
 
 /// A repository with a test crate in `e2e`, at a path that trips globs and careless quoting.
 pub(super) struct Repo {
@@ -47,7 +47,7 @@ impl Repo {
 
     pub(super) fn program(&self, path: &str, text: &str) -> PathBuf {
         let path = self.file(path, text);
-        platform::set_access(&fs::File::open(&path).unwrap(), true, true).unwrap();
+        metadata::set_access(&fs::File::open(&path).unwrap(), true, true).unwrap();
         path
     }
 
@@ -69,7 +69,7 @@ impl Repo {
 
     pub(super) fn run(&self, process: ProcessId) -> Run {
         let run = format!("{:x}", getrandom::u64().unwrap());
-        Run::join(Owner { run, process }, &self.path("state")).unwrap()
+        Run::join(Owner { run, process }, &self.path("state"), crate::sandbox::world::tidy).unwrap()
     }
 
     /// Prepares the default variant in a new run.

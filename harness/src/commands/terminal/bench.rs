@@ -11,7 +11,7 @@ use super::{browsers, checker, cores, installed, perform};
 use crate::error::{Error, IoContext, Result};
 use crate::journal::timings::Samples;
 use crate::report::origin;
-use crate::sandbox::files::write_json;
+use crate::run::files::write_json;
 use crate::terminal::job::Job;
 use crate::terminal::live::packages::Packages;
 use crate::terminal::load::WORKLOADS;

@@ -12,7 +12,8 @@ use serde_json::Value;
 use tokio::net::TcpStream;
 
 use crate::error::{Error, Result, note};
-use crate::sandbox::{login, platform};
+use crate::os;
+use crate::sandbox::login;
 use crate::verify::failure::failure;
 use crate::verify::operation::{self, Operation, Request};
 use crate::verify::session::{Session, State};
@@ -115,7 +116,7 @@ async fn stop(path: &Path, allowed: Duration) -> Result<Value> {
     if let Err(error) = ended(path, deadline.remaining()).await {
         // A paused test is not ours to end.
         session.keeper.ok_or(error)?;
-        platform::kill(session.controller);
+        os::kill(session.controller);
         ended(path, GRACE).await?;
     }
     // The answer's JSON would spoil the command's quoting, and a keeper that was killed left none.

@@ -16,9 +16,9 @@ use crate::commands::project::{Project, is_in_a_project};
 use crate::config::vars::Setting;
 use crate::error::{Error, Result, note};
 use crate::journal;
+use crate::os::{self, Link};
 use crate::provider::opt_in;
 use crate::runner::check::Checker;
-use crate::sandbox::platform::{self, Link};
 use crate::sandbox::reused_home::ReusedHome;
 use crate::verify::failure::answer;
 use crate::verify::session::{Session, State};
@@ -43,8 +43,8 @@ struct Caller {
 /// Does the keeper's job, if that is what this process was started for.
 pub(in crate::commands) fn run_if_asked(words: &[OsString]) -> Option<ExitCode> {
     words.get(1).filter(|flag| *flag == FLAG)?;
-    let detached = platform::leave_session().and_then(|()| platform::close_inherited_files());
-    let Ok(link) = detached.and_then(|()| platform::take_link()) else {
+    let detached = os::leave_session().and_then(|()| os::close_inherited_files());
+    let Ok(link) = detached.and_then(|()| os::take_link()) else {
         return Some(ExitCode::FAILURE);
     };
     let caller = Arc::new(Caller { link, session: OnceLock::new() });
@@ -95,7 +95,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
     }
     let home = args.home.as_deref().map(ReusedHome::take).transpose()?;
     let started = Started {
-        keeper: platform::this_process().id,
+        keeper: os::this_process().id,
         home: home.as_ref().map(|home| home.path.clone()),
         variant: args.variant,
         provider: args.provider,
@@ -129,7 +129,7 @@ impl Caller {
         self.session.get_or_init(|| path.to_owned());
         // Whoever reads the caller's output waits until the last writer has let go of it.
         let summary = || {
-            platform::discard_stderr()?;
+            os::discard_stderr()?;
             Ok(Session::read(path)?.summary(path))
         };
         self.tell(&answer(summary()));

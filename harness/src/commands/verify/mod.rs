@@ -15,11 +15,11 @@ use serde_json::{Value, json};
 
 use super::project::Project;
 use crate::error::Result;
-use crate::sandbox::run::{sessions_dir, state_dir};
+use crate::run::{sessions_dir, state_dir};
+use crate::verify::export;
 use crate::verify::failure::{answer, failure};
 use crate::verify::operation::{Operation, Request};
-use crate::verify::session::Session;
-use crate::verify::{export, session};
+use crate::verify::session::{self, Session};
 
 /// Start an isolated instance of the app, and drive and inspect it from the shell
 #[derive(clap::Args)]

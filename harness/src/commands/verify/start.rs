@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::keeper::{self, Orders};
 use crate::config::file::{Engine, VariableName};
 use crate::error::{IoContext, Result};
-use crate::sandbox::platform::{self, Link};
+use crate::os::{self, Link};
 
 /// Build the app if need be, start an isolated instance, and give the session file once it is ready
 #[derive(clap::Args, Deserialize, Serialize)]
@@ -81,12 +81,12 @@ impl Args {
         // Not as arguments, which would show the variables to all for as long as the session runs.
         let orders = serde_json::to_string(&Orders { args: self, dir: dir.to_owned(), tied })?;
         let (mut link, theirs) = Link::pair()?;
-        let mut keeper = platform::outlive_the_terminal(&mut Command::new(platform::own_program()))
+        let mut keeper = os::outlive_the_terminal(&mut Command::new(os::own_program()))
             .arg(keeper::FLAG)
-            .stdin(platform::link_as_stdin(theirs))
+            .stdin(os::link_as_stdin(theirs))
             .stdout(Stdio::null())
             .spawn()
-            .could_not("start a session from", platform::own_program())?;
+            .could_not("start a session from", os::own_program())?;
         let mut line = String::new();
         link.write_all((orders + "\n").as_bytes())?;
         BufReader::new(&link).read_line(&mut line)?;

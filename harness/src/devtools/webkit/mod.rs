@@ -15,8 +15,8 @@ use tokio::sync::oneshot;
 use self::record::Capture;
 use super::maps::Scripts;
 use super::{IsTheTaps, Target, Watch, text};
+use crate::engine::webkit::inspector::Inspector;
 use crate::error::{Error, ErrorKind};
-use crate::protocol::inspector::Inspector;
 use crate::protocol::json;
 use crate::wait::Deadline;
 

@@ -23,7 +23,7 @@ use super::inspected::Inspected;
 use super::link::{Call, Link};
 use super::session::{Page, Session};
 use super::webdriver::WebDriver;
-use super::{Input, Pending, Prepared, Spec, Start, chromium, pristine, webkitgtk};
+use super::{Input, Pending, Prepared, Spec, Start, chromium, pristine, webkit};
 use crate::config::file::Engine;
 use crate::error::{Error, IoContext};
 use crate::protocol::server::{Rules, Server};
@@ -36,9 +36,7 @@ pub(super) static SPEC: Spec = Spec {
     input: Input::Scripted,
     works_our_display: true,
     double_click_time: Duration::ZERO,
-    is_helper: |process| {
-        [&webkitgtk::SPEC, &chromium::SPEC].iter().any(|it| (it.is_helper)(process))
-    },
+    is_helper: |process| [&webkit::SPEC, &chromium::SPEC].iter().any(|it| (it.is_helper)(process)),
     switches: |_| Vec::new(),
     prepare: |_, mut app, args| {
         app.args(args);

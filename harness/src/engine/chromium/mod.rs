@@ -24,12 +24,12 @@ use super::webdriver::{self, WebDriver};
 use super::{Input, OnPage, Pending, Prepared, Spec, Start, home_of};
 use crate::config::file::Engine;
 use crate::error::{Error, ErrorKind, IoContext, decode};
+use crate::os;
+use crate::process::port::{OwnedPort, Port};
+use crate::process::tools::Tool;
 use crate::protocol::cdp::Cdp;
 use crate::protocol::http::Connection;
 use crate::protocol::webdriver::Capabilities;
-use crate::sandbox::platform;
-use crate::sandbox::port::{OwnedPort, Port};
-use crate::sandbox::tools::Tool;
 use crate::wait::{Deadline, Seen};
 
 pub(super) static SPEC: Spec = Spec {
@@ -51,7 +51,7 @@ pub(super) static SPEC: Spec = Spec {
     works_our_display: true,
     // chromedriver counts the clicks itself, and allows 500 ms.
     double_click_time: Duration::from_millis(550),
-    is_helper: |process| platform::command_line(process.id.pid).contains(" --type="),
+    is_helper: |process| os::command_line(process.id.pid).contains(" --type="),
     switches,
     prepare: |sandbox, mut app, args| {
         let [port] = sandbox.private_ports(&mut app)?;
@@ -84,7 +84,7 @@ fn switches(app: &Command) -> Vec<OsString> {
     let mut user_data = OsString::from("--user-data-dir=");
     user_data.push(home_of(app).join(USER_DATA));
     // Chromium refuses to start as root with its sandbox. Everyone else keeps that protection.
-    let as_root = platform::is_root().then_some(&"--no-sandbox");
+    let as_root = os::is_root().then_some(&"--no-sandbox");
     SWITCHES.iter().chain(as_root).map(Into::into).chain([user_data]).collect()
 }
 

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::dialogs::Dialogs;
 use super::mouse::Mouse;
+use crate::desktop::x11::{Desktop, WindowId};
 use crate::engine::dialog::{Blocks, Reply, dialog_is_open};
 use crate::engine::health::Health;
 use crate::engine::input::Step;
@@ -20,7 +21,6 @@ use crate::engine::webdriver::WebDriver;
 use crate::engine::{OnPage, Pending};
 use crate::error::{Error, ErrorKind};
 use crate::protocol::cdp::{Cdp, Target};
-use crate::sandbox::x11::{Desktop, WindowId};
 use crate::wait::{Deadline, Seen};
 
 /// A page that takes longer than this to answer is busy, not dead.

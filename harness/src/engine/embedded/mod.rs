@@ -25,10 +25,10 @@ use super::webdriver::{WebDriver, answer_dialog, status, unless_exited};
 use super::{Input, OnPage, Pending, Prepared, Spec, Start, channel, pristine};
 use crate::config::file::Engine;
 use crate::error::{DriverError, Error, ErrorKind};
+use crate::process::Child;
+use crate::process::port::{OwnedPort, Port};
 use crate::protocol::webdriver::Client;
 use crate::sandbox::Sandbox;
-use crate::sandbox::port::{OwnedPort, Port};
-use crate::sandbox::process::Child;
 use crate::wait::{Deadline, Seen};
 
 pub(super) static SPEC: Spec = Spec {

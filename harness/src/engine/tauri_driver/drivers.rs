@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use crate::engine::chromium::get;
 use crate::error::{Error, ErrorKind};
+use crate::os::{self, ProcessId};
+use crate::process::Child;
+use crate::process::port::{OwnedPort, Port};
+use crate::process::tools::find_program;
 use crate::sandbox::Sandbox;
-use crate::sandbox::platform::{self, ProcessId};
-use crate::sandbox::port::{OwnedPort, Port};
-use crate::sandbox::process::Child;
-use crate::sandbox::tools::find_program;
 use crate::wait::{Deadline, Seen};
 
 pub(crate) const PROGRAM: &str = "tauri-driver";
@@ -43,7 +43,7 @@ struct Family {
 
 impl Drop for Family {
     fn drop(&mut self) {
-        self.front.family().into_iter().chain(self.native).for_each(platform::kill);
+        self.front.family().into_iter().chain(self.native).for_each(os::kill);
     }
 }
 
@@ -89,8 +89,7 @@ async fn is_left_alone(front: &Child) {
     // Two looks in a row, so that its last words have reached us.
     let mut was_alone = false;
     let look = || {
-        let mut others =
-            front.family().into_iter().skip(1).filter_map(|id| platform::process(id.pid));
+        let mut others = front.family().into_iter().skip(1).filter_map(|id| os::process(id.pid));
         // Windows keeps a program's console in a child of it.
         let is_alone = others.all(|other| other.ended || other.name.starts_with("conhost"));
         let is_sure = std::mem::replace(&mut was_alone, is_alone) && is_alone;

@@ -28,14 +28,14 @@ use super::health::Health;
 use super::session::Session;
 use super::webdriver::{WebDriver, unless_exited};
 use super::webview2::profile::Profile;
-use super::{Input, Pending, Prepared, Spec, Start, webkitgtk, webview2};
+use super::{Input, Pending, Prepared, Spec, Start, webkit, webview2};
 use crate::config::file::Engine;
 use crate::config::system::System;
 use crate::error::{Error, IoContext};
+use crate::process::port::Port;
+use crate::process::tools::Tool;
 use crate::protocol::webdriver::Capabilities;
 use crate::sandbox::Sandbox;
-use crate::sandbox::port::Port;
-use crate::sandbox::tools::Tool;
 
 pub(super) static SPEC: Spec = spec(System::HOST);
 
@@ -59,7 +59,7 @@ const fn spec(system: System) -> Spec {
         works_our_display: false,
         // msedgedriver counts the clicks itself, and allows 500 ms. GTK allows less.
         double_click_time: Duration::from_millis(550),
-        is_helper: webkitgtk::is_helper,
+        is_helper: webkit::is_helper,
         switches: |_| Vec::new(),
         prepare,
     };
@@ -94,7 +94,7 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
     let Start { sandbox, driver, on_page, deadline, .. } = start;
     let webview = match System::HOST {
         System::Windows => Webview::WebView2(Profile::fresh(&sandbox.world.home)?),
-        _ => Webview::WebKit { inspector: webkitgtk::make_inspectable(sandbox, &mut app)? },
+        _ => Webview::WebKit { inspector: webkit::make_inspectable(sandbox, &mut app)? },
     };
     let profile = match &webview {
         Webview::WebView2(profile) => Some(profile),
@@ -130,7 +130,7 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
         let (engine, opened) = (Engine::TauriDriver, unless_exited(&health, opening));
         Ok(match webview {
             Webview::WebKit { inspector } => {
-                let (owner, relay) = webkitgtk::inspect(&app, inspector, on_page, deadline).await?;
+                let (owner, relay) = webkit::inspect(&app, inspector, on_page, deadline).await?;
                 let listener = listener.expect("WebKit has one");
                 let driver = tokio::select! {
                     driver = opened => driver?,
@@ -138,7 +138,7 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
                         return Err(error).could_not("accept the driver on", "127.0.0.1");
                     }
                 };
-                let link = webkitgtk::link(driver, relay, &health);
+                let link = webkit::link(driver, relay, &health);
                 Session::new(engine, app.clone(), owner, health.clone(), link)
             }
             Webview::WebView2(profile) => {

@@ -16,16 +16,16 @@ use super::OnPage;
 use super::chromium::{self, Attached};
 use super::health::Health;
 use crate::error::Error;
-use crate::sandbox::platform::{self, Process};
-use crate::sandbox::port::{self, OwnedPort};
-use crate::sandbox::process::Child;
+use crate::os::{self, Process};
+use crate::process::Child;
+use crate::process::port::{self, OwnedPort};
 use crate::wait::{Deadline, Seen};
 
 /// Every process of WebView2's has this switch, but for the one that reports crashes.
 const EMBEDDED: &str = "embedded-browser-webview";
 
 pub(super) fn is_helper(process: &Process) -> bool {
-    Switches::of(&platform::command_line(process.id.pid)).has(EMBEDDED)
+    Switches::of(&os::command_line(process.id.pid)).has(EMBEDDED)
 }
 
 /// Waits for the app's browser process, shows that it uses `profile`, and attaches to its pages.
@@ -44,7 +44,7 @@ pub(super) async fn attach(
 fn debugging_port(app: &Child, profile: &Profile) -> Result<Seen<OwnedPort>, Error> {
     let mut browsers = Vec::new();
     for id in app.family() {
-        let switches = Switches::of(&platform::command_line(id.pid));
+        let switches = Switches::of(&os::command_line(id.pid));
         if switches.has(EMBEDDED) && !switches.has("type") {
             browsers.push((id, profile.check(&switches)?.to_owned()));
         }

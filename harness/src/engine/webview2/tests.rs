@@ -115,7 +115,7 @@ async fn a_browser_is_attached_to_only_on_the_launchs_profile() {
     };
     let outcome = health.guard(both).await;
     let family = app.family();
-    family.iter().copied().for_each(platform::kill);
+    family.iter().copied().for_each(os::kill);
     while family.iter().any(|id| id.is_alive()) {
         tokio::task::yield_now().await;
     }

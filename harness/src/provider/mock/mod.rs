@@ -12,13 +12,13 @@ use self::program::{Logged, Script, Step};
 use super::Provider;
 use super::book::{self, Line};
 use super::grant::Grant;
-use crate::app::action::Action;
-use crate::app::pending::Pending;
-use crate::app::stage::Stage;
 use crate::config::provider::Name;
+use crate::context::Stage;
+use crate::context::action::Action;
+use crate::context::pending::Pending;
 use crate::error::{Error, IoContext, Result};
 use crate::fixture::script::{RealNames, install_script, script_path};
-use crate::sandbox::files::write_json;
+use crate::run::files::write_json;
 use crate::wait::Seen;
 
 /// In the test's home, where a real provider keeps its transcripts too.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::config::system::System;
 use crate::error::{Error, ErrorKind, IoContext};
-use crate::sandbox::platform;
+use crate::os;
 
 /// The plugin's name. A build that leaves the plugin out may run beside a copy that has it.
 const MARK: &[u8] = b"single-instance";
@@ -22,7 +22,7 @@ fn name(system: System, identifier: &str) -> Option<String> {
 
 /// For a test's first launch, before which no copy is the test's own.
 pub(crate) fn check(system: System, identifier: &str, app: &Path) -> Result<(), Error> {
-    if !name(system, identifier).is_some_and(|name| platform::is_name_held(&name))
+    if !name(system, identifier).is_some_and(|name| os::is_name_held(&name))
         || memchr::memmem::find(&std::fs::read(app).could_not("read", app)?, MARK).is_none()
     {
         return Ok(());
@@ -71,7 +71,7 @@ mod tests {
             tempfile::TempPath::try_from_path(&name).unwrap(),
         );
         #[cfg(windows)]
-        let copy = platform::hold_name(&name).unwrap();
+        let copy = os::hold_name(&name).unwrap();
         assert!(check("a single-instance app").unwrap_err().contains(&identifier));
         assert_eq!(check("another app"), Ok(()));
         #[cfg(unix)]

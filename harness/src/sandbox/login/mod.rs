@@ -20,11 +20,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::replaced::Replaced;
 use self::store::Loan;
 pub(crate) use self::store::{remind, renewals_of};
-use super::files::{read_json, write_json};
-use super::platform::{self, FileIdentity};
 use super::world::World;
 use crate::config::vars::Vars;
 use crate::error::{Error, IoContext};
+use crate::os::{self, FileIdentity};
+use crate::run::files::{read_json, write_json};
 
 /// In a world's root.
 const RECEIPT: &str = ".login.json";
@@ -91,8 +91,8 @@ pub(crate) fn link(world: &World, own_home: &Path, places: &[&Path]) -> Result<(
         }
         loan.add(place)?;
         let folder = path.parent().unwrap_or(home);
-        platform::create_private_dir(folder).could_not("create", folder)?;
-        platform::symlink(&own_home.join(place), &draft).could_not("create", &draft)?;
+        os::create_private_dir(folder).could_not("create", folder)?;
+        os::symlink(&own_home.join(place), &draft).could_not("create", &draft)?;
         marker.links.push((place.into(), FileIdentity::of(&draft).could_not("find", &draft)?));
         write_json(&marker_path(home, &marker.nonce), &marker)?;
         // Unlike renaming, this replaces nothing.

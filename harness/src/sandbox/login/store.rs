@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Replaced;
 use crate::error::{Error, IoContext};
-use crate::sandbox::files::{self, read_json, write_json};
-use crate::sandbox::platform::{self, FileIdentity};
+use crate::os::{self, FileIdentity};
+use crate::run::files::{self, read_json, write_json};
 use crate::sandbox::world::{self, World};
 
 const RECORD: &str = "loan.json";
@@ -31,7 +31,7 @@ pub(super) fn kept_path(own_home: &Path, nonce: &str, place: &Path) -> PathBuf {
 
 /// Two runs may find one abandoned loan at the same time.
 pub(super) fn take_turn(own_home: &Path) -> Option<File> {
-    platform::open_to_lock(&store(own_home)).ok().filter(|folder| folder.lock().is_ok())
+    os::open_to_lock(&store(own_home)).ok().filter(|folder| folder.lock().is_ok())
 }
 
 #[derive(Deserialize, Serialize)]
@@ -56,7 +56,7 @@ impl Loan {
 
     /// Comes before the link, so that nothing is lent whose renewal would have nowhere to go.
     pub(super) fn add(&mut self, place: &Path) -> Result<(), Error> {
-        let created = platform::create_private_dir(&self.dir);
+        let created = os::create_private_dir(&self.dir);
         created.could_not("make room for a renewed login in", &self.dir)?;
         self.places.insert(place.to_owned());
         write_json(&self.dir.join(RECORD), self)
@@ -82,11 +82,11 @@ pub(super) fn rescue(own_home: &Path, nonce: &str, home: &Path, place: &Path) ->
             let _ = loan.add(place);
             // A copy in a home that is used again could be renewed there, and kill this one.
             let _ = fs::remove_file(&file);
-            let _ = fs::remove_file(&path).or_else(|_| platform::remove_tree(&path));
+            let _ = fs::remove_file(&path).or_else(|_| os::remove_tree(&path));
             Replaced::Kept { source, file: kept }
         }
         Err(error) => {
-            let _ = platform::remove_tree(&kept);
+            let _ = os::remove_tree(&kept);
             let problem = format!("could not write {}: {error}", kept.display());
             Replaced::Stuck { source, file: path, problem }
         }
@@ -111,7 +111,7 @@ fn copy_privately(from: &Path, to: &Path) -> io::Result<usize> {
         if entry.file_type().is_file() {
             let below = entry.path().strip_prefix(from).map_err(io::Error::other)?;
             let copy = PathBuf::from_iter(to.iter().chain(below));
-            copy.parent().map_or(Ok(()), platform::create_private_dir)?;
+            copy.parent().map_or(Ok(()), os::create_private_dir)?;
             files::replace(&copy, |copy| io::copy(&mut File::open(entry.path())?, copy).map(drop))?;
             File::options().write(true).open(&copy)?.sync_all()?;
             count += 1;
@@ -125,7 +125,7 @@ pub(super) fn tidy(own_home: &Path, nonce: &str, is_owed: bool) {
     let dir = store(own_home).join(nonce);
     let mut kept = walkdir::WalkDir::new(&dir).min_depth(2).into_iter();
     if !is_owed && kept.all(|entry| entry.is_ok_and(|it| it.file_type().is_dir())) {
-        let _ = platform::remove_tree(&dir);
+        let _ = os::remove_tree(&dir);
     }
 }
 

@@ -30,7 +30,7 @@ fn only_the_links_that_we_made_are_removed_and_a_new_file_is_kept() {
     assert_eq!(fs::read_to_string(&ours).unwrap(), "own");
     renew(&world, PLACES[1]);
     // It leads to the same place, and is someone else's.
-    platform::symlink(&twin.read_link().unwrap(), &world.home.join("new")).unwrap();
+    os::symlink(&twin.read_link().unwrap(), &world.home.join("new")).unwrap();
     fs::rename(world.home.join("new"), &twin).unwrap();
 
     let replaced = release(&world.root);
@@ -49,7 +49,7 @@ fn a_link_to_a_new_file_is_kept_as_that_file() {
     let world = linked(folder.path());
     fs::write(world.home.join("token.2"), "renewed").unwrap();
     fs::remove_file(world.home.join("token")).unwrap();
-    platform::symlink(&world.home.join("token.2"), &world.home.join("token")).unwrap();
+    os::symlink(&world.home.join("token.2"), &world.home.join("token")).unwrap();
     let replaced = release(&world.root);
     assert!(!kept(&replaced).is_symlink());
     assert_eq!(fs::read_to_string(kept(&replaced)).unwrap(), "renewed");

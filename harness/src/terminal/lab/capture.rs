@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::Lab;
 use super::audit::{self, Columns};
-use crate::app::action::Action;
-use crate::app::frame::WindowRect;
 use crate::app::screenshot::NO_PICTURE;
+use crate::app::window::geometry::WindowRect;
+use crate::context::action::Action;
 use crate::error::{Error, ErrorKind};
 use crate::journal::Event;
 use crate::terminal::handle::Place;

@@ -11,7 +11,7 @@ use self::audit::{Columns, Numbered};
 use self::capture::{Captured, Station};
 use super::handle::Terminal;
 use super::screen::Screen;
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::error::Error;
 
 /// The rendering lab for one terminal in a page. [`Terminal::lab`] makes one.

@@ -21,7 +21,7 @@ use super::handle::Terminal;
 use super::hook::literal;
 use super::screen::{Detail, Screen, Size};
 use crate::app::App;
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::error::Error;
 use crate::journal::Event;
 use crate::journal::timings::Timings;

@@ -17,9 +17,9 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Message, Role, WebSocketConfig};
 
-use crate::app::stage::Stage;
+use crate::context::Stage;
 use crate::error::{Error, IoContext};
-use crate::sandbox::platform;
+use crate::os;
 use crate::terminal::pty::TERM;
 use crate::terminal::pty::device::{Device, News, Transcript};
 use crate::terminal::screen::Size;
@@ -134,7 +134,7 @@ impl Shells {
                     ControlFlow::Continue(())
                 }
                 News::Exit(status) => {
-                    let _ = say.send(Said::Exit(platform::exit_code(status)));
+                    let _ = say.send(Said::Exit(os::exit_code(status)));
                     ControlFlow::Break(())
                 }
             });

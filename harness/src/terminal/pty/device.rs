@@ -11,8 +11,9 @@ use tokio::sync::oneshot;
 use super::platform::Output;
 use crate::error::{Error, IoContext};
 use crate::journal::Journal;
-use crate::sandbox::platform::{self, ProcessId};
-use crate::sandbox::{Sandbox, process};
+use crate::os::{self, ProcessId};
+use crate::process;
+use crate::sandbox::Sandbox;
 use crate::terminal::screen::Size;
 
 /// How much input may wait for a program that does not read it.
@@ -59,7 +60,7 @@ impl Device {
             let pair = native_pty_system().openpty(size.into()).map_err(io::Error::other)?;
             let child = pair.slave.spawn_command(builder).map_err(io::Error::other)?;
             // Not yet reaped, so it is there even if it has already exited.
-            let found = child.process_id().and_then(platform::process);
+            let found = child.process_id().and_then(os::process);
             let id = found.ok_or(io::ErrorKind::NotFound)?.id;
             drop(pair.slave);
             let master = Arc::new(Mutex::new(Some(pair.master)));
@@ -92,9 +93,9 @@ impl Device {
     pub(in crate::terminal) fn kill(&self) {
         if self.id.is_alive() {
             // Or it could start another child after we have looked.
-            platform::suspend(self.id);
-            let below = platform::descendants(self.id.pid, &Default::default());
-            below.into_iter().map(|it| it.id).chain([self.id]).for_each(platform::kill);
+            os::suspend(self.id);
+            let below = os::descendants(self.id.pid, &Default::default());
+            below.into_iter().map(|it| it.id).chain([self.id]).for_each(os::kill);
         }
     }
 }

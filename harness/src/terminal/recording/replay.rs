@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::{Event, Expected, Recording};
-use crate::app::action::Action;
+use crate::context::action::Action;
 use crate::error::{Error, ErrorKind};
 use crate::terminal::emulator::Emulator;
 use crate::terminal::live::TerminalPage;

@@ -1,0 +1,47 @@
+//! Launching a browser in place of the app.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use super::Launch;
+use crate::context::Stage;
+use crate::engine::browser::Browser;
+use crate::error::{Error, IoContext};
+use crate::os;
+
+#[derive(Debug)]
+pub(super) struct Visit {
+    name: String,
+    url: String,
+    found: OnceLock<Browser>,
+    /// Its own, so that two browsers can run at once, and a relaunch finds its storage.
+    pub home: PathBuf,
+}
+
+impl Launch {
+    #[track_caller]
+    pub(crate) fn of_browser(stage: &Stage, name: &str, url: &str) -> Self {
+        let folder = format!(".browser-{}", stage.sandbox.journal.next_id());
+        let home = stage.sandbox.world.home.join(folder);
+        let mut launch = Self::new(stage);
+        launch.options.browser =
+            Some(Visit { name: name.into(), url: url.into(), found: OnceLock::new(), home });
+        launch
+    }
+}
+
+impl Visit {
+    pub(crate) fn browser(&self, stage: &Stage) -> Result<Browser, Error> {
+        if let Some(found) = self.found.get() {
+            return Ok(found.clone());
+        }
+        let found = Browser::find(&self.name, &self.url, stage.sandbox.search_path())?;
+        Ok(self.found.get_or_init(|| found).clone())
+    }
+
+    pub(super) async fn wait_for_turn(&self, stage: &Stage) -> Result<(), Error> {
+        os::create_private_dir(&self.home).could_not("create", &self.home)?;
+        stage.host.turn().await;
+        Ok(())
+    }
+}

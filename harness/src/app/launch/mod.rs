@@ -1,0 +1,336 @@
+//! Launching the app, and waiting for its real page.
+
+mod apps;
+mod browser;
+pub(crate) mod lifecycle;
+pub(super) mod wrong_page;
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
+
+use self::browser::Visit;
+use super::tap::{self, Taps};
+use super::tauri::mock::Mock;
+use super::window::finding::main_window;
+use super::{App, native, page, screenshot};
+use crate::config::file::{self, Engine};
+use crate::context::Stage;
+use crate::context::action::Action;
+use crate::context::pending::Pending;
+use crate::engine::browser::Browser;
+use crate::engine::{Prepared, Start};
+use crate::error::Error;
+use crate::journal::Event;
+use crate::process::Child;
+use crate::wait::Deadline;
+
+#[derive(Debug, Default)]
+pub(crate) struct Options {
+    /// In the order given; `None` removes.
+    env: Vec<(OsString, Option<OsString>)>,
+    args: Vec<OsString>,
+    cwd: Option<PathBuf>,
+    size: Option<(u32, u32)>,
+    ready: Option<String>,
+    window: Option<String>,
+    pub(super) mocks: Vec<Arc<Mock>>,
+    /// In place of the app.
+    browser: Option<Visit>,
+}
+
+/// How to launch the app. [`Test::app`](crate::Test::app) makes one.
+///
+/// ```no_run
+/// # use native_e2e::prelude::*;
+/// # async fn example(t: &Test) -> Result {
+/// let app = t
+///     .app()
+///     .env("DESK_MOCK_DELAY_MS", "50")
+///     .env_remove("RUST_LOG")
+///     .args(["--safe-mode"])
+///     .cwd("projects/demo")
+///     .size(800, 600)
+///     .window("editor")
+///     .ready("#editor")
+///     .launch()
+///     .await?;
+/// # Ok(()) }
+/// ```
+#[must_use = "nothing starts until `launch` is awaited"]
+pub struct Launch {
+    stage: Stage,
+    pub(super) options: Options,
+    pending: Pending,
+}
+
+impl Launch {
+    #[track_caller]
+    pub(crate) fn new(stage: &Stage) -> Self {
+        let pending = stage.pending.add("launch", "awaited");
+        Self { stage: stage.clone(), options: Options::default(), pending }
+    }
+
+    /// Sets a variable for this app alone.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().env("DESK_MOCK_DELAY_MS", "50").launch().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.stage.sandbox.journal.secrets().add_variable(name.as_ref(), value.as_ref());
+        self.options.env.push((name.as_ref().into(), Some(value.as_ref().into())));
+        self
+    }
+
+    /// Keeps a variable of the sandbox from this app.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().env_remove("LANG").launch().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.options.env.push((name.as_ref().into(), None));
+        self
+    }
+
+    /// Adds arguments, after those of `[app] args`. Each reaches the app exactly; no shell reads them.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().args(["--open", "my notes.md"]).launch().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.options.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
+        self
+    }
+
+    /// Sets the working directory. A relative path starts at the test's home, which is the default.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().cwd("Documents").launch().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn cwd(mut self, dir: impl AsRef<Path>) -> Self {
+        self.options.cwd = Some(dir.as_ref().into());
+        self
+    }
+
+    /// Sets the main page's inner size, in CSS pixels.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().size(800, 600).launch().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn size(mut self, width: u32, height: u32) -> Self {
+        self.options.size = Some((width, height));
+        self
+    }
+
+    /// Names the window that the [`App`] stands for, in place of `[app] window`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let settings = t.app().window("settings").launch().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn window(mut self, label: impl Into<String>) -> Self {
+        self.options.window = Some(label.into());
+        self
+    }
+
+    /// Waits for an element that this CSS selector matches to be visible, in place of `[app] ready`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().ready("#editor").launch().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn ready(mut self, selector: impl Into<String>) -> Self {
+        self.options.ready = Some(selector.into());
+        self
+    }
+
+    /// Starts the app, and returns once its main page has loaded and is ready.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().launch().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn launch(self) -> Action<App> {
+        let Self { stage, options, mut pending } = self;
+        pending.settle();
+        stage
+            .clone()
+            .slow_action("launch", move |deadline| launch(stage, Arc::new(options), deadline))
+    }
+}
+
+/// All of a launch that comes before the app starts. Returns the deadline for the rest.
+pub(crate) async fn prepare(
+    stage: &Stage,
+    options: &Options,
+    deadline: Deadline,
+) -> Result<(Box<dyn Prepared>, Deadline), Error> {
+    match &options.browser {
+        Some(visit) => visit.wait_for_turn(stage).await?,
+        None => drop(stage.permit().await),
+    }
+    // Building and waiting for a turn are off the clock.
+    let deadline = deadline.restarted();
+    stage.sandbox.start_desktop(deadline).await?;
+    // At once and whatever the body does: all that it would see from then on is a consequence.
+    let watched = stage.clone();
+    stage.io.spawn(async move { watched.fail(watched.sandbox.service_died().await) });
+    let (command, args) = options.command(stage, &options.args).await?;
+    Ok(((options.engine(stage)?.spec().prepare)(&stage.sandbox, command, &args)?, deadline))
+}
+
+impl Options {
+    pub(crate) fn ready<'a>(&'a self, stage: &'a Stage) -> Option<&'a str> {
+        self.ready.as_deref().or_else(|| self.configured(stage)?.ready.as_deref())
+    }
+
+    /// What the project says of its app, unless this launches a browser.
+    fn configured<'a>(&self, stage: &'a Stage) -> Option<&'a file::App> {
+        self.browser.is_none().then_some(&stage.settings.app)
+    }
+
+    fn browser(&self, stage: &Stage) -> Result<Option<Browser>, Error> {
+        self.browser.as_ref().map(|visit| visit.browser(stage)).transpose()
+    }
+
+    fn engine(&self, stage: &Stage) -> Result<Engine, Error> {
+        Ok(self.browser(stage)?.map_or(stage.settings.app.engine, |browser| browser.engine))
+    }
+
+    /// The app with its engine's switches, and the arguments that are to follow those.
+    pub(crate) async fn command(
+        &self,
+        stage: &Stage,
+        args: &[OsString],
+    ) -> Result<(Command, Vec<OsString>), Error> {
+        let (program, always) = match self.browser(stage)? {
+            Some(browser) => (browser.program, browser.args),
+            None => {
+                let always = stage.settings.app.args.iter();
+                let always = always
+                    .map(|arg| stage.sandbox.world.expand(arg, &stage.settings.root).into())
+                    .collect();
+                (stage.pair().await.app().path.clone(), always)
+            }
+        };
+        let mut command = stage.sandbox.command(program);
+        command.envs(self.browser.as_ref().map(|visit| ("HOME", &visit.home)));
+        command.current_dir(stage.sandbox.working_dir(self.cwd.as_deref())?);
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if command
+            .get_envs()
+            .all(|(name, value)| name != "HOME" || value.is_none_or(OsStr::is_empty))
+        {
+            let problem =
+                "with no HOME the app would look up the person's real home, and write there";
+            return Err(Error::misuse(problem, "point HOME at a folder inside `t.home()` instead"));
+        }
+        if self.browser.is_none() {
+            stage.check_launch(stage.pair().await, &command)?;
+        }
+        command.args((self.engine(stage)?.spec().switches)(&command));
+        Ok((command, [&always[..], args].concat()))
+    }
+}
+
+pub(crate) async fn launch(
+    stage: Stage,
+    options: Arc<Options>,
+    deadline: Deadline,
+) -> Result<App, Error> {
+    let launched = start(stage.clone(), options, deadline).await;
+    if launched.as_ref().is_err_and(|error| error.kind().is_lack_of_equipment()) {
+        stage.unequipped.store(true, Ordering::Relaxed);
+    }
+    launched
+}
+
+async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Result<App, Error> {
+    let taps = Taps::new(&stage, options.engine(&stage)?, &options.mocks)?;
+    let (app, deadline) = prepare(&stage, &options, deadline).await?;
+    let driver = match options.browser(&stage)? {
+        Some(browser) => Some(browser.driver),
+        None => stage.permit().await.driver.clone(),
+    };
+    let label = options.window.as_deref().or_else(|| options.configured(&stage)?.window.as_deref());
+    let start = Start {
+        window: label,
+        page_scripts: [page::SOURCES, tap::SOURCE],
+        sandbox: &stage.sandbox,
+        driver: driver.as_deref(),
+        on_page: taps.on_page(),
+        deadline,
+    };
+    let session = Arc::new(app.launch(start).await?);
+    session.health.attached_to(session.owner);
+    let driver = session.driver().map(|driver| &driver.process);
+    let if_abandoned: Vec<_> =
+        [&session.app].into_iter().chain(driver).map(Child::kill_on_drop).collect();
+    stage.sandbox.journal.record(Event::Engine { version: session.engine_version() });
+    if session.engine.has_scripted_input() {
+        let journal = &stage.sandbox.journal;
+        journal
+            .note("this app's input is scripted: the page gets events, and no real mouse or keys");
+    }
+    let ready = options.ready(&stage);
+    let opened = async {
+        let splash = OnceLock::new();
+        let main = deadline.poll(|| main_window(&stage, &session, label, ready, &splash)).await?;
+        if let Some((width, height)) = options.size {
+            main.set_inner_size(width, height, deadline).await?;
+        }
+        taps.confirm_mocks(&session, deadline).await?;
+        Ok::<_, Error>(main)
+    };
+    let main = match opened.await {
+        Ok(main) => main,
+        Err(error) => {
+            // Now, because the app is about to be killed.
+            let error = error.blocked_by(|| stage.obstacles());
+            tokio::join!(
+                native::keep_evidence(&stage),
+                screenshot::keep_evidence(&stage, &session)
+            );
+            return Err(error);
+        }
+    };
+    if_abandoned.into_iter().for_each(|guard| guard.disarm());
+    let app = App {
+        main,
+        options: options.clone(),
+        taps,
+        #[cfg(feature = "devtools")]
+        devtools: Arc::default(),
+    };
+    stage.remember(&app);
+    Ok(app)
+}

@@ -1,0 +1,80 @@
+//! What a page has logged, and what it has thrown and not caught.
+
+use std::fmt::{self, Display};
+
+use crate::app::window::Window;
+use crate::context::action::Action;
+use crate::engine::capability::Capability;
+
+/// How grave a [`ConsoleMessage`] is, from the least to the most.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum ConsoleLevel {
+    /// `console.debug`.
+    Debug,
+    /// `console.log`.
+    Log,
+    /// `console.info`.
+    Info,
+    /// `console.warn`.
+    Warning,
+    /// `console.error`, an uncaught exception, an unhandled rejection or a file that failed to load.
+    Error,
+}
+
+/// One line of a window's console. [`Window::console`] gives them.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct ConsoleMessage {
+    /// How grave it is.
+    pub level: ConsoleLevel,
+    /// All the arguments, as a browser's console would show them. At most 64 KiB.
+    pub text: String,
+    /// The file and line that it came from, such as `main.js:88`.
+    pub source: Option<String>,
+}
+
+impl Window {
+    /// This window's console so far, from the first moment of its first page and through reloads.
+    /// It can still be read after the window has closed.
+    ///
+    /// An uncaught exception or an unhandled rejection fails the test at its end, unless it was
+    /// among the messages that this gave, or [`Test::allow_error`](crate::Test::allow_error) covers it.
+    ///
+    /// Of a flood, the start and the end are kept, and a message between them states the cut.
+    ///
+    /// ```no_run
+    /// # use native_e2e::{prelude::*, ConsoleLevel};
+    /// # async fn example(app: App) -> Result {
+    /// let mut messages = app.console().await?;
+    /// messages.retain(|message| message.level >= ConsoleLevel::Warning);
+    /// assert_eq!(messages, []);
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn console(&self) -> Action<Vec<ConsoleMessage>> {
+        let window = self.clone();
+        self.stage.action("read the console", move |deadline| async move {
+            window.page.require(Capability::Console)?;
+            Ok(window.tap_up_to_date(deadline).await?.record().messages.read())
+        })
+    }
+}
+
+impl Display for ConsoleLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Debug => "debug",
+            Self::Log => "log",
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+impl Display for ConsoleMessage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.level, self.text)?;
+        self.source.iter().try_for_each(|source| write!(f, " ({source})"))
+    }
+}

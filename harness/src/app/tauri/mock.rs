@@ -1,0 +1,214 @@
+//! Answering a page's commands in the backend's place.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::ipc::Answer;
+use crate::app::launch::Launch;
+use crate::app::window::Window;
+use crate::context::action::Action;
+use crate::error::{Error, ErrorKind};
+use crate::wait::Deadline;
+
+/// How many bytes of JSON an answer may have. Every document gets a copy.
+const LARGEST: usize = 4 << 20;
+
+#[derive(Debug)]
+pub(in crate::app) struct Mock {
+    command: String,
+    ok: bool,
+    json: serde_json::Result<String>,
+    at: &'static Location<'static>,
+    used: AtomicBool,
+}
+
+impl Mock {
+    #[track_caller]
+    fn new(command: &str, ok: bool, answer: impl Serialize) -> Arc<Self> {
+        let (command, json) = (command.to_owned(), serde_json::to_string(&answer));
+        Arc::new(Self { command, ok, json, at: Location::caller(), used: AtomicBool::new(false) })
+    }
+
+    pub(in crate::app) fn answer(&self) -> Result<Answer, Error> {
+        let problem = match &self.json {
+            Ok(json) if json.len() > LARGEST => format!("is over {} MiB", LARGEST >> 20),
+            Ok(json) if self.ok => return Ok(Ok(json.clone())),
+            Ok(json) => return Ok(Err(json.clone())),
+            Err(error) => format!("is not JSON: {error}"),
+        };
+        Err(self.blame(Error::misuse(format_args!("its answer {problem}"), "")))
+    }
+
+    pub(in crate::app) fn mark_used(&self) {
+        self.used.store(true, Ordering::Relaxed);
+    }
+
+    pub(in crate::app) fn was_used(&self) -> bool {
+        self.used.load(Ordering::Relaxed)
+    }
+
+    pub(in crate::app) fn unused(&self, called: BTreeSet<String>) -> Error {
+        let (command, called) = (self.command.clone(), called.into_iter().collect());
+        self.blame(ErrorKind::UnusedMock { command, called }.into())
+    }
+
+    pub(in crate::app) fn too_late(&self, window: &str) -> Error {
+        self.blame(ErrorKind::MockTooLate { window: window.to_owned() }.into())
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.during(format_args!("mock {:?}", self.command), self.at)
+    }
+}
+
+/// One window's.
+#[derive(Default)]
+pub(in crate::app) struct Mocks {
+    /// The page knows each by its place here.
+    pub ever: Vec<Arc<Mock>>,
+    in_force: BTreeMap<String, usize>,
+}
+
+impl Mocks {
+    pub(in crate::app) fn set(&mut self, mock: Arc<Mock>) {
+        self.in_force.insert(mock.command.clone(), self.ever.len());
+        self.ever.push(mock);
+    }
+
+    pub(in crate::app) fn any_in_force(&self) -> Option<&Mock> {
+        self.in_force.values().next().map(|&id| &*self.ever[id])
+    }
+
+    pub(crate) fn find(&self, command: &str) -> Option<&Mock> {
+        self.in_force.get(command).map(|&id| &*self.ever[id])
+    }
+
+    pub(in crate::app) fn for_page(&self) -> Vec<Value> {
+        let describe = |(command, &id): (&String, &usize)| {
+            let Mock { ok, json, .. } = &*self.ever[id];
+            json!({ "id": id, "command": command, "ok": ok, "json": json.as_ref().ok() })
+        };
+        self.in_force.iter().map(describe).collect()
+    }
+}
+
+impl Window {
+    /// Answers each call of `command` from this window with `value`, until the app ends. The
+    /// backend never sees those calls. The mock survives a reload, and replaces an earlier one.
+    ///
+    /// A mock that is never called fails the test when that ends. For a command that the page
+    /// calls as it starts, or that any window may call, see [`Launch::mock_invoke`].
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.mock_invoke("check_for_update", json!({ "version": "9.0" })).await?;
+    /// app.role("button", "Check now").click().await?;
+    /// app.test_id("update").expect_text("9.0").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn mock_invoke(&self, command: &str, value: impl Serialize) -> Action<()> {
+        self.set_mock(Mock::new(command, true, value))
+    }
+
+    /// Like [`mock_invoke`](Self::mock_invoke), but the page's call is rejected with `error`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.mock_invoke_error("save", json!({ "message": "The disk is full" })).await?;
+    /// app.role("button", "Save").click().await?;
+    /// app.test_id("error").expect_text("The disk is full").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn mock_invoke_error(&self, command: &str, error: impl Serialize) -> Action<()> {
+        self.set_mock(Mock::new(command, false, error))
+    }
+
+    /// Lets this window's calls of `command` reach the backend again. It fails if there is no mock.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.unmock_invoke("save").await?;
+    /// app.role("button", "Try again").click().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn unmock_invoke(&self, command: &str) -> Action<()> {
+        let (window, command) = (self.clone(), command.to_owned());
+        self.stage.action(format!("remove the mock of {command:?}"), move |deadline| async move {
+            let tap = window.tap(deadline).await?;
+            if tap.record().mocks.in_force.remove(&command).is_none() {
+                return Err(Error::misuse("this window has no such mock", ""));
+            }
+            window.page.session.health.guard(tap.install(deadline)).await
+        })
+    }
+
+    #[track_caller]
+    fn set_mock(&self, mock: Arc<Mock>) -> Action<()> {
+        let window = self.clone();
+        self.stage.action(format!("mock {:?}", mock.command), move |deadline| async move {
+            drop(mock.answer()?);
+            let tap = window.tap(deadline).await?;
+            tap.record().mocks.set(mock);
+            window.page.session.health.guard(tap.install(deadline)).await
+        })
+    }
+
+    /// What the page would get for `command`, if that is mocked.
+    pub(super) async fn mocked_answer(
+        &self,
+        command: &str,
+        deadline: Deadline,
+    ) -> Result<Option<Answer>, Error> {
+        // A test without mocks must not need the inspector.
+        if !self.stage.app_of(self).taps.may_mock(command) {
+            return Ok(None);
+        }
+        let tap = self.tap(deadline).await?;
+        let record = tap.record();
+        record.mocks.find(command).inspect(|mock| mock.mark_used()).map(Mock::answer).transpose()
+    }
+}
+
+impl Launch {
+    /// Answers each call of `command` with `value`, in every window and from before its first
+    /// script, also after a relaunch. Otherwise like [`Window::mock_invoke`].
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().mock_invoke("load_licence", json!({ "days_left": 0 })).launch().await?;
+    /// app.test_id("banner").expect_text("Your trial has ended").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn mock_invoke(mut self, command: &str, value: impl Serialize) -> Self {
+        self.options.mocks.push(Mock::new(command, true, value));
+        self
+    }
+
+    /// Like [`mock_invoke`](Self::mock_invoke), but the page's call is rejected with `error`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let app = t.app().mock_invoke_error("load_licence", "offline").launch().await?;
+    /// app.test_id("banner").expect_text("offline").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn mock_invoke_error(mut self, command: &str, error: impl Serialize) -> Self {
+        self.options.mocks.push(Mock::new(command, false, error));
+        self
+    }
+}

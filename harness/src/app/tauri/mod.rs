@@ -1,0 +1,5 @@
+//! Tauri's commands and events.
+
+pub(crate) mod events;
+pub(crate) mod ipc;
+pub(super) mod mock;

@@ -1,0 +1,60 @@
+//! Whether a page shows anything at all.
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::Window;
+use crate::app::{page, tap};
+use crate::context::action::Action;
+use crate::engine::session::page_is_changing;
+use crate::error::Error;
+use crate::wait::{Deadline, Seen};
+
+/// How long a page that has thrown may stay blank. The test would fail at its end anyway.
+const TIME_TO_RECOVER: Duration = Duration::from_secs(1);
+
+/// Each look walks the whole page.
+const INTERVAL: Duration = Duration::from_millis(30);
+
+impl Window {
+    /// Waits until the page draws some text, a picture, a canvas or a control. A background colour
+    /// is not enough. It has as long as a launch, and it does not matter if the window is hidden.
+    ///
+    /// If the page stays blank after an uncaught error, this fails with that error.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.expect_not_blank().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn expect_not_blank(&self) -> Action<()> {
+        let window = self.clone();
+        self.stage
+            .slow_action(format!("expect {self} not to be blank"), move |deadline| async move {
+                window.draws_something(deadline).await
+            })
+    }
+
+    pub(crate) async fn draws_something(&self, deadline: Deadline) -> Result<(), Error> {
+        let thrown_at = OnceLock::new();
+        let look = || async {
+            let seen = match page::call(&self.page, "whyBlank", json!(null)).await {
+                Ok(None) => return Ok(Seen::Ready(())),
+                Ok(Some(seen)) => seen,
+                Err(error) if page_is_changing(&error) => "the page is loading".into(),
+                Err(error) => return Err(error),
+            };
+            match tap::uncaught(&self.stage) {
+                Err(error) if thrown_at.get_or_init(Instant::now).elapsed() > TIME_TO_RECOVER => {
+                    Err(error)
+                }
+                _ => Ok(Seen::Waiting(seen)),
+            }
+        };
+        deadline.poll_every(INTERVAL, look).await
+    }
+}

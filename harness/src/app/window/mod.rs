@@ -1,0 +1,111 @@
+//! One window of the app, and the page in it.
+
+mod blank;
+pub(super) mod closing;
+pub(super) mod departure;
+pub(super) mod finding;
+pub(super) mod focus;
+pub(crate) mod geometry;
+mod reload;
+pub(super) mod shared_desktop;
+pub(super) mod shown;
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::page::{self, Settled};
+use crate::context::Stage;
+use crate::context::action::Action;
+use crate::engine::session::Page;
+use crate::error::{Error, ErrorKind, decode, excerpt};
+use crate::wait::Deadline;
+
+/// One window of the app. An [`App`](crate::App) is its own main window.
+#[derive(Clone)]
+pub struct Window {
+    pub(crate) stage: Stage,
+    pub(crate) page: Page,
+}
+
+impl Window {
+    /// Evaluates a JavaScript expression in the page, awaits it if it is a promise, and
+    /// deserializes its value. `undefined` reads as `null`.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let title: String = app.eval("document.title").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn eval<T: DeserializeOwned + Send + 'static>(&self, expression: &str) -> Action<T> {
+        let (window, code) = (self.clone(), expression.to_owned());
+        self.stage.action(format!("eval {:?}", excerpt(expression)), move |deadline| async move {
+            window.evaluate(&code, deadline).await
+        })
+    }
+
+    pub(crate) async fn evaluate<T: DeserializeOwned>(
+        &self,
+        expression: &str,
+        deadline: Deadline,
+    ) -> Result<T, Error> {
+        let code = format!("async () => {}", enclosed(expression));
+        match page::settle(&self.page, "evaluate", json!(null), &code, deadline).await? {
+            Settled::Fulfilled(json) => decode(&json),
+            Settled::Rejected { text, .. } => Err(ErrorKind::Script { message: text }.into()),
+        }
+    }
+
+    /// The label that the app gave this window.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # fn example(app: App) {
+    /// assert_eq!(app.name(), "main");
+    /// # }
+    /// ```
+    pub fn name(&self) -> &str {
+        self.page.label()
+    }
+
+    /// A [`fantoccini`] client for this app's session, switched to this window, for whatever we
+    /// lack. Needs the feature `raw`.
+    ///
+    /// It joins the session on a connection of its own. So its `capabilities` are unknown, and a
+    /// command of its that you give up on may still be running during your next call.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let source = app.raw().await?.source().await?;
+    /// # Ok(()) }
+    /// ```
+    #[cfg(feature = "raw")]
+    #[track_caller]
+    pub fn raw(&self) -> Action<fantoccini::Client> {
+        let page = self.page.clone();
+        self.stage.action("raw", move |deadline| async move {
+            deadline.limit("the driver does not answer", page.client()).await
+        })
+    }
+}
+
+/// A test's own expression, fit to stand inside a script. It may end in a comment.
+pub(crate) fn enclosed(expression: &str) -> String {
+    format!("(\n{}\n)", expression.trim_end().trim_end_matches(';'))
+}
+
+impl fmt::Display for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the window {:?}", self.name())
+    }
+}
+
+impl fmt::Debug for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Window").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,17 @@
+//! What we need from Linux, beyond what it shares with macOS.
+
+pub(crate) mod machine;
+mod peer;
+mod process;
+pub(crate) mod programs;
+mod sockets;
+mod supervise;
+
+pub(crate) use self::peer::Peer;
+pub(crate) use self::process::*;
+pub(crate) use self::sockets::*;
+pub(crate) use self::supervise::*;
+pub(crate) use super::unix::*;
+
+/// Has an entry for each file that this process has open.
+pub(super) const OWN_FILES: &str = "/proc/self/fd";

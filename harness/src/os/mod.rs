@@ -1,0 +1,31 @@
+//! Each system's calls, behind one set of names. `unix` has what Linux and macOS share.
+
+pub(crate) mod free_port;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
+/// The parts that make no system call are tested on Linux too.
+#[cfg(all(test, target_os = "linux"))]
+mod macos {
+    mod lineage;
+    mod programs;
+    mod records;
+}
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+#[cfg(target_os = "linux")]
+pub(crate) use self::linux::*;
+#[cfg(target_os = "macos")]
+pub(crate) use self::macos::*;
+#[cfg(windows)]
+pub(crate) use self::windows::*;
+
+/// Its names are spelt by [`System::variable`](crate::config::system::System::variable).
+pub(crate) type Environment = BTreeMap<OsString, OsString>;

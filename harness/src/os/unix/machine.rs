@@ -1,0 +1,17 @@
+//! What a report needs from Linux and macOS alike.
+
+use std::io;
+use std::path::Path;
+
+pub(crate) struct Activity {
+    pub state: String,
+    pub mebibytes: u64,
+    pub command: String,
+}
+
+/// Makes `link` lead to `target`, in one step.
+pub(crate) fn relink(link: &Path, target: &Path) -> io::Result<()> {
+    let draft = tempfile::Builder::new()
+        .make_in(link.parent().unwrap_or(link), |path| std::os::unix::fs::symlink(target, path))?;
+    draft.persist(link).map_err(|failed| failed.error)
+}
