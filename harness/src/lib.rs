@@ -119,11 +119,11 @@ pub use crate::app::launch::Launch;
 pub use crate::app::launch::lifecycle::SecondInstance;
 pub use crate::app::locator::Locator;
 pub use crate::app::locator::read::Rect;
+pub use crate::app::monitor::console::{ConsoleLevel, ConsoleMessage};
 pub use crate::app::native::dialog::NativeDialog;
 pub use crate::app::native::menu::{MenuItem, NativeMenu};
 pub use crate::app::screenshot::Screenshot;
 pub use crate::app::screenshot::expect::ExpectScreenshot;
-pub use crate::app::tap::console::{ConsoleLevel, ConsoleMessage};
 pub use crate::app::tauri::events::Events;
 pub use crate::app::tauri::ipc::IpcCall;
 pub use crate::app::window::Window;
@@ -179,7 +179,7 @@ pub mod __private {
     pub use crate::commands::main as program;
     pub use crate::runner::built_from::BuiltFrom;
     pub use crate::runner::definition::{
-        Case, Context, Definition, KnownFailure, TestResult, wrong_harness,
+        Case, Definition, Invocation, KnownFailure, TestResult, wrong_harness,
     };
     pub use crate::runner::main;
 }

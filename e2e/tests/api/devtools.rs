@@ -283,7 +283,7 @@ async fn commands_pause_a_tauri_app_and_leave_its_mocks_alone(t: &Test) -> Resul
     app.mock_invoke("about", json!("mocked")).await?;
     let call = || app.eval::<String>("__TAURI__.core.invoke('about')");
 
-    t.step("the tap's reports are not among the events");
+    t.step("the monitor's reports are not among the events");
     send(&app, "Console.enable").await?;
     call().await?;
     evaluate(&app, "console.log('mine')").await?;

@@ -4,10 +4,10 @@
 pub(crate) mod devtools;
 pub(crate) mod launch;
 pub(crate) mod locator;
+pub(crate) mod monitor;
 pub(crate) mod native;
 mod page;
 pub(crate) mod screenshot;
-pub(crate) mod tap;
 pub(crate) mod tauri;
 pub(crate) mod window;
 
@@ -29,7 +29,7 @@ use crate::engine::session::Session;
 pub struct App {
     main: Window,
     options: Arc<Options>,
-    taps: Arc<tap::Taps>,
+    monitors: Arc<monitor::PageMonitors>,
     #[cfg(feature = "devtools")]
     devtools: Arc<devtools::targets::InUse>,
 }
@@ -63,7 +63,7 @@ impl App {
     /// On an engine that has no driver.
     #[track_caller]
     pub fn driver_port(&self) -> u16 {
-        let _io = self.stage.io.enter();
+        let _io = self.context.io.enter();
         match self.session().driver().and_then(|driver| driver.proxy_port()) {
             Ok(port) => port,
             Err(error) => panic!("{error}"),

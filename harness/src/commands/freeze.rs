@@ -9,7 +9,7 @@ use crate::artifact::{self, ArtifactError};
 use crate::error::{Error, IoContext, Result, note};
 use crate::os;
 use crate::run::{Owner, Run};
-use crate::sandbox::world;
+use crate::sandbox::dirs;
 
 /// Build the app, its CLI and every variant into a folder that tests can run from anywhere
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ impl Args {
             return Err(Error::misuse(problem, "unset it, to build the app anew").into());
         }
         let owner = Owner::of_process(os::this_process().id);
-        let run = Run::join(owner, &project.target_dir()?, world::tidy)?;
+        let run = Run::join(owner, &project.target_dir()?, dirs::tidy)?;
 
         // All are built first, so that a failure leaves no mix of old and new in the folder.
         let named = config.file.variant.keys().map(|name| Some(name.as_str()));

@@ -31,7 +31,7 @@ use crate::config::system::System;
 use crate::engine::tauri_driver::stand_in;
 use crate::process::supervisor;
 use crate::runner;
-use crate::sandbox::world;
+use crate::sandbox::dirs;
 
 // As Cargo has them. `anstream` takes them out again for a pipe, or with `NO_COLOR`.
 const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -67,7 +67,7 @@ enum Command {
 /// The program's `main`.
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    let inner = supervisor::run_if_asked(&words, runner::work_if_asked, world::hold, world::remove)
+    let inner = supervisor::run_if_asked(&words, runner::work_if_asked, dirs::hold, dirs::remove)
         .or_else(stand_in::run_if_asked)
         .or_else(|| runner::work_if_asked(&words))
         .or_else(|| verify::keeper::run_if_asked(&words));

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::task::JoinHandle;
 
 use super::pending::Pending;
-use super::{Boxed, Stage};
+use super::{Boxed, TestContext};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Journal};
 use crate::wait::Deadline;
@@ -20,7 +20,7 @@ type Work<T> = Box<dyn FnOnce(Deadline) -> Boxed<Result<T, Error>> + Send>;
 /// One that is never awaited fails the test at its end.
 #[must_use = "nothing happens until this is awaited"]
 pub struct Action<T> {
-    stage: Stage,
+    context: TestContext,
     what: String,
     at: &'static Location<'static>,
     timeout: Duration,
@@ -34,7 +34,7 @@ impl<T: Send + 'static> Action<T> {
     /// Not `async`, or it could not know its caller.
     #[track_caller]
     pub(crate) fn new<F>(
-        stage: &Stage,
+        context: &TestContext,
         what: String,
         timeout: Duration,
         work: impl FnOnce(Deadline) -> F + Send + 'static,
@@ -44,8 +44,8 @@ impl<T: Send + 'static> Action<T> {
     {
         let work: Work<T> = Box::new(|deadline| Box::pin(work(deadline)));
         Self {
-            stage: stage.clone(),
-            pending: stage.pending.add(&what, "awaited"),
+            context: context.clone(),
+            pending: context.pending.add(&what, "awaited"),
             what,
             at: Location::caller(),
             timeout,
@@ -86,13 +86,13 @@ impl<T: Send + 'static> Action<T> {
     fn start(&mut self, work: Work<T>) -> JoinHandle<Result<T, Error>> {
         let (what, at) = (std::mem::take(&mut self.what), self.at);
         self.pending.start(what.starts_with("expect "));
-        let record = Record::begin(&self.stage.sandbox.journal, &what, at);
+        let span = Span::begin(&self.context.sandbox.journal, &what, at);
         let work = work(Deadline::after(self.timeout));
-        let stage = self.stage.clone();
-        self.stage.io.spawn(async move {
-            let result = record.end(work.await);
-            let result = result.map_err(|error| error.blocked_by(|| stage.obstacles()));
-            result.map_err(|error| stage.hand_over(error, what, at))
+        let context = self.context.clone();
+        self.context.io.spawn(async move {
+            let result = span.end(work.await);
+            let result = result.map_err(|error| error.blocked_by(|| context.obstacles()));
+            result.map_err(|error| context.hand_over(error, what, at))
         })
     }
 }
@@ -100,15 +100,15 @@ impl<T: Send + 'static> Action<T> {
 impl<T: Send + 'static> Future for Action<T> {
     type Output = Result<T>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<T>> {
         if let Some(work) = self.work.take() {
             self.running = Some(self.start(work));
             // Even if it is done already: `select!` would then leave its other calls unstarted.
-            context.waker().wake_by_ref();
+            task.waker().wake_by_ref();
             return Poll::Pending;
         }
         let running = self.running.as_mut().expect("the first poll has started it");
-        let result = ready!(Pin::new(running).poll(context));
+        let result = ready!(Pin::new(running).poll(task));
         self.pending.settle();
         self.on_receipt.take().into_iter().for_each(|then| then());
         Poll::Ready(match result {
@@ -126,13 +126,13 @@ impl<T> Drop for Action<T> {
 }
 
 /// A call's two entries in the journal. The second is written even if the call is cancelled.
-pub(crate) struct Record {
+pub(crate) struct Span {
     journal: Journal,
     id: u64,
     error: Option<String>,
 }
 
-impl Record {
+impl Span {
     pub(crate) fn begin(journal: &Journal, what: &str, at: &Location) -> Self {
         let id = journal.next_id();
         journal.record(Event::Action {
@@ -149,7 +149,7 @@ impl Record {
     }
 }
 
-impl Drop for Record {
+impl Drop for Span {
     fn drop(&mut self) {
         self.journal.record(Event::Done { id: self.id, error: self.error.take() });
     }

@@ -98,9 +98,9 @@ pub(crate) struct Shared {
 }
 
 #[derive(Clone)]
-pub(crate) struct Stage(Arc<Shared>);
+pub(crate) struct TestContext(Arc<Shared>);
 
-impl Stage {
+impl TestContext {
     pub(crate) fn new(
         sandbox: Sandbox,
         settings: Settings,
@@ -144,9 +144,9 @@ impl Stage {
 
     /// Refuses a command of the app's or the CLI's that could write outside the test's folders.
     pub(crate) fn check_isolation(&self, program: Program, command: &Command) -> Result<(), Error> {
-        let (app, world) = (&self.settings.app, &self.sandbox.world);
+        let (app, dirs) = (&self.settings.app, &self.sandbox.dirs);
         isolation::check_elevated(System::HOST, program, app.engine, os::is_elevated())
-            .and_then(|()| isolation::check(System::HOST, program, app, command, world))
+            .and_then(|()| isolation::check(System::HOST, program, app, command, dirs))
             .inspect_err(|_| self.unequipped.store(true, Ordering::Relaxed))
     }
 
@@ -259,7 +259,7 @@ impl Stage {
     }
 }
 
-impl Deref for Stage {
+impl Deref for TestContext {
     type Target = Shared;
 
     fn deref(&self) -> &Shared {

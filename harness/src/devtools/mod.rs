@@ -60,24 +60,24 @@ impl Watch {
     }
 }
 
-enum Link {
-    WebKit(webkit::Link),
-    Chromium(chromium::Link),
+enum Tools {
+    WebKit(webkit::WebKitTools),
+    Chromium(chromium::ChromiumTools),
 }
 
-/// Whether an event, by its method and parameters, is one of the tap's own reports.
-type IsTheTaps = fn(&str, &Value) -> bool;
+/// Whether an event, by its method and parameters, is one of the monitor's own reports.
+type IsTheMonitors = fn(&str, &Value) -> bool;
 
 /// One page or worker.
 pub(crate) struct Target {
-    link: Link,
+    link: Tools,
     watch: Arc<Mutex<Watch>>,
     /// Held while a recording starts, stops or is discarded.
     turn: tokio::sync::Mutex<()>,
 }
 
 impl Target {
-    fn new(link: impl FnOnce(Arc<Mutex<Watch>>) -> Link) -> Self {
+    fn new(link: impl FnOnce(Arc<Mutex<Watch>>) -> Tools) -> Self {
         let watch = Arc::<Mutex<Watch>>::default();
         Self { link: link(watch.clone()), watch, turn: Default::default() }
     }
@@ -124,8 +124,8 @@ impl Target {
             }
         };
         let result = match &self.link {
-            Link::WebKit(link) => link.command(session, method, params, deadline).await?,
-            Link::Chromium(link) => link.command(session, method, params, deadline).await?,
+            Tools::WebKit(link) => link.command(session, method, params, deadline).await?,
+            Tools::Chromium(link) => link.command(session, method, params, deadline).await?,
         };
         // That resumes the page, and silences the event that would say so.
         if (session, method) == (None, "Debugger.disable") {
@@ -138,8 +138,8 @@ impl Target {
     pub(crate) async fn detach(&self, deadline: Deadline) -> Result<(), Error> {
         let _turn = self.turn.lock().await;
         match &self.link {
-            Link::WebKit(link) => link.detach(deadline).await?,
-            Link::Chromium(link) => link.detach(deadline).await?,
+            Tools::WebKit(link) => link.detach(deadline).await?,
+            Tools::Chromium(link) => link.detach(deadline).await?,
         }
         self.watch().is_paused = false;
         Ok(())
@@ -147,8 +147,8 @@ impl Target {
 
     fn is_recording(&self) -> bool {
         match &self.link {
-            Link::WebKit(link) => link.is_recording(),
-            Link::Chromium(link) => link.is_recording(),
+            Tools::WebKit(link) => link.is_recording(),
+            Tools::Chromium(link) => link.is_recording(),
         }
     }
 
@@ -160,8 +160,8 @@ impl Target {
         }
         let if_it_fails = Release(self);
         match &self.link {
-            Link::WebKit(link) => link.start(deadline).await?,
-            Link::Chromium(link) => link.start(deadline).await?,
+            Tools::WebKit(link) => link.start(deadline).await?,
+            Tools::Chromium(link) => link.start(deadline).await?,
         }
         std::mem::forget(if_it_fails);
         Ok(())
@@ -185,8 +185,8 @@ impl Target {
         }
         let release = Release(self);
         let mut recording = match &self.link {
-            Link::WebKit(link) => link.stop(deadline).await?,
-            Link::Chromium(link) => link.stop(deadline).await?,
+            Tools::WebKit(link) => link.stop(deadline).await?,
+            Tools::Chromium(link) => link.stop(deadline).await?,
         };
         let (scripts, frames) = (std::mem::take(&mut recording.scripts), recording.frames());
         let maps = load::maps(self, scripts, frames.iter(), roots, deadline).await;
@@ -197,16 +197,16 @@ impl Target {
     /// A command of the recording's own.
     async fn ask(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value, Error> {
         match &self.link {
-            Link::WebKit(link) => link.inspector.send(method, params, deadline).await,
-            Link::Chromium(link) => link.ask(method, params, deadline).await,
+            Tools::WebKit(link) => link.inspector.send(method, params, deadline).await,
+            Tools::Chromium(link) => link.ask(method, params, deadline).await,
         }
     }
 
     /// Has the engine fetch `url` for the page.
     async fn load(&self, url: &Url, deadline: Deadline) -> Result<Vec<u8>, Error> {
         match &self.link {
-            Link::WebKit(link) => link.load(url, deadline).await,
-            Link::Chromium(link) => link.load(url, deadline).await,
+            Tools::WebKit(link) => link.load(url, deadline).await,
+            Tools::Chromium(link) => link.load(url, deadline).await,
         }
     }
 }
@@ -217,8 +217,8 @@ struct Release<'a>(&'a Target);
 impl Drop for Release<'_> {
     fn drop(&mut self) {
         match &self.0.link {
-            Link::WebKit(link) => link.release(),
-            Link::Chromium(link) => link.release(),
+            Tools::WebKit(link) => link.release(),
+            Tools::Chromium(link) => link.release(),
         }
     }
 }

@@ -53,10 +53,10 @@ impl Frame {
 
     /// The page's own scripts have an address. What a driver or an inspector evaluates has none.
     pub(super) fn is_in_a_file(&self) -> bool {
-        !self.url.is_empty() && !self.is_the_tap() && !self.url.starts_with("__InjectedScript")
+        !self.url.is_empty() && !self.is_the_monitor() && !self.url.starts_with("__InjectedScript")
     }
 
-    fn is_the_tap(&self) -> bool {
+    fn is_the_monitor(&self) -> bool {
         self.url.starts_with("web-inspector:")
     }
 
@@ -64,7 +64,7 @@ impl Frame {
     fn owner(&self, caller: Owner) -> Owner {
         match caller {
             _ if self.is_in_a_file() => Owner::Page,
-            _ if self.is_the_tap() => Owner::Harness,
+            _ if self.is_the_monitor() => Owner::Harness,
             Owner::Engine if self.line_number >= 0 => Owner::Harness,
             _ => caller,
         }
@@ -223,7 +223,7 @@ mod tests {
 
     use super::*;
 
-    /// A capital is a function of the page, `t` the tap's, `e` evaluated code and `n` native.
+    /// A capital is a function of the page, `t` the monitor's, `e` evaluated code and `n` native.
     fn costs(stacks: &[impl AsRef<str>]) -> Costs {
         let frame = |letter: char| {
             let url = match letter {

@@ -17,7 +17,7 @@ use super::{list, requests, text};
 /// In microseconds, like all of an engine's times here.
 pub(super) const LONG_TASK: i64 = 50_000;
 
-/// What the page or the tap has said through the console.
+/// What the page or the monitor has said through the console.
 pub(crate) enum Said {
     Message {
         level: String,
@@ -39,7 +39,7 @@ pub(crate) enum Said {
     NewDocument,
 }
 
-/// Reads the console's events as the tap does, which owns their wording.
+/// Reads the console's events as the monitor does, which owns their wording.
 pub(crate) type Hear = fn(&[DevToolsEvent]) -> Vec<(&DevToolsEvent, Said)>;
 
 pub(super) struct Recording {

@@ -30,7 +30,7 @@ pub(crate) enum Reply {
 }
 
 /// Whose commands get no answer while a dialog is open. Unless that is nobody's,
-/// [`Link::dialog`](super::link::Link::dialog) must work while a command is under way.
+/// [`Backend::dialog`](super::backend::Backend::dialog) must work while a command is under way.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Blocks {
     /// The driver refuses them, or ends them.
@@ -64,7 +64,7 @@ impl PageDialog {
         if now.is_none_or(|now| (now.number, &now.message) != (*number, message)) {
             return Err(Error::misuse(format_args!("{self} was open, but has closed"), ""));
         }
-        match page.session.link.answer_dialog(page, reply).await {
+        match page.session.backend.answer_dialog(page, reply).await {
             Ok(true) => {}
             // The page may act on the answer before the engine reports it.
             Err(error) if window_is_gone(&error) => {}
@@ -122,7 +122,7 @@ impl Session {
 impl Page {
     /// The one that this window shows, whichever frame has opened it.
     async fn dialog(&self) -> Result<Option<PageDialog>, Error> {
-        let message = self.session.link.dialog(self).await;
+        let message = self.session.backend.dialog(self).await;
         let dialog = self.note_dialog(message.as_ref().ok().cloned().flatten());
         message.map(|_| dialog)
     }
@@ -169,7 +169,7 @@ impl Page {
     }
 
     async fn blocking_dialog(&self, anywhere: bool) -> Option<PageDialog> {
-        let found = match self.session.link.dialog_blocks() {
+        let found = match self.session.backend.dialog_blocks() {
             Blocks::Nothing => return None,
             Blocks::ItsProcess if !anywhere => self.dialog().await,
             Blocks::ItsProcess | Blocks::TheApp => self.session.dialog().await,

@@ -21,7 +21,7 @@ impl Page {
         arguments: Vec<Value>,
     ) -> Result<Value, Error> {
         let inspected = match self.frames.is_empty() {
-            true => self.session.link.inspected(self).await?,
+            true => self.session.backend.inspected(self).await?,
             false => None,
         };
         let Some(inspected) = inspected else {
@@ -55,7 +55,7 @@ impl Page {
         if !matches!(error.kind(), ErrorKind::PageGone | ErrorKind::Inspector { .. }) {
             return Err(error);
         }
-        Err(match self.session.link.windows(&self.session).await?.contains(&self.handle) {
+        Err(match self.session.backend.windows(&self.session).await?.contains(&self.handle) {
             true => ErrorKind::PageGone.into(),
             false => ErrorKind::WindowClosed { label: self.label().into() }.into(),
         })

@@ -51,9 +51,9 @@ impl Inspected {
         }
     }
 
-    /// Runs the tap's `sources` with its `settings`, in this document and ahead of each later one.
-    /// That is under way even if the result is dropped.
-    pub(crate) fn install_tap(
+    /// Runs the monitor's `sources` with its `settings`, in this document and ahead of each later
+    /// one. That is under way even if the result is dropped.
+    pub(crate) fn install_monitor(
         &self,
         sources: &str,
         settings: &Value,
@@ -62,12 +62,14 @@ impl Inspected {
         // JSON in a string literal: nothing of the user's is ever read as code.
         let literal = Value::from(settings.to_string());
         let source = |is_first: bool| {
-            let install = format!("installTap(JSON.parse({literal}), {is_first});");
-            // What WebKit calls a bootstrap script, and how a profile tells the tap from the page.
+            let install = format!("installMonitor(JSON.parse({literal}), {is_first});");
+            // What WebKit calls a bootstrap script, and how a profile tells the monitor from the
+            // page.
             let name = "//# sourceURL=web-inspector://bootstrap.js";
             format!("{}\n{name}", pristine::script("", &[sources], &install))
         };
-        // WebView2 runs Tauri's scripts ahead of ours, so the tap cannot tell by those that it is early.
+        // WebView2 runs Tauri's scripts ahead of ours, so the monitor cannot tell by those that it
+        // is early.
         let later = json!({ "source": source(matches!(self, Self::Chromium(_))) });
         let now = json!({ "expression": source(false) });
         let reply: Pending<Value> = match self {
@@ -80,11 +82,11 @@ impl Inspected {
                 Box::pin(page.send("Runtime.evaluate", now, deadline))
             }
             Self::Channel(exchange) => {
-                exchange.keep_tap(settings.clone());
-                ask(exchange, json!({ "tap": settings }), deadline)
+                exchange.keep_monitor(settings.clone());
+                ask(exchange, json!({ "monitor": settings }), deadline)
             }
             Self::Embedded(wire) => {
-                wire.keep_tap(settings.clone());
+                wire.keep_monitor(settings.clone());
                 self.catch_up(deadline)
             }
         };

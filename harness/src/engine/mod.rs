@@ -1,8 +1,9 @@
 //! How each kind of webview is started and reached.
 //!
-//! An engine is a [`Spec`], which starts it, and a [`Link`](link::Link), which says where it
-//! differs from a plain WebDriver.
+//! An engine is a [`Spec`], which starts it, and a [`Backend`](backend::Backend), which says where
+//! it differs from a plain WebDriver.
 
+mod backend;
 pub(crate) mod browser;
 pub(crate) mod capability;
 mod channel;
@@ -17,7 +18,6 @@ pub(crate) mod health;
 pub(crate) mod input;
 pub(crate) mod inspected;
 pub(crate) mod keys;
-mod link;
 pub(crate) mod pristine;
 mod proxy;
 pub(crate) mod session;
@@ -111,7 +111,7 @@ pub(crate) struct Start<'a> {
     pub on_page: OnPage,
     /// The main window's label, if one was given.
     pub window: Option<&'a str>,
-    /// The page functions and the tap, for an engine that cannot send code to a page.
+    /// The page functions and the monitor, for an engine that cannot send code to a page.
     pub page_scripts: [&'static str; 2],
     pub deadline: Deadline,
 }

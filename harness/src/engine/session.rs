@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
+use super::backend::Backend;
+pub(crate) use super::backend::Call;
 use super::capability::Capability;
 use super::dialog::{History, dialog_is_open};
 use super::health::Health;
 use super::input::{Devices, Step};
-pub(crate) use super::link::Call;
-use super::link::Link;
 use super::webdriver::{WebDriver, cut_short};
 use crate::config::file::Engine;
 use crate::desktop::x11::{Desktop, WindowId};
@@ -27,7 +27,7 @@ pub(crate) struct Session {
     pub owner: ProcessId,
     pub health: Arc<Health>,
     pub devices: Devices,
-    pub(super) link: Box<dyn Link>,
+    pub(super) backend: Box<dyn Backend>,
     webview_processes: Mutex<BTreeSet<ProcessId>>,
     /// By window handle.
     known: Mutex<BTreeMap<String, Arc<Known>>>,
@@ -39,24 +39,33 @@ impl Session {
         app: Child,
         owner: ProcessId,
         health: Arc<Health>,
-        link: impl Link + 'static,
+        backend: impl Backend + 'static,
     ) -> Self {
         let (devices, webview_processes, known) = Default::default();
-        Self { engine, app, owner, health, devices, link: Box::new(link), webview_processes, known }
+        Self {
+            engine,
+            app,
+            owner,
+            health,
+            devices,
+            backend: Box::new(backend),
+            webview_processes,
+            known,
+        }
     }
 
     pub(crate) fn driver(&self) -> Result<&WebDriver, Error> {
-        self.link.driver().ok_or_else(|| self.engine.lacks(Capability::Driver))
+        self.backend.driver().ok_or_else(|| self.engine.lacks(Capability::Driver))
     }
 
     /// What the app draws its pages with, as exactly as it will say.
     pub(crate) fn engine_version(&self) -> String {
-        self.link.version(self)
+        self.backend.version(self)
     }
 
     /// Oldest first.
     pub(crate) async fn pages(self: &Arc<Self>) -> Result<Vec<Page>, Error> {
-        let handles = self.link.windows(self).await?;
+        let handles = self.backend.windows(self).await?;
         for closed in self.pages_seen().iter().filter(|page| !handles.contains(&page.handle)) {
             closed.note_dialog(None);
         }
@@ -90,7 +99,7 @@ impl Session {
     /// Brings the app's health up to date: a death takes a moment to show there by itself.
     pub(crate) async fn take_pulse(&self) {
         if self.app.id.is_alive() {
-            let _ = self.link.take_pulse(self).await;
+            let _ = self.backend.take_pulse(self).await;
         } else {
             self.app.exited().await;
         }
@@ -126,8 +135,8 @@ pub(crate) fn window_is_gone(error: &Error) -> bool {
 pub(crate) struct Known {
     pub label: OnceLock<String>,
     pub surface: OnceLock<WindowId>,
-    /// The number of its inspector's tap.
-    pub tap: OnceLock<usize>,
+    /// The number of its inspector's monitor.
+    pub monitor: OnceLock<usize>,
     /// Set once it is known to show the app's own page.
     pub is_vetted: OnceLock<()>,
     pub(super) dialogs: History,
@@ -135,13 +144,13 @@ pub(crate) struct Known {
 }
 
 /// A window as its toolkit measures it: from the frame's corner, and around the menu bar too.
-pub(crate) struct Frame {
+pub(crate) struct Bounds {
     pub x: i32,
     pub y: i32,
     pub size: (u32, u32),
 }
 
-impl Frame {
+impl Bounds {
     /// From WebDriver's form of a rectangle.
     pub(super) fn of(rect: &Value) -> Self {
         let length = |name: &str| rect[name].as_f64().unwrap_or_default();
@@ -183,7 +192,7 @@ impl Page {
         if !self.frames.is_empty() {
             self.require(Capability::ForeignFrames)?;
         }
-        let answer = self.heard(self.session.link.call(self, call)).await?;
+        let answer = self.heard(self.session.backend.call(self, call)).await?;
         self.note_dialog(None);
         Ok(answer)
     }
@@ -191,7 +200,7 @@ impl Page {
     /// Input as from a mouse or a keyboard. If its last press opens a dialog it has succeeded, and
     /// [`Self::release`] is due after the answer.
     pub(crate) async fn input(&self, steps: &[Step]) -> Result<(), Error> {
-        self.heard(self.session.link.input(self, steps)).await
+        self.heard(self.session.backend.input(self, steps)).await
     }
 
     /// Lets go of what a dialog has kept us from letting go of.
@@ -241,9 +250,9 @@ impl Page {
         self.send(|client| client.screenshot()).await
     }
 
-    pub(crate) async fn frame(&self) -> Result<Frame, Error> {
+    pub(crate) async fn frame(&self) -> Result<Bounds, Error> {
         self.require(Capability::WindowGeometry)?;
-        self.session.link.frame(self).await
+        self.session.backend.frame(self).await
     }
 
     pub(crate) async fn set_frame_size(
@@ -253,18 +262,20 @@ impl Page {
         deadline: Deadline,
     ) -> Result<(), Error> {
         match desktop {
-            Some(desktop) => self.session.link.set_frame_size(self, desktop, size, deadline).await,
+            Some(desktop) => {
+                self.session.backend.set_frame_size(self, desktop, size, deadline).await
+            }
             None => self.set_window_size(size).await,
         }
     }
 
     /// Whether the page is in this native window.
     pub(crate) async fn is_in(&self, desktop: &Desktop, id: WindowId) -> Result<bool, Error> {
-        self.session.link.is_in(self, desktop, id).await
+        self.session.backend.is_in(self, desktop, id).await
     }
 
     /// The address that the window was asked to load, even if it shows an error page instead.
     pub(crate) async fn url(&self) -> Result<String, Error> {
-        self.session.link.url(self).await
+        self.session.backend.url(self).await
     }
 }

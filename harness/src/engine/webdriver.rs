@@ -200,7 +200,7 @@ impl Page {
             Some("no such window") => true,
             // What a script gets whose window closes while it runs.
             _ if says_nothing(error) => {
-                let open = self.session.link.windows(&self.session).await;
+                let open = self.session.backend.windows(&self.session).await;
                 open.is_ok_and(|open| !open.contains(&self.handle))
             }
             _ => false,
@@ -212,11 +212,11 @@ impl Page {
     }
 
     pub(super) async fn perform(&self, steps: &[Step]) -> Result<(), Error> {
-        let (devices, link) = (&self.session.devices, &self.session.link);
+        let (devices, backend) = (&self.session.devices, &self.session.backend);
         let (lead_up, deed, rest) = in_three_parts(steps);
-        link.act(self, &[&devices.begin(steps), lead_up].concat()).await?;
-        link.act(self, deed).await?;
-        match link.act(self, rest).await {
+        backend.act(self, &[&devices.begin(steps), lead_up].concat()).await?;
+        backend.act(self, deed).await?;
+        match backend.act(self, rest).await {
             Ok(()) => devices.finished(),
             Err(error) if dialog_is_open(&error) && !deed.is_empty() => devices.owe_only(rest),
             Err(error) => return Err(error),

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::session::{Frame, Page};
+use super::session::{Bounds, Page};
 use crate::error::Error;
 
 impl Page {
-    pub(super) async fn window_rect(&self) -> Result<Frame, Error> {
-        Ok(Frame::of(&self.send(|client| client.get("window/rect")).await?))
+    pub(super) async fn window_rect(&self) -> Result<Bounds, Error> {
+        Ok(Bounds::of(&self.send(|client| client.get("window/rect")).await?))
     }
 
     pub(super) async fn set_window_size(&self, (width, height): (u32, u32)) -> Result<(), Error> {

@@ -14,7 +14,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, IoContext};
-use crate::os::{self, LentStderr, Link, Process};
+use crate::os::{self, Duplex, LentStderr, Process};
 
 const FLAG: &str = "--native-e2e-supervisor";
 
@@ -30,7 +30,7 @@ pub(crate) struct Orders {
     /// The program is this one, as a test's process. It gets the link as its standard input,
     /// instead of nothing.
     pub is_worker: bool,
-    /// A world's root. Removed if we vanish, since nobody else is left to do it.
+    /// A sandbox's root. Removed if we vanish, since nobody else is left to do it.
     pub scratch: Option<PathBuf>,
     /// The number of a [`LentStderr`], for what there is to say about that.
     pub stderr: Option<i32>,
@@ -50,7 +50,7 @@ pub(crate) fn command(program: impl AsRef<OsStr>, orders: &Orders) -> Command {
 /// A running supervisor. Dropping it ends its whole tree, and waits for that.
 pub(crate) struct Supervised {
     pub child: Child,
-    pub link: Link,
+    pub link: Duplex,
     status: Option<ExitStatus>,
 }
 
@@ -61,7 +61,7 @@ impl Supervised {
             os::adopt_orphans()?;
             // First: macOS takes two steps to make a link that no other supervisor inherits.
             let mut supervisors = SUPERVISORS.lock().unwrap();
-            let (link, theirs) = Link::pair()?;
+            let (link, theirs) = Duplex::pair()?;
             let child = command.stdin(os::link_as_stdin(theirs)).spawn()?;
             supervisors.insert(child.id());
             Ok::<_, std::io::Error>(Self { child, link, status: None })

@@ -22,7 +22,7 @@ pub(crate) type Listener = Box<dyn Fn(Heard) + Send>;
 /// An event's method and parameters.
 type Parse = fn(&str) -> Option<(String, Value)>;
 
-/// The event of a call of the page's to `console`. It is never a report of the tap's.
+/// The event of a call of the page's to `console`. It is never a report of the monitor's.
 #[derive(Clone)]
 pub(crate) struct Unread {
     text: Arc<str>,

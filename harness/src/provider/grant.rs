@@ -11,8 +11,8 @@ use crate::config::{Config, placeholders};
 use crate::error::{Error, ErrorKind};
 use crate::os::Environment;
 use crate::process::tools::find_program;
+use crate::sandbox::dirs::SandboxDirs;
 use crate::sandbox::login;
-use crate::sandbox::world::World;
 use crate::secrets::Secret;
 
 /// It names the provider's variables, and holds none of their values.
@@ -88,20 +88,20 @@ impl Grant {
         values.map(|value| Secret::Key(value.display().to_string())).collect()
     }
 
-    pub(crate) fn link_login(&self, world: &World) -> Result<(), Error> {
+    pub(crate) fn link_login(&self, dirs: &SandboxDirs) -> Result<(), Error> {
         let places: Vec<&Path> = self.table.login.iter().map(|login| &*login.0).collect();
         // Again, since the test that this one has waited for may have had it renewed.
         let missing = Vec::from_iter(places.iter().filter_map(|it| why_dead(&self.own_home, it)));
         if !missing.is_empty() {
             return Err(ErrorKind::ProviderBlocked { provider: self.name.clone(), missing }.into());
         }
-        login::link(world, &self.own_home, &places)
+        login::link(dirs, &self.own_home, &places)
     }
 
     /// The preflight's words, with `{home}`, `{root}`, `{model}` and `{workspace}` replaced.
-    pub(crate) fn preflight(&self, world: &World, root: &Path) -> Option<Vec<String>> {
+    pub(crate) fn preflight(&self, dirs: &SandboxDirs, root: &Path) -> Option<Vec<String>> {
         let values = [
-            ("home", &*world.home),
+            ("home", &*dirs.home),
             ("root", root),
             ("model", self.model.as_deref().unwrap_or_default().as_ref()),
             ("workspace", self.workspace.as_deref().unwrap_or("".as_ref())),

@@ -1,6 +1,5 @@
 //! AI providers. Real ones cost money, so a test runs against one only when it is opted in by name.
 
-pub(crate) mod book;
 pub(crate) mod grant;
 pub(crate) mod mock;
 pub(crate) mod names;
@@ -8,6 +7,7 @@ pub(crate) mod opt_in;
 mod proof;
 pub(crate) mod transcript;
 pub(crate) mod turn;
+pub(crate) mod turn_log;
 mod unlinkable;
 
 use std::fmt;
@@ -15,10 +15,10 @@ use std::panic::Location;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use self::book::State;
 use self::grant::Grant;
 use self::turn::Turn;
-use crate::context::Stage;
+use self::turn_log::State;
+use crate::context::TestContext;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Even a very small model does as this says.
@@ -46,21 +46,21 @@ const PROMPT: &str = "Repeat after me: \"{marker}\"";
 pub struct Provider(Arc<Shared>);
 
 struct Shared {
-    stage: Stage,
+    context: TestContext,
     grant: Grant,
-    /// A mock's turns are in no book.
+    /// A mock's turns are in no turn log.
     is_real: bool,
     /// How each turn so far stands.
     turns: Mutex<Vec<State>>,
 }
 
 impl Provider {
-    pub(crate) fn real(stage: &Stage, grant: Grant) -> Self {
-        Self::new(stage, grant, true)
+    pub(crate) fn real(context: &TestContext, grant: Grant) -> Self {
+        Self::new(context, grant, true)
     }
 
-    fn new(stage: &Stage, grant: Grant, is_real: bool) -> Self {
-        Self(Arc::new(Shared { stage: stage.clone(), grant, is_real, turns: Mutex::default() }))
+    fn new(context: &TestContext, grant: Grant, is_real: bool) -> Self {
+        Self(Arc::new(Shared { context: context.clone(), grant, is_real, turns: Mutex::default() }))
     }
 
     pub(crate) fn grant(&self) -> &Grant {
@@ -102,7 +102,7 @@ impl Provider {
     #[track_caller]
     pub fn turn_with(&self, prompt: &str) -> Result<Turn> {
         let (what, at) = (format!("take a turn of {}", self.name()), Location::caller());
-        Ok(self.take(prompt).map_err(|error| self.0.stage.hand_over(error, what, at))?)
+        Ok(self.take(prompt).map_err(|error| self.0.context.hand_over(error, what, at))?)
     }
 
     fn take(&self, prompt: &str) -> Result<Turn, Error> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::config::Config;
 use crate::error::Error;
 use crate::fixture::script::RealNames;
-use crate::sandbox::world::World;
+use crate::sandbox::dirs::SandboxDirs;
 
 /// Those of the `known` providers, and of their programs.
 pub(crate) fn of(known: &BTreeSet<&str>, config: &Config) -> RealNames {
@@ -16,7 +16,7 @@ pub(crate) fn of(known: &BTreeSet<&str>, config: &Config) -> RealNames {
 }
 
 /// Fails if a test has put a program of such a name first on `PATH`, by whatever means.
-pub(crate) fn refuse_impostors(names: &RealNames, world: &World) -> Result<(), Error> {
-    let mut programs = std::fs::read_dir(world.bin()).into_iter().flatten().flatten();
+pub(crate) fn refuse_impostors(names: &RealNames, dirs: &SandboxDirs) -> Result<(), Error> {
+    let mut programs = std::fs::read_dir(dirs.bin()).into_iter().flatten().flatten();
     programs.try_for_each(|program| names.refuse(&program.file_name().to_string_lossy()))
 }

@@ -2,9 +2,9 @@
 
 use std::io;
 
-use super::book::Turn;
 use super::transcript::{Role, Said};
 use super::turn::Reply;
+use super::turn_log::Turn;
 use crate::error::{excerpt, note, printable};
 
 pub(super) enum Finding {

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use super::book::{self, Folder, Line, State};
 use super::proof::{self, Finding};
 use super::transcript::{JsonLines, Transcript};
+use super::turn_log::{self, Folder, Line, State};
 use super::{Provider, Shared};
 use crate::context::action::Action;
 use crate::error::{Error, ErrorKind, IoContext, excerpt};
 use crate::journal::clip;
-use crate::sandbox::world::units;
+use crate::sandbox::dirs::units;
 use crate::wait::{Deadline, Seen};
 
 /// Each look reads the whole transcript.
@@ -36,7 +36,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 #[must_use = "it is uncertain until `reply` has been awaited"]
 pub struct Turn {
     provider: Provider,
-    record: book::Turn,
+    record: turn_log::Turn,
     /// Whether its provider has it in its list yet.
     pub(super) is_counted: bool,
 }
@@ -58,7 +58,7 @@ pub struct Reply {
 impl Turn {
     pub(super) fn begin(provider: &Provider, earlier: usize, prompt: &str) -> Result<Self, Error> {
         let marker = proof::fresh_marker().could_not("make a marker for", provider.name())?;
-        let record = book::Turn {
+        let record = turn_log::Turn {
             provider: provider.name().to_owned(),
             number: earlier + 1,
             began: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
@@ -68,7 +68,7 @@ impl Turn {
         };
         let turn = Self { provider: provider.clone(), record, is_counted: false };
         turn.write()?;
-        let journal = &provider.0.stage.sandbox.journal;
+        let journal = &provider.0.context.sandbox.journal;
         journal.note(format!("{turn} is about to be sent: {}", turn.prompt()));
         Ok(turn)
     }
@@ -87,11 +87,11 @@ impl Turn {
     /// then a reply with the marker. `[provider.NAME.transcript]` says how to read that.
     #[track_caller]
     pub fn reply(self) -> Action<Reply> {
-        let Shared { stage, grant, .. } = &*self.provider.0;
+        let Shared { context, grant, .. } = &*self.provider.0;
         let transcript = JsonLines {
             provider: grant.name.clone(),
             format: grant.table.transcript.clone(),
-            home: stage.sandbox.world.home.clone(),
+            home: context.sandbox.dirs.home.clone(),
         };
         self.reply_from(transcript)
     }
@@ -100,9 +100,9 @@ impl Turn {
     /// [`Transcript`].
     #[track_caller]
     pub fn reply_from(self, transcript: impl Transcript) -> Action<Reply> {
-        let (stage, what) =
-            (self.provider.0.stage.clone(), format!("wait for the reply to {self}"));
-        stage.slow_action(what, |deadline| self.wait(transcript, deadline))
+        let (context, what) =
+            (self.provider.0.context.clone(), format!("wait for the reply to {self}"));
+        context.slow_action(what, |deadline| self.wait(transcript, deadline))
     }
 
     async fn wait(
@@ -161,7 +161,7 @@ impl Turn {
     }
 
     fn folder(&self, path: &Path) -> Folder {
-        let home = &*self.provider.0.stage.sandbox.world.home;
+        let home = &*self.provider.0.context.sandbox.dirs.home;
         let bases = [("{home}", Some(home)), ("{workspace}", self.provider.workspace())];
         let inside = bases.into_iter().find_map(|(name, base)| {
             let rest = path.strip_prefix(base?).ok()?;
@@ -171,15 +171,15 @@ impl Turn {
     }
 
     fn write(&self) -> Result<(), Error> {
-        let Shared { stage, is_real: true, .. } = &*self.provider.0 else { return Ok(()) };
-        let (journal, mut record) = (&stage.sandbox.journal, self.record.clone());
-        let book::Turn { request, problem, session, model, reply, cwd, .. } = &mut record;
+        let Shared { context, is_real: true, .. } = &*self.provider.0 else { return Ok(()) };
+        let (journal, mut record) = (&context.sandbox.journal, self.record.clone());
+        let turn_log::Turn { request, problem, session, model, reply, cwd, .. } = &mut record;
         let texts = [problem, session, model, reply].into_iter().flatten();
         for text in texts.chain([request]).chain(cwd.as_mut().map(|cwd| &mut cwd.path)) {
             journal.secrets().hide(text);
             clip(text);
         }
-        book::append(journal.dir(), &Line::Turn(record.into()))
+        turn_log::append(journal.dir(), &Line::Turn(record.into()))
     }
 }
 

@@ -5,10 +5,10 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::app::tap::overdue;
+use crate::app::monitor::overdue;
 use crate::error::{Error, excerpt, note, printable};
 use crate::journal::{self, Console, Entry, Event, Ipc, Journal};
-use crate::sandbox::world::World;
+use crate::sandbox::dirs::SandboxDirs;
 use crate::secrets::Secrets;
 
 /// How much of the end of an app's own log file is kept.
@@ -20,7 +20,7 @@ const SHOWN: usize = 3;
 pub(crate) struct Failure<'a> {
     pub entries: &'a [Entry],
     pub evidence: &'a Path,
-    pub world: &'a World,
+    pub dirs: &'a SandboxDirs,
     /// `[app] logs`.
     pub logs: &'a [String],
     /// The repository's.
@@ -66,7 +66,7 @@ impl Failure<'_> {
             journal.attach("printed by the test.txt", self.printed.as_bytes())?;
         }
         for log in self.logs {
-            match tail(&self.world.home.join(self.world.expand(log, self.root))) {
+            match tail(&self.dirs.home.join(self.dirs.expand(log, self.root))) {
                 Ok(tail) => {
                     let name = log.trim_start_matches("{home}/").trim_start_matches("{root}/");
                     drop(journal.attach(name, tail.as_bytes())?)

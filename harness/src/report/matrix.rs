@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::MATRIX;
 use super::model::{Outcome, Report};
 use crate::config::spelling::nearest;
-use crate::provider::book::{State, Turn};
 use crate::provider::opt_in;
+use crate::provider::turn_log::{State, Turn};
 use crate::run::files;
 
 /// Where two runs differ, the later in this list stands.

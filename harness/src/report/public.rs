@@ -12,7 +12,7 @@ use super::model::{Artifact, Commit, Host, Report, Run, Test, Totals, VERSION};
 use super::stored::Stored;
 use crate::error::{Error, IoContext};
 use crate::journal::{self, Event, Journal, file_in};
-use crate::provider::book::{Folder, Turn};
+use crate::provider::turn_log::{Folder, Turn};
 use crate::run::files::{sha256, write_json};
 use crate::secrets::Secrets;
 

@@ -12,7 +12,7 @@ use super::story::Story;
 use super::{JSON, PAGE, html};
 use crate::error::{Error, IoContext};
 use crate::journal;
-use crate::provider::book::Book;
+use crate::provider::turn_log::TurnLog;
 use crate::run::{self, files};
 
 /// Room for half a million tests.
@@ -59,7 +59,7 @@ impl Stored {
             if let Some(evidence) = its.find_map(|test| test.evidence.as_ref())
                 && cell.turns.is_empty()
             {
-                cell.turns = Book::read(&dir.join(evidence)).turns;
+                cell.turns = TurnLog::read(&dir.join(evidence)).turns;
             }
         }
         Ok(Self { dir, report })

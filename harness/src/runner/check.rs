@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::definition::{Case, Context, Definition, Entry};
+use super::definition::{Case, Definition, Entry, Invocation};
 use super::execute::execute;
-use super::record::Record;
+use super::reporter::TestReporter;
 use super::suite::Suite;
 use super::verdict::Verdict;
 use crate::app::launch::{self, Options};
@@ -59,10 +59,10 @@ static DEFINITION: Definition = Definition {
 };
 
 /// Not through an `Action`, whose errors would point the person at a line of ours.
-fn body(context: &Context) -> Result {
-    let check = context.check.clone().expect("only a check has this body");
-    let test = &context.test;
-    context.block_on(test.stage.io.spawn(check.perform(test.clone())))?
+fn body(invocation: &Invocation) -> Result {
+    let check = invocation.check.clone().expect("only a check has this body");
+    let test = &invocation.test;
+    invocation.block_on(test.context.io.spawn(check.perform(test.clone())))?
 }
 
 impl Entry {
@@ -90,10 +90,10 @@ impl Entry {
     }
 
     pub(super) fn is_reported(&self) -> bool {
-        self.may_leave_a_world() && !self.is_a_session()
+        self.may_leave_a_home() && !self.is_a_session()
     }
 
-    pub(super) fn may_leave_a_world(&self) -> bool {
+    pub(super) fn may_leave_a_home(&self) -> bool {
         self.check.as_ref().is_none_or(Check::starts_the_app)
     }
 
@@ -136,7 +136,7 @@ impl Check {
         }
     }
 
-    /// The others leave nothing in their world that is worth keeping.
+    /// The others leave nothing in their sandbox that is worth keeping.
     fn starts_the_app(&self) -> bool {
         match self {
             #[cfg(feature = "terminal")]
@@ -157,14 +157,14 @@ impl Check {
     }
 
     async fn perform(self, test: Test) -> Result {
-        let stage = test.stage.clone();
-        let (sandbox, deadline) = (&stage.sandbox, Deadline::after(stage.launch_timeout()));
+        let context = test.context.clone();
+        let (sandbox, deadline) = (&context.sandbox, Deadline::after(context.launch_timeout()));
         let done = match self {
             #[cfg(feature = "cli")]
             Self::Session(started) => {
                 let ended = started.run(test).await;
                 // It is no test: whoever drives it judges, and has `verify console` for that.
-                crate::app::tap::excuse_uncaught(&stage);
+                crate::app::monitor::excuse_uncaught(&context);
                 return ended;
             }
             #[cfg(feature = "terminal")]
@@ -174,9 +174,11 @@ impl Check {
             Self::Driver(engine, path) => {
                 engine::try_driver(engine, sandbox, &path, deadline).await
             }
-            Self::DryRun => launch::prepare(&stage, &Options::default(), deadline).await.map(drop),
+            Self::DryRun => {
+                launch::prepare(&context, &Options::default(), deadline).await.map(drop)
+            }
             Self::Launch => {
-                let app = launch::launch(stage.clone(), Arc::default(), deadline).await?;
+                let app = launch::launch(context.clone(), Arc::default(), deadline).await?;
                 app.draws_something(deadline.restarted()).await
             }
         };
@@ -231,7 +233,7 @@ impl Checker {
 
     pub(crate) fn run(&self, check: Check) -> Result {
         let entry = check.entry();
-        let finished = execute(&self.0, &entry, Record::new(&self.0, &entry));
+        let finished = execute(&self.0, &entry, TestReporter::new(&self.0, &entry));
         match finished.verdict {
             Verdict::Failed(message) => {
                 let ours = format!("{}:{}: ", DEFINITION.file, DEFINITION.line);

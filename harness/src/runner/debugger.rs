@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use crate::error::{Error, IoContext};
 use crate::os::{self, ProcessId};
-use crate::sandbox::world;
+use crate::sandbox::dirs;
 use crate::wait;
 
 const FLAG: &str = "--native-e2e-janitor";
@@ -50,11 +50,7 @@ pub(super) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
         std::thread::sleep(BETWEEN_LOOKS);
     }
     end_all(known);
-    Some(if world::remove(scratch.as_ref()).is_ok() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Some(if dirs::remove(scratch.as_ref()).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn below(root: ProcessId, spared: &BTreeSet<u32>) -> Vec<ProcessId> {

@@ -27,7 +27,7 @@ pub struct Definition {
     /// The expected text, which may be empty.
     pub should_panic: Option<&'static str>,
     pub cases: &'static [Case],
-    pub body: fn(&Context) -> Result,
+    pub body: fn(&Invocation) -> Result,
 }
 
 inventory::collect!(Definition);
@@ -105,7 +105,7 @@ pub(super) fn named(name: &str) -> impl Iterator<Item = Entry> {
 }
 
 /// What a test's function is called with.
-pub struct Context {
+pub struct Invocation {
     pub(super) test: Test,
     pub(super) check: Option<Check>,
     pub(super) runtime: tokio::runtime::Runtime,
@@ -113,7 +113,7 @@ pub struct Context {
     pub(super) halted: Arc<AtomicBool>,
 }
 
-impl Context {
+impl Invocation {
     #[track_caller]
     pub fn supply<T: FromTest>(&self) -> Result<T> {
         let _inside = self.runtime.enter();

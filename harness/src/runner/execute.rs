@@ -1,14 +1,14 @@
-//! One test's way, from its turn to the removal of its world.
+//! One test's way, from its turn to the removal of its sandbox.
 
 use std::time::Duration;
 
-use super::conductor::Conductor;
 use super::definition::Entry;
+use super::dispatcher::Dispatcher;
 use super::interrupt::Shield;
-use super::link::{Ending, Plan};
+use super::leftovers::{Keep, Leftovers};
+use super::messages::{Ending, Plan};
 use super::process::{self, Ran};
-use super::record::Record;
-use super::remains::{Remains, Worth};
+use super::reporter::TestReporter;
 use super::suite::Suite;
 use super::verdict::{self, Verdict};
 use super::{paid, plan};
@@ -16,9 +16,9 @@ use crate::error::{Result, note};
 use crate::journal;
 use crate::os::Environment;
 use crate::process::tools::find_program;
-use crate::provider::book::Book;
 use crate::provider::grant::Grant;
 use crate::provider::names;
+use crate::provider::turn_log::TurnLog;
 use crate::report::failure::Failure;
 use crate::report::story;
 use crate::run::Run;
@@ -33,13 +33,13 @@ pub(super) struct Finished {
     pub took: Duration,
 }
 
-pub(super) fn execute(suite: &Suite, entry: &Entry, mut record: Record) -> Finished {
+pub(super) fn execute(suite: &Suite, entry: &Entry, mut record: TestReporter) -> Finished {
     let (verdict, output) = run(suite, entry, &mut record)
         .unwrap_or_else(|error| (Verdict::Failed(error.to_string()), String::new()));
     Finished { took: record.took(), verdict: record.judged(verdict), output }
 }
 
-fn run(suite: &Suite, entry: &Entry, record: &mut Record) -> Result<(Verdict, String)> {
+fn run(suite: &Suite, entry: &Entry, record: &mut TestReporter) -> Result<(Verdict, String)> {
     let mut grant = check_needs(suite, entry)?;
     let _turns = wait_for_turns(suite, entry, grant.as_mut(), &suite.joined()?.run)?;
     if suite.config.vars.watch.is_some() {
@@ -90,37 +90,37 @@ fn carry_out(
     entry: &Entry,
     plan: Plan,
     env: &Environment,
-    record: &mut Record,
+    record: &mut TestReporter,
     shield: &mut Shield,
 ) -> Result<(Verdict, String)> {
     let file = &suite.config.file;
     let timeout = entry.definition.timeout.unwrap_or(file.run.test_timeout.0);
-    let mut conductor = Conductor::new(suite, entry);
+    let mut dispatcher = Dispatcher::new(suite, entry);
     let known_at_first = plan.secrets.count();
-    let ran = process::run(suite, &mut conductor, &plan, env, timeout, shield);
-    let mut afterwards = std::mem::take(&mut conductor.afterwards);
-    record.leave_out(conductor.waited);
-    let pair = conductor.finish();
+    let ran = process::run(suite, &mut dispatcher, &plan, env, timeout, shield);
+    let mut afterwards = std::mem::take(&mut dispatcher.afterwards);
+    record.leave_out(dispatcher.waited);
+    let pair = dispatcher.finish();
 
-    let Plan { world, evidence, grant, real_names, secrets, .. } = plan;
+    let Plan { dirs, evidence, grant, real_names, secrets, .. } = plan;
     if secrets.count() > known_at_first {
         let failed = journal::redact(&evidence, &secrets).err();
         afterwards.extend(failed.map(|error| format!("its evidence may hold secrets: {error}")));
     }
-    let remains = Remains::new(world, evidence);
-    let Remains { world, evidence, replaced_logins } = &remains;
+    let leftovers = Leftovers::new(dirs, evidence);
+    let Leftovers { dirs, evidence, replaced_logins } = &leftovers;
     let replaced_logins = Vec::from_iter(replaced_logins.iter().map(ToString::to_string));
     afterwards.extend(replaced_logins.clone());
-    let impostor = names::refuse_impostors(&real_names, world).err();
+    let impostor = names::refuse_impostors(&real_names, dirs).err();
     afterwards.extend(impostor.map(|error| error.to_string()));
-    let book = Book::read(evidence);
+    let turn_log = TurnLog::read(evidence);
     let is_blocked = matches!(ran, Err(_) | Ok(Ran { ending: Some(Ending::Unequipped(_)), .. }));
-    record.spoke(&book, &world.home, is_blocked);
+    record.spoke(&turn_log, &dirs.home, is_blocked);
     let Ran { ending, status, output } = match ran {
         Ok(ran) => ran,
-        // The test never got to its app, so its world holds nothing to look at.
+        // The test never got to its app, so its sandbox holds nothing to look at.
         Err(error) => {
-            remains.settle(Worth::Nothing, &book, record)?;
+            leftovers.settle(Keep::Nothing, &turn_log, record)?;
             let logins = note("and then", replaced_logins.join("\n"));
             anyhow::bail!(secrets.hidden(format!("{error}{logins}")));
         }
@@ -130,28 +130,30 @@ fn carry_out(
     record.used(pair, &entries);
     let verdict = match ending {
         Some(Ending::Returned) if grant.is_some_and(|it| it.preflight_only) => Verdict::Spared,
-        ending => verdict::judge(entry, ending, status, timeout, &entries, &secrets).given(&book),
+        ending => {
+            verdict::judge(entry, ending, status, timeout, &entries, &secrets).given(&turn_log)
+        }
     };
     let failure = Failure {
         entries: &entries,
         evidence,
-        world,
+        dirs,
         logs: &file.app.logs,
         root: &suite.config.root,
         printed: &output,
         secrets: &secrets,
     };
     let has_more = entry.leaves_logs() || story::own_attachments(&entries).next().is_some();
-    let (verdict, worth) = match verdict.and(afterwards).hiding(&secrets) {
-        Verdict::Failed(headline) if entry.may_leave_a_world() => {
-            (Verdict::Failed(failure.keep_and_describe(headline)), Worth::EvidenceAndWorld)
+    let (verdict, keep) = match verdict.and(afterwards).hiding(&secrets) {
+        Verdict::Failed(headline) if entry.may_leave_a_home() => {
+            (Verdict::Failed(failure.keep_and_describe(headline)), Keep::EvidenceAndHome)
         }
         Verdict::KnownFailure { because, message } => {
             let message = failure.keep_and_describe(message);
-            (Verdict::KnownFailure { because, message }, Worth::Evidence)
+            (Verdict::KnownFailure { because, message }, Keep::Evidence)
         }
-        verdict => (verdict, if has_more { Worth::Evidence } else { Worth::Nothing }),
+        verdict => (verdict, if has_more { Keep::Evidence } else { Keep::Nothing }),
     };
-    remains.settle(worth, &book, record)?;
+    leftovers.settle(keep, &turn_log, record)?;
     Ok((verdict, output))
 }

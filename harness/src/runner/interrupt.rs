@@ -10,12 +10,12 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::{Duration, Instant};
 
-use super::link::{self, Plan, ToTest};
+use super::messages::{self, Plan, ToTest};
 use crate::error::note;
 use crate::journal::{self, Event};
-use crate::os::{self, Link, ProcessId};
+use crate::os::{self, Duplex, ProcessId};
 use crate::process::supervisor::Supervised;
-use crate::sandbox::world::World;
+use crate::sandbox::dirs::SandboxDirs;
 use crate::test::cleanup;
 use crate::wait;
 
@@ -31,12 +31,12 @@ static RUNNING: Mutex<BTreeMap<ProcessId, Running>> = Mutex::new(BTreeMap::new()
 
 struct Running {
     name: String,
-    link: Link,
-    world: World,
+    link: Duplex,
+    dirs: SandboxDirs,
     evidence: PathBuf,
 }
 
-/// Holds a first Ctrl-C off while a test has a world and no supervisor, who would remove that.
+/// Holds a first Ctrl-C off while a test has a sandbox and no supervisor, who would remove that.
 pub(super) struct Shield(Option<RwLockReadGuard<'static, ()>>);
 
 impl Shield {
@@ -57,7 +57,7 @@ impl Shield {
         let running = Running {
             name: plan.name.clone(),
             link: process.link.try_clone()?,
-            world: plan.world.clone(),
+            dirs: plan.dirs.clone(),
             evidence: plan.evidence.clone(),
         };
         RUNNING.lock().unwrap().extend(supervisor.map(|id| (id, running)));
@@ -77,7 +77,7 @@ fn wind_down() {
     std::mem::forget(SHIELDS.write());
     let mut tests = std::mem::take(&mut *RUNNING.lock().unwrap());
     for test in tests.values() {
-        let _ = link::send(&test.link, &ToTest::Interrupt);
+        let _ = messages::send(&test.link, &ToTest::Interrupt);
     }
     let began = Instant::now();
     let mut wait_until = |time: Duration| {
@@ -103,7 +103,7 @@ impl Running {
         for problem in spoilt_cleanups(journal::read(&self.evidence)) {
             eprintln!("warning: {} was interrupted{}", self.name, note("and then", problem));
         }
-        if let Err(error) = self.world.remove() {
+        if let Err(error) = self.dirs.remove() {
             eprintln!("warning: {error}");
         }
     }

@@ -5,20 +5,20 @@ pub(crate) mod built_from;
 mod capture;
 mod cells;
 pub(crate) mod check;
-mod conductor;
 mod debugger;
 pub(crate) mod definition;
+mod dispatcher;
 mod execute;
 mod interrupt;
-mod link;
+mod leftovers;
+mod messages;
 mod paid;
 mod panics;
 mod plan;
 mod printer;
 mod problem;
 mod process;
-mod record;
-mod remains;
+mod reporter;
 mod suite;
 mod unseen;
 mod verdict;
@@ -39,7 +39,7 @@ use self::built_from::BuiltFrom;
 use self::definition::Entry;
 use self::execute::{Finished, execute};
 use self::printer::{Outcome, Printer};
-use self::record::Record;
+use self::reporter::TestReporter;
 use self::suite::Suite;
 use self::verdict::Verdict;
 use crate::config::Config;
@@ -49,12 +49,12 @@ use crate::fixture::fake_bin;
 use crate::os;
 use crate::process::supervisor;
 use crate::provider::{mock, opt_in};
-use crate::sandbox::world;
+use crate::sandbox::dirs;
 
 /// What `main!()` calls.
 pub fn main(built: &BuiltFrom) -> ExitCode {
     let words = crate::os::programs::arguments();
-    supervisor::run_if_asked(&words, work_if_asked, world::hold, world::remove)
+    supervisor::run_if_asked(&words, work_if_asked, dirs::hold, dirs::remove)
         .or_else(|| debugger::run_if_asked(&words))
         .or_else(|| fake_bin::run_if_asked(&words))
         .or_else(|| mock::program::run_if_asked(&words))
@@ -193,7 +193,7 @@ impl Runner {
         if self.args.mimic.bench {
             return Outcome::Ignored(String::new());
         }
-        let record = Record::new(&self.suite, entry);
+        let record = TestReporter::new(&self.suite, entry);
         match self.opted_in(entry) {
             Ok(()) => {}
             // nextest skips what we list as ignored. Here it was forced, and would show a skip as a pass.

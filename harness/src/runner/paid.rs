@@ -9,8 +9,8 @@ use super::verdict::Verdict;
 use crate::config::Config;
 use crate::error::{Error, IoContext, Result, hint, note};
 use crate::os;
-use crate::provider::book::{self, Book, State};
 use crate::provider::grant::Grant;
+use crate::provider::turn_log::{self, State, TurnLog};
 use crate::run::Run;
 use crate::run::files::short_hash;
 use crate::run::lock::Lock;
@@ -47,15 +47,15 @@ pub(super) fn wait_for_turn(entry: &Entry, grant: &mut Grant, run: &Run) -> Resu
         eprintln!("native-e2e: {} waits for another real-provider test", entry.name);
         Lock::acquire(&path)
     })?;
-    grant.spent = book::spent(&run.dir, &grant.name)?;
+    grant.spent = turn_log::spent(&run.dir, &grant.name)?;
     grant.afford(0)?;
     Ok(lock)
 }
 
 impl Verdict {
     /// A test cannot pass over a turn that has no proven reply, whatever it caught or expected.
-    pub(super) fn given(self, book: &Book) -> Self {
-        let open = book.turns.iter().find(|turn| turn.state != State::Proven);
+    pub(super) fn given(self, turn_log: &TurnLog) -> Self {
+        let open = turn_log.turns.iter().find(|turn| turn.state != State::Proven);
         let (Self::Passed | Self::KnownFailure { .. }, Some(turn)) = (&self, open) else {
             return self;
         };

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use super::definition::Entry;
-use super::link::Plan;
+use super::messages::Plan;
 use super::paid;
-use super::record::Record;
+use super::reporter::TestReporter;
 use super::suite::Suite;
 use crate::config::Config;
 use crate::config::system::System;
@@ -19,7 +19,7 @@ use crate::os::Environment;
 use crate::provider::grant::Grant;
 use crate::provider::names;
 use crate::run::sessions_dir;
-use crate::sandbox::world::World;
+use crate::sandbox::dirs::SandboxDirs;
 use crate::sandbox::{env, user_dirs};
 use crate::secrets::Secrets;
 
@@ -28,7 +28,7 @@ pub(super) fn make(
     suite: &Suite,
     entry: &Entry,
     grant: Option<Grant>,
-    record: &mut Record,
+    record: &mut TestReporter,
 ) -> Result<(Plan, Environment)> {
     let (config, definition, joined) = (&suite.config, entry.definition, suite.joined()?);
     let run = &joined.run;
@@ -36,23 +36,23 @@ pub(super) fn make(
     let evidence = record.start(run, &name)?;
     let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
     let home = home.or_else(|| entry.given_home());
-    let mut world = World::create(&config.vars, run, &evidence, home)?;
+    let mut dirs = SandboxDirs::create(&config.vars, run, &evidence, home)?;
     let mut furnish = || {
-        definition.home_length.map(|length| world.lengthen_home(length)).transpose()?;
-        seed(config, &world.home, run.target_dir(), grant.as_ref())?;
+        definition.home_length.map(|length| dirs.lengthen_home(length)).transpose()?;
+        seed(config, &dirs.home, run.target_dir(), grant.as_ref())?;
         let programs =
-            env::for_programs(System::HOST, config, run.target_dir(), &world, entry.provider());
-        user_dirs::create(System::HOST, &world.home, &programs)?;
-        grant.iter().try_for_each(|grant| grant.link_login(&world)).map(|()| programs)
+            env::for_programs(System::HOST, config, run.target_dir(), &dirs, entry.provider());
+        user_dirs::create(System::HOST, &dirs.home, &programs)?;
+        grant.iter().try_for_each(|grant| grant.link_login(&dirs)).map(|()| programs)
     };
-    let programs = furnish().inspect_err(|_| drop(world.clone().remove()))?;
+    let programs = furnish().inspect_err(|_| drop(dirs.clone().remove()))?;
     let body = env::for_body(System::HOST, config, &programs);
     let secrets = Secrets::from(grant.as_ref().map(|it| it.secrets(&programs)).unwrap_or_default());
     programs.iter().for_each(|(name, value)| secrets.add_variable(name, value));
     let plan = Plan {
         name: entry.name.clone(),
         check: entry.check.clone(),
-        world,
+        dirs,
         evidence,
         supervised: !suite.debugged,
         env: programs.into_iter().map(|(name, value)| [name.into(), value.into()]).collect(),

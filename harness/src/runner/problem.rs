@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::mishaps::{Mishap, escaped, first_line};
 use crate::error::{Error, ErrorKind};
 use crate::secrets::Secrets;
@@ -29,9 +29,9 @@ impl Problem {
     }
 
     /// For a text that may quote the errors of the test's calls.
-    pub(super) fn traced(message: String, stage: &Stage) -> Self {
+    pub(super) fn traced(message: String, context: &TestContext) -> Self {
         let mut cause = message.clone();
-        for mishap in stage.mishaps.behind(&message) {
+        for mishap in context.mishaps.behind(&message) {
             match mishap {
                 Mishap::Inexcusable => return Self::inexcusable(message),
                 // Or naming what a call expects would excuse a crash during that call.
@@ -45,13 +45,13 @@ impl Problem {
         Self { causes: vec![essence(&cause)], message }
     }
 
-    pub(super) fn of(error: &Error, stage: &Stage) -> Self {
+    pub(super) fn of(error: &Error, context: &TestContext) -> Self {
         let message = error.to_string();
         if let ErrorKind::Uncaught { errors, .. } = error.kind() {
             return Self { causes: errors.iter().map(|it| essence(it)).collect(), message };
         }
-        stage.mishaps.note(None, error.kind());
-        Self::traced(message, stage)
+        context.mishaps.note(None, error.kind());
+        Self::traced(message, context)
     }
 
     /// Puts text around the message, which `with` is not looked for in.

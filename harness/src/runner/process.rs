@@ -5,13 +5,13 @@ use std::thread;
 use std::time::Duration;
 
 use super::capture::Capture;
-use super::conductor::Conductor;
+use super::dispatcher::Dispatcher;
 use super::interrupt::Shield;
-use super::link::{Ending, Plan};
+use super::messages::{Ending, Plan};
 use super::suite::Suite;
 use super::{debugger, worker};
 use crate::error::Result;
-use crate::os::{self, Environment, LentStderr, Link};
+use crate::os::{self, Duplex, Environment, LentStderr};
 use crate::process::supervisor::{self, Orders, Supervised};
 
 /// How the test's process went.
@@ -26,15 +26,15 @@ pub(super) struct Ran {
 /// started, or given what it asked for.
 pub(super) fn run(
     suite: &Suite,
-    conductor: &mut Conductor,
+    dispatcher: &mut Dispatcher,
     plan: &Plan,
     env: &Environment,
     timeout: Duration,
     shield: &mut Shield,
 ) -> Result<Ran> {
     let ran = match suite.debugged {
-        true => in_this_process(conductor, plan, env, timeout),
-        false => in_own_process(suite, conductor, plan, env, timeout, shield),
+        true => in_this_process(dispatcher, plan, env, timeout),
+        false => in_own_process(suite, dispatcher, plan, env, timeout, shield),
     };
     // From here, because what a passing test prints is not shown.
     for change in plan.settings.references.changes(&plan.evidence) {
@@ -45,7 +45,7 @@ pub(super) fn run(
 
 fn in_own_process(
     suite: &Suite,
-    conductor: &mut Conductor,
+    dispatcher: &mut Dispatcher,
     plan: &Plan,
     env: &Environment,
     timeout: Duration,
@@ -55,7 +55,7 @@ fn in_own_process(
     // starts a session waits until its standard error is let go of, so that is not lent.
     let has_a_login = plan.grant.as_ref().is_some_and(|grant| !grant.table.login.is_empty());
     let stderr = (has_a_login && suite.on_session.is_none()).then(LentStderr::new).flatten();
-    let scratch = Some(plan.world.root.clone());
+    let scratch = Some(plan.dirs.root.clone());
     let orders =
         Orders { is_worker: true, scratch, stderr: stderr.as_ref().map(LentStderr::number) };
     let mut command = supervisor::command(os::own_program(), &orders);
@@ -76,7 +76,7 @@ fn in_own_process(
     }
     let mut process = Supervised::spawn(command)?;
     let (ending, status) = shield.lowered(plan, &mut process, |process| {
-        let ending = conductor.conduct(&process.link, Some(process), plan, timeout);
+        let ending = dispatcher.dispatch(&process.link, Some(process), plan, timeout);
         stop_after(&ending, process);
         (ending, process.wait())
     })?;
@@ -99,17 +99,17 @@ fn stop_after(ending: &Result<Option<Ending>>, process: &Supervised) {
 
 /// A debugger follows the process that it launched, so that is where a breakpoint can be hit.
 fn in_this_process(
-    conductor: &mut Conductor,
+    dispatcher: &mut Dispatcher,
     plan: &Plan,
     env: &Environment,
     timeout: Duration,
 ) -> Result<Ran> {
     os::adopt_orphans()?;
     os::replace_environment(env);
-    debugger::start_janitor(&plan.world.root)?;
-    let (ours, theirs) = Link::pair()?;
+    debugger::start_janitor(&plan.dirs.root)?;
+    let (ours, theirs) = Duplex::pair()?;
     let ending = thread::scope(|scope| {
-        let conducted = scope.spawn(move || conductor.conduct(&ours, None, plan, timeout));
+        let conducted = scope.spawn(move || dispatcher.dispatch(&ours, None, plan, timeout));
         worker::run(theirs).and_then(|()| conducted.join().expect("the conductor does not panic"))
     });
     supervisor::end_unsupervised();

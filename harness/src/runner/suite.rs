@@ -16,7 +16,7 @@ use crate::report::ledger::Ledger;
 use crate::run::lock::Lock;
 use crate::run::{Owner, Run, state_dir};
 use crate::sandbox::claim::{Claim, SafeHome};
-use crate::sandbox::{login, orphans, world};
+use crate::sandbox::{dirs, login, orphans};
 
 type OnSession = Box<dyn Fn(&Path) + Send + Sync>;
 
@@ -84,7 +84,7 @@ impl Suite {
 
     /// Whoever begins a run sees to what earlier ones left outside the target directory.
     fn join_run(&self, owner: Owner) -> Result<Run> {
-        let (run, vars) = (Run::join(owner, &self.target_dir(), world::tidy)?, &self.config.vars);
+        let (run, vars) = (Run::join(owner, &self.target_dir(), dirs::tidy)?, &self.config.vars);
         if run.is_new {
             login::remind(&login::own_home(vars));
             orphans::prune(vars, &run);

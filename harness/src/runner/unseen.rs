@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::definition::{Entry, KnownFailure};
-use super::link::Ending;
+use super::messages::Ending;
 use super::panics::{Panic, Panics};
 use super::problem::{Problem, quote};
-use crate::app::{native, tap};
-use crate::context::Stage;
+use crate::app::{monitor, native};
+use crate::context::TestContext;
 use crate::context::mishaps::quotes;
 use crate::context::pending::Unawaited;
 use crate::error::{Error, ErrorKind, hint};
@@ -17,7 +17,7 @@ use crate::test::cleanup::Cleanups;
 const JOINED: [&str; 2] = ["Any { .. }", "a scoped thread panicked"];
 
 pub(super) struct Checks<'a> {
-    stage: &'a Stage,
+    context: &'a TestContext,
     panics: &'a Panics,
     known: Option<KnownFailure>,
     /// Its known failure has ended the body, so what it left undone is not held against it.
@@ -33,7 +33,7 @@ impl<'a> Checks<'a> {
     pub(super) fn after(
         ending: &Ending,
         entry: &Entry,
-        stage: &'a Stage,
+        context: &'a TestContext,
         panics: &'a Panics,
     ) -> Option<Self> {
         // A session has no verdict, and the person has seen its app for themselves.
@@ -48,12 +48,12 @@ impl<'a> Checks<'a> {
         let was_cut_short = problem.is_some();
         let returned_early = matches!(ending, Ending::Failed(_) | Ending::Interrupted(_));
         let last_words = ending.problem().unwrap_or_default();
-        Some(Self { stage, panics, known, was_cut_short, returned_early, last_words })
+        Some(Self { context, panics, known, was_cut_short, returned_early, last_words })
     }
 
     /// While the apps are as the body left them.
     pub(super) async fn before_cleanups(&self, cleanups: &Cleanups) -> Vec<Problem> {
-        let mut dropped = self.stage.pending.take_dropped();
+        let mut dropped = self.context.pending.take_dropped();
         dropped.retain(|call| call.was_passed_over || !self.returned_early);
         let mut panics = self.panics.take_aside();
         if JOINED.iter().any(|words| self.last_words.contains(words)) {
@@ -65,15 +65,15 @@ impl<'a> Checks<'a> {
             !self.was_cut_short
                 || matches!(error.kind(), ErrorKind::Uncaught { .. } | ErrorKind::PageFrozen { .. })
         };
-        let in_apps = check_apps(self.stage).await.err().filter(counts);
+        let in_apps = check_apps(self.context).await.err().filter(counts);
         let unmet = if self.was_cut_short { Vec::new() } else { cleanups.unmet() };
-        found.extend(in_apps.iter().chain(&unmet).map(|error| Problem::of(error, self.stage)));
+        found.extend(in_apps.iter().chain(&unmet).map(|error| Problem::of(error, self.context)));
         found
     }
 
     /// A cleanup may await what the body did not, and can go wrong unseen too.
     pub(super) fn after_cleanups(&self) -> Vec<Problem> {
-        let pending = &self.stage.pending;
+        let pending = &self.context.pending;
         let mut calls = pending.take_dropped();
         calls.extend(pending.abandoned());
         calls.retain(|_| !self.was_cut_short);
@@ -93,12 +93,13 @@ impl<'a> Checks<'a> {
     }
 
     fn panicked(&self, Panic { message, at, in_a_task }: Panic) -> Option<(String, Problem)> {
-        if self.stage.allows(&message) || quotes(&self.last_words, &message) {
+        if self.context.allows(&message) || quotes(&self.last_words, &message) {
             return None;
         }
         let who = if in_a_task { "a task" } else { "another thread" };
-        let fix = allowing(quote(&message, self.stage.sandbox.journal.secrets()));
-        let problem = Problem::traced(format!("{who} of the test panicked: {message}"), self.stage);
+        let fix = allowing(quote(&message, self.context.sandbox.journal.secrets()));
+        let problem =
+            Problem::traced(format!("{who} of the test panicked: {message}"), self.context);
         Some((at, problem.framed("", &fix)))
     }
 
@@ -106,7 +107,7 @@ impl<'a> Checks<'a> {
         let neglect = format!("never {verb}");
         let message = format!("{what} was {neglect}");
         // A page's error that is allowed must not pardon an expectation that has the same text.
-        if self.stage.allows_by(|text| text.contains(&neglect) && message.contains(text)) {
+        if self.context.allows_by(|text| text.contains(&neglect) && message.contains(text)) {
             return None;
         }
         let fix = allowing(&message);
@@ -118,8 +119,8 @@ fn allowing(text: &str) -> String {
     hint(format_args!("if that is meant, add `t.allow_error({text:?});`"))
 }
 
-async fn check_apps(stage: &Stage) -> Result<(), Error> {
+async fn check_apps(context: &TestContext) -> Result<(), Error> {
     // First, because a page that shows a dialog or is frozen answers no other question.
-    native::check(stage).await?;
-    tap::check(stage).await
+    native::check(context).await?;
+    monitor::check(context).await
 }

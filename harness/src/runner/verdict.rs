@@ -4,7 +4,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::definition::{Entry, KnownFailure};
-use super::link::Ending;
+use super::messages::Ending;
 use super::problem::Problem;
 use crate::error::{hint, note};
 use crate::journal::{self, Event};

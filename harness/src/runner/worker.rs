@@ -12,19 +12,19 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Notify, oneshot, watch};
 
 use super::check::Check;
-use super::definition::{self, Context, Entry};
-use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
+use super::definition::{self, Entry, Invocation};
+use super::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::panics::Panics;
 use super::problem::Problem;
 use super::unseen::Checks;
+use crate::app::monitor;
 use crate::app::screenshot::keep_all_evidence;
-use crate::app::tap;
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
-use crate::context::{Boxed, Host, Permit, Stage};
+use crate::context::{Boxed, Host, Permit, TestContext};
 use crate::error::{Error, ErrorKind, Result, note, panic_text};
 use crate::journal::{Event, Journal};
-use crate::os::Link;
+use crate::os::Duplex;
 use crate::provider::Provider;
 use crate::report::processes;
 use crate::sandbox::Sandbox;
@@ -40,7 +40,7 @@ const IO_STACK: usize = 32 << 20;
 
 /// The runner, as the test's process sees it.
 struct Runner {
-    link: Mutex<Link>,
+    link: Mutex<Duplex>,
     pair: watch::Sender<Option<FrozenPair>>,
     permit: watch::Sender<Option<Permit>>,
     turn: watch::Sender<Option<()>>,
@@ -55,7 +55,7 @@ struct Runner {
 impl Runner {
     /// If the runner is gone, our supervisor is about to end us.
     fn tell(&self, message: &ToRunner) {
-        let _ = link::send(&self.link.lock().unwrap(), message);
+        let _ = messages::send(&self.link.lock().unwrap(), message);
     }
 
     fn ask<T: Clone + Send + Sync + 'static>(
@@ -67,7 +67,7 @@ impl Runner {
         self.tell(question);
         Box::pin(async move {
             let given = answer.wait_for(Option::is_some).await.ok().and_then(|given| given.clone());
-            given.expect("the stage that asks keeps the runner alive")
+            given.expect("the context that asks keeps the runner alive")
         })
     }
 
@@ -130,7 +130,7 @@ impl Host for Arc<Runner> {
 }
 
 /// Runs the test that the runner names over `link`.
-pub(super) fn run(link: Link) -> Result {
+pub(super) fn run(link: Duplex) -> Result {
     let mut receiver = Receiver::new(&link)?;
     let Heard::Message(plan) = receiver.next::<Plan>(None) else {
         anyhow::bail!("the runner sent no test")
@@ -147,8 +147,8 @@ pub(super) fn run(link: Link) -> Result {
     let telling = runner.clone();
     plan.secrets.on_add(move |secret| telling.share(secret));
     let env = plan.environment();
-    let sandbox = Sandbox::new(plan.world, env, plan.host_display, plan.open_ports, journal);
-    let stage = Stage::new(sandbox, plan.settings, io.handle().clone(), runner.clone());
+    let sandbox = Sandbox::new(plan.dirs, env, plan.host_display, plan.open_ports, journal);
+    let context = TestContext::new(sandbox, plan.settings, io.handle().clone(), runner.clone());
     let on_step = {
         let runner = runner.clone();
         move |name: &str| {
@@ -159,37 +159,38 @@ pub(super) fn run(link: Link) -> Result {
         }
     };
     let test = Test {
-        stage: stage.clone(),
+        context: context.clone(),
         case: entry.case.values,
-        provider: plan.grant.map(|grant| Provider::real(&stage, grant)),
+        provider: plan.grant.map(|grant| Provider::real(&context, grant)),
         real_names: plan.real_names,
         on_step: Arc::new(on_step),
         cleanups: Cleanups::default(),
     };
     let halted = runner.halted.clone();
-    let context = Context { test, check: plan.check, runtime: runtime()?, halted };
+    let invocation = Invocation { test, check: plan.check, runtime: runtime()?, halted };
 
     let ((ended, ending), panics) = (oneshot::channel(), Panics::default());
-    let (runner, stage, cleanups) = (&runner, &stage, &context.test.cleanups);
+    let (runner, context, cleanups) = (&runner, &context, &invocation.test.cleanups);
     let (entry, panics, watch, supervised) = (&entry, &panics, plan.watch, plan.supervised);
-    let running = Running { runner, entry, stage, cleanups, panics, watch, supervised };
+    let running = Running { runner, entry, context, cleanups, panics, watch, supervised };
     panics.listen_during(|| {
         thread::scope(|scope| {
             scope.spawn(move || runner.listen(receiver));
             let see_through = move || {
-                stage.pending.ignore_this_thread();
+                context.pending.ignore_this_thread();
                 io.block_on(running.unless_interrupted(ending))
             };
             let started =
                 thread::Builder::new().stack_size(IO_STACK).spawn_scoped(scope, see_through);
             started.expect("a test's process can start a thread");
-            let ending = preflight(&context).unwrap_or_else(|| run_body(entry, &context, panics));
+            let ending =
+                preflight(&invocation).unwrap_or_else(|| run_body(entry, &invocation, panics));
             let _ = ended.send(ending);
-            context.block_on(cleanups.finished());
+            invocation.block_on(cleanups.finished());
         })
     });
     // Tasks that the body left behind must not keep the test alive.
-    context.runtime.shutdown_background();
+    invocation.runtime.shutdown_background();
     Ok(())
 }
 
@@ -200,7 +201,7 @@ fn runtime() -> std::io::Result<Runtime> {
 struct Running<'a> {
     runner: &'a Runner,
     entry: &'a Entry,
-    stage: &'a Stage,
+    context: &'a TestContext,
     cleanups: &'a Cleanups,
     panics: &'a Panics,
     watch: Option<Watch>,
@@ -210,7 +211,7 @@ struct Running<'a> {
 impl Running<'_> {
     /// After Ctrl-C only the cleanups are left to do. Our exit has the supervisor end the rest.
     async fn unless_interrupted(self, body: oneshot::Receiver<Ending>) {
-        let Self { runner, stage, cleanups, .. } = self;
+        let Self { runner, context, cleanups, .. } = self;
         let mut usual = Box::pin(self.see_through(body));
         tokio::select! {
             biased;
@@ -221,17 +222,17 @@ impl Running<'_> {
             usual.await;
         } else {
             drop(usual);
-            cleanups.run(stage, || runner.tell(&ToRunner::CleaningUp)).await;
-            stage.sandbox.journal.close();
+            cleanups.run(context, || runner.tell(&ToRunner::CleaningUp)).await;
+            context.sandbox.journal.close();
         }
         std::process::exit(1);
     }
 
     /// The I/O thread's own job. The body may never return, so everything after it happens here.
     async fn see_through(self, body: oneshot::Receiver<Ending>) {
-        let Self { runner, entry, stage, cleanups, panics, watch, supervised } = self;
+        let Self { runner, entry, context, cleanups, panics, watch, supervised } = self;
         let mut ending = self.ending(body).await;
-        let checks = Checks::after(&ending, entry, stage, panics);
+        let checks = Checks::after(&ending, entry, context, panics);
         let mut unseen = match &checks {
             Some(checks) => checks.before_cleanups(cleanups).await,
             None => Vec::new(),
@@ -240,16 +241,16 @@ impl Running<'_> {
         self.blame(&mut ending, &mut unseen);
 
         if !matches!(ending, Ending::Returned) {
-            tap::keep_last_words(stage).await;
-            stage.sandbox.journal.record(Event::Failed);
-            processes::keep(&stage.sandbox.journal, supervised);
-            keep_all_evidence(stage).await;
+            monitor::keep_last_words(context).await;
+            context.sandbox.journal.record(Event::Failed);
+            processes::keep(&context.sandbox.journal, supervised);
+            keep_all_evidence(context).await;
         }
-        if watch.is_some_and(|watch| watch.keep_open) && !stage.running_apps().is_empty() {
+        if watch.is_some_and(|watch| watch.keep_open) && !context.running_apps().is_empty() {
             runner.tell(&ToRunner::Holding(ending.problem()));
             runner.close.notified().await;
         }
-        let failed = cleanups.run(stage, || runner.tell(&ToRunner::CleaningUp)).await;
+        let failed = cleanups.run(context, || runner.tell(&ToRunner::CleaningUp)).await;
         if let Some(checks) = checks.filter(|_| failed.is_empty()) {
             unseen.extend(checks.after_cleanups());
             self.blame(&mut ending, &mut unseen);
@@ -258,20 +259,20 @@ impl Running<'_> {
         for problem in unseen.chain(failed.iter().map(Error::to_string)) {
             runner.tell(&ToRunner::Afterwards(problem));
         }
-        stage.sandbox.journal.close();
+        context.sandbox.journal.close();
         runner.tell(&ToRunner::Ended(ending));
     }
 
     /// Waits for the body to end, or for something to end the test in its place.
     async fn ending(&self, body: oneshot::Receiver<Ending>) -> Ending {
-        let Self { runner, stage, .. } = self;
+        let Self { runner, context, .. } = self;
         let ending = tokio::select! {
             ending = body => ending.unwrap_or(Ending::TimedOut),
             () = runner.time_up.notified() => Ending::TimedOut,
-            fault = stage.failed() => Ending::Interrupted(Problem::of(&fault, stage)),
+            fault = context.failed() => Ending::Interrupted(Problem::of(&fault, context)),
         };
         // A test that expects to panic must not pass on the strength of a crash either.
-        let fault = stage.last_fault().await.map(|fault| Problem::of(&fault, stage));
+        let fault = context.last_fault().await.map(|fault| Problem::of(&fault, context));
         let ending = match (fault, ending) {
             (Some(fault), Ending::Returned | Ending::Panicked { .. }) => Ending::Interrupted(fault),
             // The body's own error is then most likely a consequence.
@@ -281,7 +282,9 @@ impl Running<'_> {
             (_, ending) => ending,
         };
         match ending.problem() {
-            Some(problem) if stage.unequipped.load(Ordering::Relaxed) && ending.is_the_bodys() => {
+            Some(problem)
+                if context.unequipped.load(Ordering::Relaxed) && ending.is_the_bodys() =>
+            {
                 Ending::Unequipped(problem)
             }
             _ => ending,
@@ -303,11 +306,11 @@ impl Running<'_> {
 }
 
 /// Returns the test's ending, if its body is not to run.
-fn preflight(context: &Context) -> Option<Ending> {
-    let test = &context.test;
+fn preflight(invocation: &Invocation) -> Option<Ending> {
+    let test = &invocation.test;
     let grant = test.provider.as_ref()?.grant();
-    if let Some(words) = grant.preflight(&test.stage.sandbox.world, &test.stage.settings.root)
-        && let Err(error) = context.block_on(test.command(&words[0]).args(&words[1..]).success())
+    if let Some(words) = grant.preflight(&test.context.sandbox.dirs, &test.context.settings.root)
+        && let Err(error) = invocation.block_on(test.command(&words[0]).args(&words[1..]).success())
     {
         let cause = error.downcast_ref().map_or(error.to_string(), Error::without_place);
         let headline = format!("the provider `{}` is blocked, and was sent nothing", grant.name);
@@ -316,14 +319,14 @@ fn preflight(context: &Context) -> Option<Ending> {
     grant.preflight_only.then_some(Ending::Returned)
 }
 
-fn run_body(entry: &Entry, context: &Context, panics: &Panics) -> Ending {
-    let (definition, stage) = (entry.definition, &context.test.stage);
-    let ending = match panic::catch_unwind(AssertUnwindSafe(|| (definition.body)(context))) {
+fn run_body(entry: &Entry, invocation: &Invocation, panics: &Panics) -> Ending {
+    let (definition, context) = (entry.definition, &invocation.test.context);
+    let ending = match panic::catch_unwind(AssertUnwindSafe(|| (definition.body)(invocation))) {
         Ok(Ok(())) => Ending::Returned,
         Ok(Err(error)) => {
             let cause = error.downcast_ref::<Error>().map(Error::kind);
-            cause.inspect(|cause| stage.mishaps.note(None, cause));
-            let problem = Problem::traced(format!("{error:#}"), stage);
+            cause.inspect(|cause| context.mishaps.note(None, cause));
+            let problem = Problem::traced(format!("{error:#}"), context);
             match cause {
                 Some(ErrorKind::MissingProgram { .. }) => Ending::Unequipped(problem.message),
                 Some(_) => Ending::Failed(problem),
@@ -332,14 +335,14 @@ fn run_body(entry: &Entry, context: &Context, panics: &Panics) -> Ending {
             }
         }
         Err(payload) => {
-            let panic = Problem::traced(panic_text(&*payload).to_owned(), stage);
+            let panic = Problem::traced(panic_text(&*payload).to_owned(), context);
             Ending::Panicked { panic, at: panics.place() }
         }
     };
-    stage.pending.body_has_ended();
+    context.pending.body_has_ended();
     // A task that was spawned after the body's last `await` has not run yet, and may hold a check.
     if entry.problem_with(&ending).is_none() {
-        context.block_on(tokio::task::yield_now());
+        invocation.block_on(tokio::task::yield_now());
     }
     ending
 }

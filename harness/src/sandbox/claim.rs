@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::dirs::{self, MARKER};
 use super::login;
-use super::world::{self, MARKER};
 use crate::config::Config;
 use crate::config::system::System;
 use crate::config::vars::Setting;
@@ -58,7 +58,7 @@ pub(crate) struct SafeHome {
 impl SafeHome {
     /// Changes nothing on disk.
     pub(crate) fn guard(setting: &Setting<PathBuf>, config: &Config) -> Result<Self, ClaimError> {
-        Self::within(setting, &world::temp_dir(&config.vars), &config.root)
+        Self::within(setting, &dirs::temp_dir(&config.vars), &config.root)
     }
 
     fn within(setting: &Setting<PathBuf>, temp: &Path, root: &Path) -> Result<Self, ClaimError> {
@@ -118,14 +118,14 @@ impl SafeHome {
         Ok(folder)
     }
 
-    fn read_lock(&self) -> Result<Option<Record>, ClaimError> {
+    fn read_lock(&self) -> Result<Option<LockFile>, ClaimError> {
         let path = self.path.join(LOCK_FILE);
         let malformed = |problem: String| ClaimError::Malformed { path: path.clone(), problem };
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(|error| malformed(error.to_string()))?,
         };
-        match serde_json::from_slice::<Record>(&bytes)
+        match serde_json::from_slice::<LockFile>(&bytes)
             .map_err(|error| malformed(error.to_string()))?
         {
             record if record.version == VERSION => Ok(Some(record)),
@@ -170,7 +170,7 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 }
 
 #[derive(Debug, Deserialize, Serialize)]
-struct Record {
+struct LockFile {
     version: u32,
     #[serde(flatten)]
     owner: Owner,
@@ -211,7 +211,7 @@ impl Claim {
                 });
             }
             earlier => {
-                if let Some(Record { owner, .. }) = earlier.filter(|record| !record.idle) {
+                if let Some(LockFile { owner, .. }) = earlier.filter(|record| !record.idle) {
                     let (path, run, pid) = (home.path.display(), owner.run, owner.process.pid);
                     eprintln!(
                         "warning: taking over {path} from a stale lock: run {run} (pid {pid}) is gone"
@@ -225,14 +225,14 @@ impl Claim {
         holders.insert(me);
         write_json(
             &home.path.join(LOCK_FILE),
-            &Record { version: VERSION, owner: owner.clone(), holders, idle: false },
+            &LockFile { version: VERSION, owner: owner.clone(), holders, idle: false },
         )?;
         Ok(Self { home, owner: owner.clone(), me, in_use: OnceLock::new() })
     }
 
     /// Where one test's home goes. It stays until another run claims the folder.
     pub(crate) fn home_for(&self, name: &str) -> Result<PathBuf, Error> {
-        let folder = world::create_numbered(&self.home.path, name)?;
+        let folder = dirs::create_numbered(&self.home.path, name)?;
         create_for_evidence(&folder)?;
         fs::write(folder.join(MARKER), &self.owner.run).could_not("write in", &folder)?;
         let _ = self.in_use.set(Lock::share(&folder.join(MARKER))?);

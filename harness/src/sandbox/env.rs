@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::world::World;
+use super::dirs::SandboxDirs;
 use crate::config::Config;
 use crate::config::system::System;
 use crate::config::vars::Vars;
@@ -120,7 +120,7 @@ pub(crate) fn for_programs(
     system: System,
     config: &Config,
     target_dir: &Path,
-    world: &World,
+    dirs: &SandboxDirs,
     provider: Option<&str>,
 ) -> Environment {
     let (language, for_the_system) = match system {
@@ -142,9 +142,9 @@ pub(crate) fn for_programs(
     env.extend(secrets.clone());
 
     // After what is passed, so that naming `HOME` there cannot bring the person's own back.
-    env.extend(folders(system, world).into_iter().map(|(name, dir)| (name.into(), dir.into())));
+    env.extend(folders(system, dirs).into_iter().map(|(name, dir)| (name.into(), dir.into())));
     if system == System::Linux {
-        env.extend(linux_desktop(config, world).map(|(name, value)| (name.into(), value)));
+        env.extend(linux_desktop(config, dirs).map(|(name, value)| (name.into(), value)));
         // Software GL compiles the same shaders in every new home, which was a quarter of a launch.
         // They are stored by the hash of their source, so no test can tell who compiled them.
         env.insert("MESA_SHADER_CACHE_DIR".into(), state_dir(target_dir).join("shaders").into());
@@ -153,25 +153,25 @@ pub(crate) fn for_programs(
     // Other tests may be set a dummy in place of a provider's key.
     let settings = config.file.env.set.iter().chain(provider.iter().flat_map(|it| &it.set));
     let settings = settings
-        .map(|(name, value)| (system.variable(&name.0), world.expand(value, &config.root).into()));
+        .map(|(name, value)| (system.variable(&name.0), dirs.expand(value, &config.root).into()));
     env.extend(settings.filter(|(name, _)| !secrets.contains_key(name)));
     // From the start, so that a fake program reaches an app that already runs. With no `PATH`,
     // programs would have searched the usual folders.
     let usual = if system == System::Windows { "" } else { "/usr/bin:/bin" };
     let rest = env.remove(OsStr::new("PATH")).unwrap_or_else(|| usual.into());
     let rest = std::env::split_paths(&rest).filter(|_| !rest.is_empty());
-    let path = std::env::join_paths(std::iter::once(world.bin()).chain(rest));
-    env.insert("PATH".into(), path.expect("a world's root has no separator in it"));
+    let path = std::env::join_paths(std::iter::once(dirs.bin()).chain(rest));
+    env.insert("PATH".into(), path.expect("a sandbox's root has no separator in it"));
     env
 }
 
 /// The variables that lead programs to the test's folders.
-fn folders(system: System, world: &World) -> Vec<(&'static str, PathBuf)> {
-    let in_home = |path: &str| path.split('/').fold(world.home.clone(), |dir, it| dir.join(it));
+fn folders(system: System, dirs: &SandboxDirs) -> Vec<(&'static str, PathBuf)> {
+    let in_home = |path: &str| path.split('/').fold(dirs.home.clone(), |dir, it| dir.join(it));
     // Git, and much else that came from Unix, takes `HOME` on Windows too.
-    let mut folders = vec![("HOME", world.home.clone())];
+    let mut folders = vec![("HOME", dirs.home.clone())];
     // tmux ignores `TMPDIR`, and would join the person's own server.
-    let unix = [("TMPDIR", world.temp()), ("TMUX_TMPDIR", world.runtime())];
+    let unix = [("TMPDIR", dirs.temp()), ("TMUX_TMPDIR", dirs.runtime())];
     match system {
         System::Linux => {
             folders.extend(unix);
@@ -181,17 +181,17 @@ fn folders(system: System, world: &World) -> Vec<(&'static str, PathBuf)> {
                 ("XDG_DATA_HOME", in_home(".local/share")),
                 ("XDG_STATE_HOME", in_home(".local/state")),
                 ("XDG_BIN_HOME", in_home(".local/bin")),
-                ("XDG_RUNTIME_DIR", world.runtime()),
+                ("XDG_RUNTIME_DIR", dirs.runtime()),
             ]);
         }
         System::MacOs => {
             folders.extend(unix);
             // Foundation asks this, then the user database, and only then `HOME`. WebKit has its
             // folders from Foundation.
-            folders.push(("CFFIXED_USER_HOME", world.home.clone()));
+            folders.push(("CFFIXED_USER_HOME", dirs.home.clone()));
         }
         System::Windows => folders.extend([
-            ("USERPROFILE", world.home.clone()),
+            ("USERPROFILE", dirs.home.clone()),
             ("APPDATA", in_home("AppData/Roaming")),
             ("LOCALAPPDATA", in_home("AppData/Local")),
             // In the home, because an app that we build has its own folders below it.
@@ -206,14 +206,14 @@ fn folders(system: System, world: &World) -> Vec<(&'static str, PathBuf)> {
     folders
 }
 
-fn linux_desktop(config: &Config, world: &World) -> [(&'static str, OsString); 7] {
+fn linux_desktop(config: &Config, dirs: &SandboxDirs) -> [(&'static str, OsString); 7] {
     [
         ("XDG_DATA_DIRS", system_dirs(config, "XDG_DATA_DIRS", "/usr/local/share:/usr/share")),
         ("XDG_CONFIG_DIRS", system_dirs(config, "XDG_CONFIG_DIRS", "/etc/xdg")),
         // Set before the bus exists: with no address, D-Bus clients go and find or start another.
-        ("DBUS_SESSION_BUS_ADDRESS", bus::address(&world.runtime()).into()),
+        ("DBUS_SESSION_BUS_ADDRESS", bus::address(&dirs.runtime()).into()),
         // GTK describes its dialogs and menus to us here. We read pages by script, so WebKit need not.
-        ("AT_SPI_BUS_ADDRESS", bus::address(&world.runtime()).into()),
+        ("AT_SPI_BUS_ADDRESS", bus::address(&dirs.runtime()).into()),
         ("WEBKIT_A11Y_BUS_ADDRESS", "".into()),
         // Our bus starts no services, so GTK must not wait for dconf or gvfs.
         ("GSETTINGS_BACKEND", "keyfile".into()),

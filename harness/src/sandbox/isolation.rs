@@ -11,7 +11,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::world::{World, units};
+use super::dirs::{SandboxDirs, units};
 use crate::config::file;
 use crate::config::system::System;
 use crate::error::{Error, ErrorKind};
@@ -58,9 +58,9 @@ pub(crate) fn check(
     program: Program,
     app: &file::App,
     command: &Command,
-    world: &World,
+    dirs: &SandboxDirs,
 ) -> Result<(), Error> {
-    let moved = |name: &str| folder_of_the_test(system, name, command, world);
+    let moved = |name: &str| folder_of_the_test(system, name, command, dirs);
     let has_own_home = app.home_variable.as_ref().map(|name| moved(&name.0)).transpose()?.is_some();
     let refuse = |problem: String, fix: String| Err(ErrorKind::NotIsolated { problem, fix }.into());
     let declare = "name the variable that moves all its data as `[app] home-variable`, and give \
@@ -168,14 +168,14 @@ fn folder_of_the_test<'a>(
     system: System,
     name: &str,
     command: &'a Command,
-    world: &World,
+    dirs: &SandboxDirs,
 ) -> Result<&'a Path, Error> {
     let is_in = |path: &Path, top: &Path| {
         let is_plain = |part| matches!(part, Component::Normal(_));
         path.strip_prefix(top).is_ok_and(|rest| rest.components().all(is_plain))
     };
     let problem = match value_of(system, name, command).map(Path::new) {
-        Some(path) if is_in(path, &world.home) || is_in(path, &world.root) => return Ok(path),
+        Some(path) if is_in(path, &dirs.home) || is_in(path, &dirs.root) => return Ok(path),
         Some(path) => format!("{name} is {path:?}, which is outside the test's home"),
         None => format!("{name} is not set"),
     };
@@ -194,13 +194,13 @@ mod tests {
 
     /// The refusal, or nothing.
     fn said(system: System, program: Program, settings: &str, env: &[(&str, &str)]) -> String {
-        let world = World { root: "/w".into(), home: "/kept/home".into() };
+        let dirs = SandboxDirs { root: "/w".into(), home: "/kept/home".into() };
         let mut command = Command::new("app");
         command.envs(
-            ["HOME", "CFFIXED_USER_HOME", "TMP", WEBVIEW2_FOLDER].map(|name| (name, &world.home)),
+            ["HOME", "CFFIXED_USER_HOME", "TMP", WEBVIEW2_FOLDER].map(|name| (name, &dirs.home)),
         );
         command.envs(env.iter().copied());
-        let checked = check(system, program, &toml::from_str(settings).unwrap(), &command, &world);
+        let checked = check(system, program, &toml::from_str(settings).unwrap(), &command, &dirs);
         checked.err().map(|error| error.to_string()).unwrap_or_default()
     }
 

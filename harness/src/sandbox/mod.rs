@@ -1,6 +1,7 @@
 //! What one test has to itself: its folders, its environment and its logins.
 
 pub(crate) mod claim;
+pub(crate) mod dirs;
 pub(crate) mod env;
 pub(crate) mod isolation;
 pub(crate) mod login;
@@ -9,7 +10,6 @@ pub(crate) mod orphans;
 pub(crate) mod reused_home;
 mod services;
 pub(crate) mod user_dirs;
-pub(crate) mod world;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-use self::world::World;
+use self::dirs::SandboxDirs;
 use crate::config::system::System;
 use crate::desktop::bus;
 use crate::desktop::display::{Display, HostDisplay};
@@ -41,9 +41,9 @@ impl System {
     }
 }
 
-/// The inside of a world. The bus and the display start on first need.
+/// The inside of a sandbox. The bus and the display start on first need.
 pub(crate) struct Sandbox {
-    pub world: World,
+    pub dirs: SandboxDirs,
     pub journal: Journal,
     /// There is one focus and one keyboard. Whoever uses them holds this.
     pub turn: Arc<tokio::sync::Mutex<()>>,
@@ -59,15 +59,15 @@ pub(crate) struct Sandbox {
 
 impl Sandbox {
     pub(crate) fn new(
-        world: World,
+        dirs: SandboxDirs,
         env: Environment,
         host_display: Option<HostDisplay>,
         open_ports: bool,
         journal: Journal,
     ) -> Self {
         Self {
-            guard: Guard::new(&world.runtime(), &journal).filter(|_| !open_ports),
-            world,
+            guard: Guard::new(&dirs.runtime(), &journal).filter(|_| !open_ports),
+            dirs,
             journal,
             turn: Arc::default(),
             env,
@@ -102,7 +102,7 @@ impl Sandbox {
             deadline
                 .limit(
                     "the bus does not answer",
-                    Registry::open(&bus::socket(&self.world.runtime())),
+                    Registry::open(&bus::socket(&self.dirs.runtime())),
                 )
                 .await
         };
@@ -127,25 +127,25 @@ impl Sandbox {
         self.variable("PATH")
     }
 
-    /// As this world's programs see it.
+    /// As this sandbox's programs see it.
     pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
         self.env.get(OsStr::new(name)).map(|value| value.as_os_str())
     }
 
-    /// A command that sees this world only, and its display if that has started.
+    /// A command that sees this sandbox only, and its display if that has started.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command
             .env_clear()
             .envs(&self.env)
             .envs(self.display.get().into_iter().flat_map(|display| &display.env));
-        command.current_dir(&self.world.home).stdin(Stdio::null());
+        command.current_dir(&self.dirs.home).stdin(Stdio::null());
         command
     }
 
     /// Checked here because a failed start would blame the program for a missing folder.
     pub(crate) fn working_dir(&self, dir: Option<&Path>) -> Result<PathBuf, Error> {
-        let dir = dir.map_or_else(|| self.world.home.clone(), |dir| self.world.home.join(dir));
+        let dir = dir.map_or_else(|| self.dirs.home.clone(), |dir| self.dirs.home.join(dir));
         dir.read_dir().could_not("work in", &dir)?;
         Ok(dir)
     }

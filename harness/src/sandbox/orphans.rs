@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::world::{self, MARKER, ORIGIN, Origin, World};
+use super::dirs::{self, MARKER, ORIGIN, Origin, SandboxDirs};
 use crate::config::vars::Vars;
 use crate::os;
 use crate::run::Run;
@@ -14,16 +14,16 @@ const IN_DOUBT: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 
 /// Failing to tidy up is no reason to fail a run: the next one tries again.
 pub(crate) fn prune(vars: &Vars, run: &Run) {
-    let entries = world::parent(vars).ok().and_then(|parent| fs::read_dir(parent).ok());
+    let entries = dirs::parent(vars).ok().and_then(|parent| fs::read_dir(parent).ok());
     for entry in entries.into_iter().flatten().flatten() {
         // The listing tells this much, so other programs' entries cost no system call.
         let name = entry.file_name();
-        let random = name.as_encoded_bytes().strip_prefix(world::PREFIX.as_bytes());
+        let random = name.as_encoded_bytes().strip_prefix(dirs::PREFIX.as_bytes());
         if random.is_some_and(|it| it.len() == 6 && it.iter().all(u8::is_ascii_alphanumeric))
             && entry.file_type().is_ok_and(|kind| kind.is_dir())
             && is_an_orphan(&entry.path(), run)
         {
-            let _ = world::remove(&entry.path());
+            let _ = dirs::remove(&entry.path());
         }
     }
 }
@@ -54,7 +54,7 @@ fn is_an_orphan(root: &Path, run: &Run) -> bool {
         // 0.1.0 noted only the run's id, so the run may be another project's. It removed the
         // folder for sockets when the test had ended.
         None => {
-            let sockets = World { root: root.into(), home: root.into() }.runtime();
+            let sockets = SandboxDirs { root: root.into(), home: root.into() }.runtime();
             (id.len() == 8 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
                 && [root.join(ORIGIN), sockets, run.dir.with_file_name(id)]
                     .iter()
@@ -62,5 +62,5 @@ fn is_an_orphan(root: &Path, run: &Run) -> bool {
                 && is_old()
         }
     };
-    has_no_run && !world::is_in_use(root)
+    has_no_run && !dirs::is_in_use(root)
 }

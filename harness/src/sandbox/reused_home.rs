@@ -3,8 +3,8 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use super::dirs::MARKER;
 use super::login;
-use super::world::MARKER;
 use crate::error::{Error, IoContext};
 use crate::os;
 

@@ -17,7 +17,7 @@ const TIME_TO_EXIT: Duration = Duration::from_secs(5);
 
 impl Host for Sandbox {
     fn runtime(&self) -> PathBuf {
-        self.world.runtime()
+        self.dirs.runtime()
     }
 
     fn service(&self, tool: Tool) -> Result<Command, Error> {
@@ -29,8 +29,8 @@ impl Host for Sandbox {
             .env_clear()
             .envs(self.env.iter().filter(|(name, _)| needed.iter().any(|needed| name == needed)));
         command
-            .env("HOME", self.world.runtime())
-            .current_dir(self.world.runtime())
+            .env("HOME", self.dirs.runtime())
+            .current_dir(self.dirs.runtime())
             .stdin(Stdio::null());
         Ok(command)
     }
@@ -40,7 +40,7 @@ impl Host for Sandbox {
     }
 
     fn adopt(&self, path: &Path) -> Result<(), Error> {
-        self.world.adopt(path)
+        self.dirs.adopt(path)
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::hook::Hook;
 use super::pty::Running;
 use super::screen::{Detail, Screen};
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::engine::keys::Chord;
 use crate::error::{Error, ErrorKind, excerpt};
@@ -21,7 +21,7 @@ const LONGEST_REST: Duration = Duration::from_millis(500);
 /// A terminal, in a PTY or in a page. The [module](super) says how to get one.
 #[derive(Clone)]
 pub struct Terminal {
-    pub(super) stage: Stage,
+    pub(super) context: TestContext,
     pub(super) place: Place,
 }
 
@@ -155,7 +155,7 @@ impl Terminal {
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
         let terminal = self.clone();
-        self.stage.action(what, |deadline| work(terminal, deadline))
+        self.context.action(what, |deadline| work(terminal, deadline))
     }
 
     pub(super) async fn press_chord(&self, chord: Chord, deadline: Deadline) -> Result<(), Error> {

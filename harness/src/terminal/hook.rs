@@ -85,7 +85,7 @@ impl Window {
 
 impl From<Hook> for Terminal {
     fn from(hook: Hook) -> Self {
-        Self { stage: hook.window.stage.clone(), place: Place::Page(Box::new(hook)) }
+        Self { context: hook.window.context.clone(), place: Place::Page(Box::new(hook)) }
     }
 }
 

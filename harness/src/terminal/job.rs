@@ -60,11 +60,11 @@ impl Job {
     }
 
     async fn attempt(self, test: &Test) -> Result {
-        let stage = test.stage.clone();
+        let context = test.context.clone();
         match self {
             Self::Serve { core } => {
-                let packages = Packages::find(&stage.settings.crate_dir);
-                let site = Site::start(packages, Shells { stage, are_logged: false }).await?;
+                let packages = Packages::find(&context.settings.crate_dir);
+                let site = Site::start(packages, Shells { context, are_logged: false }).await?;
                 let address = format!("{}/?core={core}#token={}", site.url, site.token);
                 match writeln!(io::stdout(), "{address}") {
                     // Nobody can come who has not read it.

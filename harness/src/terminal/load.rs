@@ -28,7 +28,7 @@ struct Progress {
 impl TerminalPage {
     /// Gives the measurement. It may take any time, as long as it keeps moving.
     pub(super) async fn load(&self, workload: &str, bytes: u64) -> Result<Value, Error> {
-        let patience = Deadline::after(self.stage.launch_timeout());
+        let patience = Deadline::after(self.context.launch_timeout());
         self.call::<()>("startLoad", json!({ "workload": workload, "bytes": bytes }), patience)
             .await?;
         let latest = Mutex::new((0, patience));
@@ -68,7 +68,7 @@ impl TerminalPage {
             _ if row == height - 1 => String::new(),
             _ => format!("{:08} {FILLER}", (last + row + 2).saturating_sub(height)),
         };
-        let deadline = Deadline::after(self.stage.launch_timeout());
+        let deadline = Deadline::after(self.context.launch_timeout());
         let screen = self.until(Detail::Drawn, deadline, Seen::Ready).await?;
         let drawn = screen.drawn.and_then(|drawn| drawn.rows).unwrap_or_default();
         let mut differences = Vec::new();

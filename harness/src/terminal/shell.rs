@@ -43,7 +43,7 @@ impl Terminal {
         let (what, command) =
             (format!("run {:?} in the terminal", excerpt(command)), command.to_owned());
         self.action(what, |terminal, deadline| async move {
-            let markers = Markers(terminal.stage.sandbox.journal.next_id());
+            let markers = Markers(terminal.context.sandbox.journal.next_id());
             terminal.paste_text(&markers.around(&command)?, deadline).await?;
             terminal.press_chord("Enter".parse()?, deadline).await?;
             let check = |screen: Screen| {

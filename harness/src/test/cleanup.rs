@@ -9,8 +9,8 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{oneshot, watch};
 
 use super::Test;
-use crate::context::Stage;
-use crate::context::action::Record;
+use crate::context::TestContext;
+use crate::context::action::Span;
 use crate::error::{Error, ErrorKind, Result, panic_text};
 use crate::wait::Deadline;
 
@@ -62,19 +62,19 @@ impl Cleanups {
     }
 
     /// Runs them all, last first, and returns their failures. `starting` is called before each.
-    pub(crate) async fn run(&self, stage: &Stage, starting: impl Fn()) -> Vec<Error> {
+    pub(crate) async fn run(&self, context: &TestContext, starting: impl Fn()) -> Vec<Error> {
         self.0.have_begun.store(true, Ordering::Relaxed);
         let mut due = std::mem::take(&mut *self.0.deferred.lock().unwrap());
         let mut failures = Vec::new();
         while let Some(Cleanup { at, work, .. }) = due.pop() {
             starting();
-            let record = Record::begin(&stage.sandbox.journal, WHAT, at);
+            let span = Span::begin(&context.sandbox.journal, WHAT, at);
             let (done, outcome) = oneshot::channel();
             // The body's thread may be stuck, and ours must not become so.
             let thread = thread::spawn(|| drop(done.send(attempt(work)))).thread().id();
             let outcome = async { outcome.await.expect("the thread catches its panics") };
-            let result = Deadline::after(stage.launch_timeout()).limit("it still runs", outcome);
-            failures.extend(record.end(result.await).err().map(|error| error.during(WHAT, at)));
+            let result = Deadline::after(context.launch_timeout()).limit("it still runs", outcome);
+            failures.extend(span.end(result.await).err().map(|error| error.during(WHAT, at)));
             // Only this cleanup's own: a body that has timed out may go on deferring for ever.
             let mut late = self.0.deferred.lock().unwrap();
             due.extend(late.extract_if(.., |cleanup| cleanup.deferred_by == thread));

@@ -1,4 +1,4 @@
-//! Running the app's CLI, or any program, in the test's world.
+//! Running the app's CLI, or any program, in the test's sandbox.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
@@ -8,7 +8,7 @@ use std::process::{ExitStatus, Stdio};
 use serde::de::DeserializeOwned;
 
 use super::process::Process;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::context::pending::Pending;
 use crate::error::{Error, decode, excerpt};
@@ -33,7 +33,7 @@ use crate::wait::Deadline;
 /// ```
 #[must_use = "nothing runs until `output`, `success`, `json` or `spawn` is awaited"]
 pub struct Command {
-    stage: Stage,
+    context: TestContext,
     /// `None` is the frozen CLI, whose path is not known before the build.
     program: Option<OsString>,
     args: Vec<OsString>,
@@ -57,10 +57,10 @@ pub struct Output {
 
 impl Command {
     #[track_caller]
-    pub(super) fn new(stage: &Stage, program: Option<OsString>) -> Self {
+    pub(super) fn new(context: &TestContext, program: Option<OsString>) -> Self {
         Self {
-            pending: stage.pending.add(&format!("run {}", name(program.as_deref())), "awaited"),
-            stage: stage.clone(),
+            pending: context.pending.add(&format!("run {}", name(program.as_deref())), "awaited"),
+            context: context.clone(),
             program,
             args: Vec::new(),
             env: Vec::new(),
@@ -91,7 +91,7 @@ impl Command {
     /// # Ok(()) }
     /// ```
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
-        self.stage.sandbox.journal.secrets().add_variable(name.as_ref(), value.as_ref());
+        self.context.sandbox.journal.secrets().add_variable(name.as_ref(), value.as_ref());
         self.env.push((name.as_ref().into(), value.as_ref().into()));
         self
     }
@@ -175,7 +175,7 @@ impl Command {
     /// ```
     #[track_caller]
     pub fn spawn(mut self) -> Action<Process> {
-        self.stage.clone().slow_action(self.become_call("start"), move |deadline| async move {
+        self.context.clone().slow_action(self.become_call("start"), move |deadline| async move {
             Ok(self.start(true, deadline).await?.0)
         })
     }
@@ -185,7 +185,7 @@ impl Command {
         mut self,
         read: fn(&Process, Output) -> Result<T, Error>,
     ) -> Action<T> {
-        self.stage.clone().slow_action(self.become_call("run"), move |deadline| async move {
+        self.context.clone().slow_action(self.become_call("run"), move |deadline| async move {
             let (process, deadline) = self.start(false, deadline).await?;
             let _if_abandoned = KillOnDrop::new(process.id);
             read(&process, process.finished(deadline).await?)
@@ -199,7 +199,7 @@ impl Command {
     }
 
     async fn resolve(&self) -> Result<PathBuf, Error> {
-        let sandbox = &self.stage.sandbox;
+        let sandbox = &self.context.sandbox;
         let Some(program) = &self.program else {
             let missing = || {
                 Error::misuse(
@@ -207,7 +207,7 @@ impl Command {
                     "name its package under `[cli]` in native-e2e.toml",
                 )
             };
-            return Ok(self.stage.pair().await.cli().ok_or_else(missing)?.path.clone());
+            return Ok(self.context.pair().await.cli().ok_or_else(missing)?.path.clone());
         };
         let own_path =
             self.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, path)| path.as_os_str());
@@ -227,7 +227,7 @@ impl Command {
         defaults: &[(&str, &str)],
         deadline: Deadline,
     ) -> Result<(std::process::Command, Deadline), Error> {
-        let (sandbox, program) = (&self.stage.sandbox, self.resolve().await?);
+        let (sandbox, program) = (&self.context.sandbox, self.resolve().await?);
         // The CLI may have had to be built.
         let deadline = deadline.restarted();
         sandbox.bus(deadline).await?;
@@ -238,7 +238,7 @@ impl Command {
             .envs(self.env.iter().cloned())
             .current_dir(sandbox.working_dir(self.cwd.as_deref())?);
         if self.program.is_none() {
-            self.stage.check_isolation(Program::Cli, &command)?;
+            self.context.check_isolation(Program::Cli, &command)?;
         }
         Ok((command, deadline))
     }
@@ -252,7 +252,7 @@ impl Command {
         if in_background || self.stdin.is_some() {
             command.stdin(Stdio::piped());
         }
-        Ok((Process::start(&self.stage, command, self.stdin)?, deadline))
+        Ok((Process::start(&self.context, command, self.stdin)?, deadline))
     }
 }
 

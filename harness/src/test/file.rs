@@ -130,7 +130,7 @@ impl File {
             Ok((decode(&text)?, text))
         };
         let (what, mut last) = (self.0.describe("wait for JSON in"), None);
-        Wait::new(&self.0.stage, what, Duration::ZERO, look, move |found, _| {
+        Wait::new(&self.0.context, what, Duration::ZERO, look, move |found, _| {
             Ok(match found {
                 Ok((value, _)) if accept(&value) => Seen::Ready(value),
                 Ok((_, text)) => Seen::Waiting(last.insert(excerpt(text.trim())).clone()),
@@ -160,7 +160,8 @@ impl File {
     #[cfg(feature = "sqlite")]
     #[track_caller]
     pub fn sqlite<T: DeserializeOwned>(&self, sql: &str, params: impl Serialize) -> Result<Vec<T>> {
-        self.0.with("query", |path| crate::fixture::sqlite::query(&self.0.stage, path, sql, params))
+        self.0
+            .with("query", |path| crate::fixture::sqlite::query(&self.0.context, path, sql, params))
     }
 }
 

@@ -27,7 +27,7 @@ impl Test {
     pub fn free_port(&self, except: impl IntoIterator<Item = u16>) -> Result<u16> {
         let at = Location::caller();
         Ok(free_port::claim(&except.into_iter().collect())
-            .map_err(|error| self.stage.hand_over(error, "find a free port", at))?)
+            .map_err(|error| self.context.hand_over(error, "find a free port", at))?)
     }
 
     /// Begins to describe a program that comes first on the `PATH` of the app, of the test's
@@ -44,7 +44,7 @@ impl Test {
     /// ```
     #[track_caller]
     pub fn fake_bin(&self, name: &str) -> FakeBinBuilder {
-        FakeBinBuilder::new(&self.stage, name, self.real_names.clone())
+        FakeBinBuilder::new(&self.context, name, self.real_names.clone())
     }
 
     /// Begins to script a stand-in for an AI provider's CLI, which cannot have a real one's name.
@@ -59,7 +59,7 @@ impl Test {
     /// ```
     #[track_caller]
     pub fn mock_provider(&self, name: &str) -> MockProviderBuilder {
-        MockProviderBuilder::new(&self.stage, name, self.real_names.clone())
+        MockProviderBuilder::new(&self.context, name, self.real_names.clone())
     }
 
     /// Serves an [`axum`] router on a loopback port. Needs the feature `http`. See [`HttpServer`].
@@ -81,8 +81,8 @@ impl Test {
     #[cfg(feature = "http")]
     #[track_caller]
     pub fn http(&self, router: axum::Router) -> Action<HttpServer> {
-        let stage = self.stage.clone();
-        self.stage.action("serve HTTP", |_| http::router::serve(stage, router))
+        let context = self.context.clone();
+        self.context.action("serve HTTP", |_| http::router::serve(context, router))
     }
 
     /// Starts a proxy for the `http://` server at `upstream`, which can delay, drop or hold chosen
@@ -98,9 +98,9 @@ impl Test {
     #[cfg(feature = "http")]
     #[track_caller]
     pub fn fault_proxy(&self, upstream: impl Into<String>) -> Action<FaultProxy> {
-        let (Self { stage, cleanups, .. }, upstream) = (self.clone(), upstream.into());
-        self.stage.action("start a fault proxy", |_| async move {
-            let proxy = FaultProxy::start(stage, &upstream).await?;
+        let (Self { context, cleanups, .. }, upstream) = (self.clone(), upstream.into());
+        self.context.action("start a fault proxy", |_| async move {
+            let proxy = FaultProxy::start(context, &upstream).await?;
             let kept = proxy.clone();
             cleanups.expect(move || kept.unmet());
             Ok(proxy)

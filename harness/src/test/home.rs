@@ -8,7 +8,7 @@ use super::app_dirs::AppDir;
 use super::file::File;
 use super::place::Place;
 use crate::config::system::System;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::error::{IoContext, Result};
 use crate::fixture::tree;
@@ -21,8 +21,8 @@ use crate::fixture::tree;
 pub struct Home(Dir);
 
 impl Home {
-    pub(super) fn new(stage: &Stage) -> Self {
-        Self(Dir(Place::home(stage)))
+    pub(super) fn new(context: &TestContext) -> Self {
+        Self(Dir(Place::home(context)))
     }
 
     /// The `HOME` that the test and its programs see.
@@ -67,8 +67,8 @@ impl Home {
     #[track_caller]
     fn app_dir(&self, which: AppDir) -> Action<Dir> {
         let home = self.0.0.clone();
-        home.stage.clone().action(format!("find {which}"), move |_| async move {
-            let (pair, sandbox) = (home.stage.pair().await, &home.stage.sandbox);
+        home.context.clone().action(format!("find {which}"), move |_| async move {
+            let (pair, sandbox) = (home.context.pair().await, &home.context.sandbox);
             let variable = |name: &str| sandbox.variable(name).map(PathBuf::from);
             let path =
                 which.resolve(System::HOST, pair.identifier(), pair.app_directories(), variable)?;
@@ -193,7 +193,7 @@ impl Dir {
     /// ```
     #[track_caller]
     pub fn copy_in(&self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> Result<PathBuf> {
-        let (from, to) = (self.0.stage.settings.crate_dir.join(from), self.0.join(to.as_ref()));
+        let (from, to) = (self.0.context.settings.crate_dir.join(from), self.0.join(to.as_ref()));
         let place = |below: &Path| Ok(Some(to.join(below).confined()?.to_owned()));
         to.with("copy to", |path| tree::copy(&from, place).map(|()| path.to_owned()))
     }

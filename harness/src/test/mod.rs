@@ -22,19 +22,19 @@ use self::command::Command;
 use self::home::Home;
 use crate::app::App;
 use crate::app::launch::Launch;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::error::Result;
 use crate::fixture::script::RealNames;
 use crate::journal::Event;
 use crate::provider::Provider;
 
-/// One test's world: its home, its programs, and the apps that it launches.
+/// One test's sandbox: its home, its programs, and the apps that it launches.
 ///
 /// A test that takes a `&Test` starts with nothing running, so it can prepare files first.
 #[derive(Clone)]
 pub struct Test {
-    pub(crate) stage: Stage,
+    pub(crate) context: TestContext,
     pub(crate) case: &'static [(&'static str, &'static str)],
     pub(crate) provider: Option<Provider>,
     pub(crate) real_names: RealNames,
@@ -53,7 +53,7 @@ impl Test {
     /// # }
     /// ```
     pub fn home(&self) -> Home {
-        Home::new(&self.stage)
+        Home::new(&self.context)
     }
 
     /// This case's value for a key of `each(…)`.
@@ -74,7 +74,7 @@ impl Test {
             Some((_, value)) => value,
             None => {
                 let keys: Vec<_> = self.case.iter().map(|(key, _)| key).collect();
-                self.stage
+                self.context
                     .refuse(format!("this test's `each(…)` has no key {key:?}; it has {keys:?}"))
             }
         }
@@ -90,7 +90,7 @@ impl Test {
     /// ```
     #[track_caller]
     pub fn app(&self) -> Launch {
-        Launch::new(&self.stage)
+        Launch::new(&self.context)
     }
 
     /// Launches the app as it is configured.
@@ -121,7 +121,7 @@ impl Test {
     /// ```
     #[track_caller]
     pub fn browser(&self, name: &str, url: &str) -> Launch {
-        Launch::of_browser(&self.stage, name, url)
+        Launch::of_browser(&self.context, name, url)
     }
 
     /// The app's CLI, frozen together with the app, to run on this test's home. See [`Command`].
@@ -134,7 +134,7 @@ impl Test {
     /// ```
     #[track_caller]
     pub fn cli(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
-        Command::new(&self.stage, None).args(args)
+        Command::new(&self.context, None).args(args)
     }
 
     /// Any program, to run on this test's home. See [`Command`].
@@ -147,7 +147,7 @@ impl Test {
     /// ```
     #[track_caller]
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        Command::new(&self.stage, Some(program.as_ref().into()))
+        Command::new(&self.context, Some(program.as_ref().into()))
     }
 
     /// Names what the test does from here on. A failure names its step, and watch mode prints each
@@ -162,7 +162,7 @@ impl Test {
     pub fn step(&self, name: impl Into<String>) {
         let name = name.into();
         (self.on_step)(&name);
-        self.stage.sandbox.journal.record(Event::Step { name });
+        self.context.sandbox.journal.record(Event::Step { name });
     }
 
     /// Lets the test pass although a page throws an error that nothing catches, or another thread
@@ -184,8 +184,8 @@ impl Test {
     #[track_caller]
     pub fn allow_error(&self, text: impl Into<String>) {
         match text.into().try_into() {
-            Ok(allowed) => self.stage.allow_error(allowed),
-            Err(problem) => self.stage.refuse(problem),
+            Ok(allowed) => self.context.allow_error(allowed),
+            Err(problem) => self.context.refuse(problem),
         }
     }
 
@@ -201,7 +201,8 @@ impl Test {
     #[track_caller]
     pub fn attach(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
         let (kept, at) =
-            (self.stage.sandbox.journal.attach(name, contents.as_ref()), Location::caller());
-        Ok(kept.map_err(|error| self.stage.hand_over(error, format_args!("attach {name:?}"), at))?)
+            (self.context.sandbox.journal.attach(name, contents.as_ref()), Location::caller());
+        Ok(kept
+            .map_err(|error| self.context.hand_over(error, format_args!("attach {name:?}"), at))?)
     }
 }

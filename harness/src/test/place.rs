@@ -4,18 +4,18 @@ use std::fmt;
 use std::panic::Location;
 use std::path::{Component, Path, PathBuf};
 
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::error::{Error, IoContext, Result};
 
 #[derive(Clone)]
 pub(super) struct Place {
-    pub stage: Stage,
+    pub context: TestContext,
     path: PathBuf,
 }
 
 impl Place {
-    pub(super) fn home(stage: &Stage) -> Self {
-        Self { stage: stage.clone(), path: stage.sandbox.world.home.clone() }
+    pub(super) fn home(context: &TestContext) -> Self {
+        Self { context: context.clone(), path: context.sandbox.dirs.home.clone() }
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -23,14 +23,14 @@ impl Place {
     }
 
     pub(super) fn try_join(&self, path: &Path) -> Option<Self> {
-        let path = join_inside(&self.stage.sandbox.world.home, &self.path, path)?;
-        Some(Self { stage: self.stage.clone(), path })
+        let path = join_inside(&self.context.sandbox.dirs.home, &self.path, path)?;
+        Some(Self { context: self.context.clone(), path })
     }
 
     #[track_caller]
     pub(super) fn join(&self, path: &Path) -> Self {
         let Some(place) = self.try_join(path) else {
-            self.stage.refuse(format_args!(
+            self.context.refuse(format_args!(
                 "{} is outside the test's home; give a relative path with no `..`",
                 path.display()
             ))
@@ -40,7 +40,7 @@ impl Place {
 
     /// The path, for use now. Links come and go, and one may lead to the person's own files.
     pub(super) fn confined(&self) -> Result<&Path, Error> {
-        let home = &self.stage.sandbox.world.home;
+        let home = &self.context.sandbox.dirs.home;
         let below_home = self.path.ancestors().take_while(|path| path != home);
         for link in below_home.filter(|path| path.is_symlink()) {
             let target = link.canonicalize().could_not("follow the link", link)?;
@@ -68,7 +68,7 @@ impl Place {
     ) -> Result<T> {
         let at = Location::caller();
         let result = self.confined().and_then(work);
-        Ok(result.map_err(|error| self.stage.hand_over(error, self.describe(verb), at))?)
+        Ok(result.map_err(|error| self.context.hand_over(error, self.describe(verb), at))?)
     }
 }
 

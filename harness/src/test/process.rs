@@ -9,7 +9,7 @@ use tokio::process::ChildStdin;
 use tokio::sync::watch;
 
 use super::command::Output;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::error::{Error, ErrorKind, IoContext, excerpt, last_lines};
 use crate::journal::Journal;
@@ -40,7 +40,7 @@ const LARGEST_OUTPUT: u64 = 64 << 20;
 /// ```
 #[derive(Clone)]
 pub struct Process {
-    stage: Stage,
+    context: TestContext,
     name: String,
     pub(super) id: ProcessId,
     stdin: Arc<tokio::sync::Mutex<Option<ChildStdin>>>,
@@ -60,7 +60,7 @@ struct Stream {
 impl Process {
     /// Must be called on the I/O thread. `input` is all that the program gets to read.
     pub(super) fn start(
-        stage: &Stage,
+        context: &TestContext,
         command: Command,
         input: Option<Vec<u8>>,
     ) -> Result<Self, Error> {
@@ -72,7 +72,7 @@ impl Process {
             // A program may exit without reading all of it.
             tokio::spawn(async move { pipe.write_all(&input).await });
         }
-        let lane = || (stage.sandbox.journal.clone(), format!("program {name}"));
+        let lane = || (context.sandbox.journal.clone(), format!("program {name}"));
         let streams: [Arc<Mutex<Stream>>; 2] = Default::default();
         let readers = [
             tokio::spawn(collect(child.stdout.take(), streams[0].clone(), lane())),
@@ -84,7 +84,14 @@ impl Process {
             process::drain(readers).await;
             exited.send_replace(status.ok());
         });
-        Ok(Self { stage: stage.clone(), name, id, stdin: Arc::new(stdin.into()), streams, exit })
+        Ok(Self {
+            context: context.clone(),
+            name,
+            id,
+            stdin: Arc::new(stdin.into()),
+            streams,
+            exit,
+        })
     }
 
     /// The process id.
@@ -136,7 +143,7 @@ impl Process {
     pub fn wait_output(&self, text: &str) -> Action<()> {
         let (process, text) = (self.clone(), text.to_owned());
         let what = format!("wait for {} to print {:?}", self.name, excerpt(&text));
-        self.stage.slow_action(what, move |deadline| async move {
+        self.context.slow_action(what, move |deadline| async move {
             process.printed(&text, false, deadline).await.map(drop)
         })
     }
@@ -154,7 +161,7 @@ impl Process {
     pub fn wait_line(&self, text: &str) -> Action<String> {
         let (process, text) = (self.clone(), text.to_owned());
         let what = format!("wait for {} to print a line with {:?}", self.name, excerpt(&text));
-        self.stage.slow_action(what, move |deadline| async move {
+        self.context.slow_action(what, move |deadline| async move {
             process.printed(&text, true, deadline).await
         })
     }
@@ -171,7 +178,7 @@ impl Process {
     pub fn write(&self, input: impl Into<Vec<u8>>) -> Action<()> {
         let (process, input) = (self.clone(), input.into());
         let what = format!("write {} bytes to {}", input.len(), self.name);
-        self.stage.slow_action(what, move |deadline| async move {
+        self.context.slow_action(what, move |deadline| async move {
             let write = async {
                 let mut stdin = process.stdin.lock().await;
                 process.exit.borrow().map_or(Ok(()), |status| Err(process.exited(status)))?;
@@ -231,7 +238,7 @@ impl Process {
     #[track_caller]
     fn end(&self, verb: &str, signal: fn(ProcessId)) -> Action<Output> {
         let process = self.clone();
-        self.stage.slow_action(format!("{verb} {}", self.name), move |deadline| async move {
+        self.context.slow_action(format!("{verb} {}", self.name), move |deadline| async move {
             signal(process.id);
             process.finished(deadline).await
         })

@@ -6,8 +6,8 @@ use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use super::Test;
-use crate::context::Stage;
-use crate::context::action::Record;
+use crate::context::TestContext;
+use crate::context::action::Span;
 use crate::context::pending::Pending;
 use crate::error::{Error, ErrorKind, Result, excerpt};
 use crate::wait::{Deadline, Seen};
@@ -23,7 +23,7 @@ type Borrowing<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 /// borrow from the test.
 #[must_use = "nothing happens until this is awaited"]
 pub struct Wait<'a, T> {
-    stage: Stage,
+    context: TestContext,
     what: String,
     at: &'static Location<'static>,
     timeout: Duration,
@@ -36,13 +36,13 @@ impl<'a, T: 'a> Wait<'a, T> {
     /// `period`, which the wait takes in any case.
     #[track_caller]
     pub(super) fn new<V>(
-        stage: &Stage,
+        context: &TestContext,
         what: String,
         period: Duration,
         look: impl AsyncFnMut() -> Result<V> + 'a,
         judge: impl FnMut(Result<V>, Instant) -> Result<Seen<T>, Error> + 'a,
     ) -> Self {
-        let own_stage = stage.clone();
+        let own_context = context.clone();
         let work = move |timeout: Duration| -> Borrowing<'a, _> {
             Box::pin(async move {
                 // The loop's closure cannot lend these to its futures, so each takes a turn at them.
@@ -52,27 +52,27 @@ impl<'a, T: 'a> Wait<'a, T> {
                     let began = Instant::now();
                     judge(unless_hopeless(look().await)?, began)
                 };
-                let (stage, allowed) = (own_stage, timeout.saturating_add(period));
+                let (context, allowed) = (own_context, timeout.saturating_add(period));
                 let wait = || Deadline::after(allowed).poll_every(INTERVAL, look_once);
-                let had_wanted_the_app = stage.has_wanted_pair();
+                let had_wanted_the_app = context.has_wanted_pair();
                 let outcome = wait().await;
                 let is_late = |error: &Error| matches!(error.kind(), ErrorKind::Timeout { .. });
-                if had_wanted_the_app == stage.has_wanted_pair()
+                if had_wanted_the_app == context.has_wanted_pair()
                     || !outcome.as_ref().is_err_and(is_late)
                 {
                     return outcome;
                 }
                 // A look had the app built, and that is off the clock.
-                stage.pair().await;
+                context.pair().await;
                 wait().await
             })
         };
         Self {
-            stage: stage.clone(),
-            pending: stage.pending.add(&what, "awaited"),
+            context: context.clone(),
+            pending: context.pending.add(&what, "awaited"),
             what,
             at: Location::caller(),
-            timeout: stage.settings.limits.action_timeout.0,
+            timeout: context.settings.limits.action_timeout.0,
             work: Box::new(work),
         }
     }
@@ -101,15 +101,15 @@ impl<'a, T: 'a> IntoFuture for Wait<'a, T> {
     type IntoFuture = Borrowing<'a, Result<T>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Self { stage, what, at, timeout, mut pending, work } = self;
+        let Self { context, what, at, timeout, mut pending, work } = self;
         pending.start(false);
         Box::pin(async move {
-            let record = Record::begin(&stage.sandbox.journal, &what, at);
-            let result = record.end(work(timeout).await);
-            let result = result.map_err(|error| error.blocked_by(|| stage.obstacles()));
+            let span = Span::begin(&context.sandbox.journal, &what, at);
+            let result = span.end(work(timeout).await);
+            let result = result.map_err(|error| error.blocked_by(|| context.obstacles()));
             // If the first look ended this at once, `select!` would leave its other calls unstarted.
             tokio::task::yield_now().await;
-            Ok(result.map_err(|error| stage.hand_over(error, what, at))?)
+            Ok(result.map_err(|error| context.hand_over(error, what, at))?)
         })
     }
 }
@@ -171,7 +171,7 @@ impl Test {
         mut accept: impl FnMut(&T) -> bool + 'a,
     ) -> Wait<'a, T> {
         let mut last = None;
-        Wait::new(&self.stage, "eventually".into(), Duration::ZERO, look, move |found, _| {
+        Wait::new(&self.context, "eventually".into(), Duration::ZERO, look, move |found, _| {
             Ok(match found {
                 Ok(value) if accept(&value) => Seen::Ready(value),
                 Ok(value) => Seen::Waiting(last.insert(show(&value)).clone()),
@@ -199,7 +199,7 @@ impl Test {
         mut accept: impl FnMut(&T) -> bool + 'a,
     ) -> Wait<'a, T> {
         let (mut since, mut last) = (None::<Instant>, None);
-        Wait::new(&self.stage, "consistently".into(), period, look, move |found, began| {
+        Wait::new(&self.context, "consistently".into(), period, look, move |found, began| {
             // From the end of the first look to the start of the last, so that one slow look on a
             // loaded machine cannot stand for the whole period.
             let held = began.saturating_duration_since(*since.get_or_insert_with(Instant::now));
@@ -235,7 +235,7 @@ impl Test {
     ) -> Wait<'a, T> {
         let (mut steady, mut seen) = (None::<(T, Instant)>, None::<String>);
         let mut before = String::new();
-        Wait::new(&self.stage, "settled".into(), period, look, move |found, began| {
+        Wait::new(&self.context, "settled".into(), period, look, move |found, began| {
             match (found, steady.take()) {
                 (Err(error), _) => return Ok(Seen::Waiting(show_error(seen.as_deref(), &error))),
                 (Ok(value), Some((same, since))) if value == same => {

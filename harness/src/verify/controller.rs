@@ -13,7 +13,7 @@ use super::export::Steps;
 use super::failure::{OWN_FIELDS, failure};
 use super::operation::{LARGEST_REQUEST, PATH};
 use super::session::{self, Session, State};
-use crate::app::tap::allowances;
+use crate::app::monitor::allowances;
 use crate::error::Error;
 use crate::os::{self, ProcessId};
 use crate::protocol::server::{self, Reply, Rules, Server};
@@ -47,7 +47,7 @@ pub(super) async fn serve(
     opening: Opening,
 ) -> Result<(State, Arc<Controller>), Error> {
     let Opening { keeper, paused_at, variant, launch, idle } = opening;
-    let (stage, server) = (&test.stage, Server::bind()?);
+    let (context, server) = (&test.context, Server::bind()?);
     let session = Session {
         version: session::VERSION,
         state: State::Running,
@@ -58,14 +58,14 @@ pub(super) async fn serve(
         keeper,
         paused_at,
         variant,
-        home: stage.sandbox.world.home.clone(),
-        logs: stage.sandbox.journal.dir().to_owned(),
+        home: context.sandbox.dirs.home.clone(),
+        logs: context.sandbox.journal.dir().to_owned(),
         started: model::now(),
     };
-    let path = session.create(&stage.settings.sessions)?;
+    let path = session.create(&context.settings.sessions)?;
     let controller = Arc::new(Controller {
         test: test.clone(),
-        steps: Mutex::new(Steps::create(&path, &launch, stage.sandbox.journal.secrets())?),
+        steps: Mutex::new(Steps::create(&path, &launch, context.sandbox.journal.secrets())?),
         path,
         next_ref: 1.into(),
         stop: Notify::new(),
@@ -78,7 +78,7 @@ pub(super) async fn serve(
         std::pin::pin!(server.serve(rules, move |request| answering.clone().respond(request)));
     // Dropped before the server, so that a client that is cut off finds the reason in the file.
     let mut open = Open { controller: &controller, ending: State::Stopped };
-    stage.host.paused(&controller.path);
+    context.host.paused(&controller.path);
     tokio::select! {
         never = serving => match never {},
         () = controller.stop.notified() => {}
@@ -98,7 +98,7 @@ impl Drop for Open<'_> {
         // Its folder may have been cleaned away, and the port closes all the same.
         let _ = self.controller.allow_errors();
         let _ = Session::end(&self.controller.path, self.ending, None);
-        self.controller.test.stage.host.resumed();
+        self.controller.test.context.host.resumed();
     }
 }
 
@@ -123,11 +123,11 @@ impl Controller {
 
     /// What the pages have thrown fails no session, and so must not fail its exported test.
     fn allow_errors(&self) -> Result<(), Error> {
-        self.allow(&allowances::so_far(&self.test.stage))
+        self.allow(&allowances::so_far(&self.test.context))
     }
 
     pub(super) async fn flush(&self) -> Result<(), Error> {
-        allowances::catch_up(&self.test.stage).await;
+        allowances::catch_up(&self.test.context).await;
         self.allow_errors()
     }
 
@@ -154,7 +154,7 @@ impl Controller {
                 // In case we are killed. It is no part of the command, whose answer stands.
                 let _ = self.allow_errors();
                 let _ = self.steps.lock().unwrap().redact();
-                self.test.stage.sandbox.journal.secrets().hide_in_fields(&mut answer, OWN_FIELDS);
+                self.test.context.sandbox.journal.secrets().hide_in_fields(&mut answer, OWN_FIELDS);
                 server::json(StatusCode::OK, &answer)
             }
             Err(error) => {

@@ -22,7 +22,7 @@ impl Controller {
         longer: Option<Duration>,
     ) -> Result<Value> {
         let dialog = app.native_dialog().timeout(deadline.remaining()).await?;
-        let sandbox = &self.test.stage.sandbox;
+        let sandbox = &self.test.context.sandbox;
         let (title, message) = (dialog.title(), dialog.message());
         let shown = json!({ "title": title, "message": message, "buttons": dialog.buttons() });
 
@@ -36,7 +36,7 @@ impl Controller {
             (dialog.answer(text), format!("answer({given})"))
         } else if let Some(path) = &wanted.path {
             // A test has another home.
-            let in_home = Path::new(path).strip_prefix(&sandbox.world.home).ok();
+            let in_home = Path::new(path).strip_prefix(&sandbox.dirs.home).ok();
             let lasting = in_home.and_then(Path::to_str).unwrap_or(path);
             (dialog.choose(path), format!("choose({})", export::text(lasting)))
         } else if wanted.cancel {

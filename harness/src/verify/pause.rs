@@ -28,7 +28,7 @@ impl Test {
     #[track_caller]
     pub fn pause(&self) -> Action<()> {
         let (test, at) = (self.clone(), Location::caller());
-        let pause = self.stage.action("pause", move |deadline| async move {
+        let pause = self.context.action("pause", move |deadline| async move {
             let opening = Opening {
                 keeper: None,
                 variant: None,

@@ -18,7 +18,7 @@ use crate::app::devtools::DevTools;
 use crate::app::locator::Locator;
 use crate::app::locator::passwords::note_focused_field;
 use crate::app::locator::query::Query;
-use crate::app::tap::console::ConsoleLevel;
+use crate::app::monitor::console::ConsoleLevel;
 use crate::app::window::Window;
 use crate::context::action::Action;
 use crate::devtools::files::refuse_all_but_a_file;
@@ -33,7 +33,7 @@ const REFS_AT_ONCE: u32 = 2000;
 
 impl Controller {
     pub(super) async fn answer(&self, request: Request) -> Value {
-        let limits = &self.test.stage.settings.limits;
+        let limits = &self.test.context.settings.limits;
         let usual = match request.operation {
             Operation::Reload
             | Operation::WaitForWindow(WaitForWindow { state: WindowState::NotBlank })
@@ -144,7 +144,7 @@ impl Command<'_> {
     }
 
     fn journal(&self) -> &Journal {
-        &self.controller.test.stage.sandbox.journal
+        &self.controller.test.context.sandbox.journal
     }
 
     async fn run<T: Send + 'static>(&self, action: Action<T>) -> Result<T> {
@@ -153,8 +153,8 @@ impl Command<'_> {
 
     /// One that has exited still has its output and its console.
     fn app(&self) -> Result<App, Error> {
-        let stage = &self.controller.test.stage;
-        let app = stage.running_apps().pop().or_else(|| stage.apps().pop());
+        let context = &self.controller.test.context;
+        let app = context.running_apps().pop().or_else(|| context.apps().pop());
         app.ok_or_else(|| Error::misuse("the test has launched no app", "pause after the launch"))
     }
 

@@ -66,7 +66,7 @@ impl Started {
 /// Only an app that quits writes out all that a reused home should hold. One that stays in the
 /// tray, asks first or is frozen is ended with the rest.
 async fn quit(app: &App, controller: &Controller) -> Result {
-    let limits = &controller.test.stage.settings.limits;
+    let limits = &controller.test.context.settings.limits;
     let deadline = Deadline::after(limits.action_timeout.0.min(LONGEST_QUIT));
     for _ in 0..=MOST_DIALOGS {
         let Err(error) = app.quit().timeout(deadline.remaining()).await else { break };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::App;
-use super::tap::replay;
+use super::monitor::replay;
 use super::window::Window;
 use crate::config::file::Engine;
 use crate::config::repository_root;
@@ -56,7 +56,7 @@ impl Window {
         // Chromium's windows may share a label, and its handles are its targets' ids.
         let is_chromium = self.page.session.engine == Engine::Chromium;
         let window = if is_chromium { &self.page.handle } else { self.name() }.into();
-        DevTools { app: self.stage.app_of(self), window, target: None, session: None }
+        DevTools { app: self.context.app_of(self), window, target: None, session: None }
     }
 }
 
@@ -73,7 +73,7 @@ impl DevTools {
     #[track_caller]
     pub fn targets(&self) -> Action<Vec<DevToolsTarget>> {
         let app = self.app.clone();
-        self.app.stage.action("list the DevTools targets", move |deadline| async move {
+        self.app.context.action("list the DevTools targets", move |deadline| async move {
             app.session().health.guard(app.targets(deadline)).await
         })
     }
@@ -194,7 +194,7 @@ impl DevTools {
         let start = self.action("start a recording", |target, deadline| async move {
             app.session().health.guard(target.start(deadline)).await
         });
-        start.timeout(self.app.stage.launch_timeout())
+        start.timeout(self.app.context.launch_timeout())
     }
 
     /// Ends the recording, and writes its report to `output`, with the evidence and a `.cpuprofile`
@@ -204,15 +204,15 @@ impl DevTools {
     pub fn performance_stop(&self, output: impl AsRef<Path>) -> Action<Report> {
         let (app, output) = (self.app.clone(), output.as_ref().to_owned());
         let stop = self.action("stop the recording", |target, deadline| async move {
-            let stage = &app.stage;
-            let output = stage.sandbox.working_dir(None)?.join(output);
-            let roots = [repository_root(&stage.settings.crate_dir), stage.pair().await.dir()];
+            let context = &app.context;
+            let output = context.sandbox.working_dir(None)?.join(output);
+            let roots = [repository_root(&context.settings.crate_dir), context.pair().await.dir()];
             let roots = roots.map(Path::to_owned);
-            let secrets = stage.sandbox.journal.secrets().clone();
+            let secrets = context.sandbox.journal.secrets().clone();
             let stopped = target.stop(output, &roots, replay::hear, secrets, deadline);
             app.session().health.guard(stopped).await
         });
-        stop.timeout(self.app.stage.launch_timeout())
+        stop.timeout(self.app.context.launch_timeout())
     }
 
     #[track_caller]
@@ -226,7 +226,7 @@ impl DevTools {
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
         let Self { app, window, target, .. } = self.clone();
-        self.app.stage.action(what, move |deadline| async move {
+        self.app.context.action(what, move |deadline| async move {
             let name = target.as_ref().unwrap_or(&window);
             work(app.target(name, target.is_none(), deadline).await?, deadline).await
         })
@@ -235,5 +235,5 @@ impl DevTools {
 
 /// The test gets the message as it is, and may print it.
 fn note_headers(app: &App, message: &Value) {
-    app.stage.sandbox.journal.secrets().take_headers(&mut message.clone());
+    app.context.sandbox.journal.secrets().take_headers(&mut message.clone());
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 
 use crate::app::App;
-use crate::app::tap::replay::is_the_taps;
+use crate::app::monitor::replay::is_the_monitors;
 use crate::devtools::{DevToolsTarget, Target};
 use crate::engine::capability::Capability;
 use crate::engine::chromium::CdpPage;
@@ -34,7 +34,7 @@ impl App {
             Inspected::Chromium(page) => Some((page.target.clone(), label, Way::Chromium(page))),
             Inspected::Channel(_) | Inspected::Embedded(_) => None,
         };
-        Ok(self.taps.windows().into_iter().enumerate().filter_map(with_id).collect())
+        Ok(self.monitors.windows().into_iter().enumerate().filter_map(with_id).collect())
     }
 
     /// It asks no page to run anything, so that a paused one is listed too.
@@ -98,8 +98,10 @@ impl App {
                 }
             }
             let open = || match &window.unwrap_or(&windows[0]).2 {
-                Way::WebKit(inspector) => Target::webkit(inspector.clone(), is_the_taps),
-                Way::Chromium(page) => Target::chromium(page.cdp.clone(), id.into(), is_the_taps),
+                Way::WebKit(inspector) => Target::webkit(inspector.clone(), is_the_monitors),
+                Way::Chromium(page) => {
+                    Target::chromium(page.cdp.clone(), id.into(), is_the_monitors)
+                }
             };
             let mut in_use = self.devtools.lock().unwrap();
             Ok(Seen::Ready(in_use.entry(id.into()).or_insert_with(|| Arc::new(open())).clone()))

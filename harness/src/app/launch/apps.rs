@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use crate::app::{App, Window};
 use crate::artifact::FrozenPair;
 use crate::config::system::System;
-use crate::context::{Launched, Stage};
+use crate::context::{Launched, TestContext};
 use crate::error::Error;
 use crate::sandbox::isolation::{self, Program};
 
@@ -24,7 +24,7 @@ impl Launched for App {
     }
 }
 
-impl Stage {
+impl TestContext {
     pub(super) fn check_launch(&self, pair: &FrozenPair, command: &Command) -> Result<(), Error> {
         self.check_isolation(Program::App(pair.confinement()), command)?;
         let Some(identifier) = pair.identifier().filter(|_| self.apps().is_empty()) else {
@@ -37,8 +37,8 @@ impl Stage {
     pub(super) fn remember(&self, app: &App) {
         self.add_launched(Arc::new(app.clone()));
         app.session().webview_processes();
-        let (stage, health) = (self.clone(), app.session().health.clone());
-        self.io.spawn(async move { stage.fail(health.unnoticed_fault().await) });
+        let (context, health) = (self.clone(), app.session().health.clone());
+        self.io.spawn(async move { context.fail(health.unnoticed_fault().await) });
     }
 
     /// The apps that this test launched, in order.

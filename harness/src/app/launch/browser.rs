@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::Launch;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::engine::browser::Browser;
 use crate::error::{Error, IoContext};
 use crate::os;
@@ -20,10 +20,10 @@ pub(super) struct Visit {
 
 impl Launch {
     #[track_caller]
-    pub(crate) fn of_browser(stage: &Stage, name: &str, url: &str) -> Self {
-        let folder = format!(".browser-{}", stage.sandbox.journal.next_id());
-        let home = stage.sandbox.world.home.join(folder);
-        let mut launch = Self::new(stage);
+    pub(crate) fn of_browser(context: &TestContext, name: &str, url: &str) -> Self {
+        let folder = format!(".browser-{}", context.sandbox.journal.next_id());
+        let home = context.sandbox.dirs.home.join(folder);
+        let mut launch = Self::new(context);
         launch.options.browser =
             Some(Visit { name: name.into(), url: url.into(), found: OnceLock::new(), home });
         launch
@@ -31,17 +31,17 @@ impl Launch {
 }
 
 impl Visit {
-    pub(crate) fn browser(&self, stage: &Stage) -> Result<Browser, Error> {
+    pub(crate) fn browser(&self, context: &TestContext) -> Result<Browser, Error> {
         if let Some(found) = self.found.get() {
             return Ok(found.clone());
         }
-        let found = Browser::find(&self.name, &self.url, stage.sandbox.search_path())?;
+        let found = Browser::find(&self.name, &self.url, context.sandbox.search_path())?;
         Ok(self.found.get_or_init(|| found).clone())
     }
 
-    pub(super) async fn wait_for_turn(&self, stage: &Stage) -> Result<(), Error> {
+    pub(super) async fn wait_for_turn(&self, context: &TestContext) -> Result<(), Error> {
         os::create_private_dir(&self.home).could_not("create", &self.home)?;
-        stage.host.turn().await;
+        context.host.turn().await;
         Ok(())
     }
 }

@@ -42,7 +42,8 @@ impl App {
     #[track_caller]
     pub fn quit(&self) -> Action<()> {
         let app = self.clone();
-        self.stage.slow_action("quit", move |deadline| async move { app.close_all(deadline).await })
+        self.context
+            .slow_action("quit", move |deadline| async move { app.close_all(deadline).await })
     }
 
     /// Ends the app and its web processes at once, as a crash or a power cut would. Programs that
@@ -58,7 +59,7 @@ impl App {
     #[track_caller]
     pub fn kill(&self) -> Action<()> {
         let app = self.clone();
-        self.stage.slow_action("kill", move |deadline| async move {
+        self.context.slow_action("kill", move |deadline| async move {
             let session = app.session();
             app.check_before_ending().await?;
             session.health.allow_exit();
@@ -88,15 +89,16 @@ impl App {
         let health = self.session().health.clone();
         let (wait, has_status) = (health.await_exit(), Arc::new(AtomicBool::new(false)));
         let (app, gives_status) = (self.clone(), has_status.clone());
-        let exit = self.stage.slow_action("wait for the app to exit", move |deadline| async move {
-            let session = app.session();
-            deadline.limit("it still runs", async { Ok(session.app.exited().await) }).await?;
-            // At once, or it would count as a fault that no call has met.
-            let fault = session.health.unawaited(|_| false);
-            let status = app.ended("", deadline).await?;
-            gives_status.store(true, Ordering::Relaxed);
-            fault.map_or(Ok(status), Err)
-        });
+        let exit =
+            self.context.slow_action("wait for the app to exit", move |deadline| async move {
+                let session = app.session();
+                deadline.limit("it still runs", async { Ok(session.app.exited().await) }).await?;
+                // At once, or it would count as a fault that no call has met.
+                let fault = session.health.unawaited(|_| false);
+                let status = app.ended("", deadline).await?;
+                gives_status.store(true, Ordering::Relaxed);
+                fault.map_or(Ok(status), Err)
+            });
         // A status that the test never gets excuses nothing.
         exit.on_receipt(move || {
             if has_status.load(Ordering::Relaxed) {
@@ -118,7 +120,7 @@ impl App {
     #[track_caller]
     pub fn relaunch(&self) -> Action<App> {
         let app = self.clone();
-        self.stage.slow_action("relaunch", move |deadline| async move {
+        self.context.slow_action("relaunch", move |deadline| async move {
             if app.session().app.status().is_none() {
                 app.close_all(deadline).await?;
             } else if let Some(fault) = app.session().health.unawaited(|status| !status.success()) {
@@ -127,7 +129,7 @@ impl App {
                 app.session().health.accept_exit();
                 app.ended("", deadline).await?;
             }
-            launch::launch(app.stage.clone(), app.options.clone(), deadline).await
+            launch::launch(app.context.clone(), app.options.clone(), deadline).await
         })
     }
 
@@ -149,14 +151,14 @@ impl App {
     ) -> Action<SecondInstance> {
         let args: Vec<_> = args.into_iter().map(|arg| arg.as_ref().to_owned()).collect();
         let (app, what) = (self.clone(), excerpt(format_args!("start a second instance {args:?}")));
-        self.stage.slow_action(what, move |deadline| async move {
+        self.context.slow_action(what, move |deadline| async move {
             let run = async {
-                let (mut command, args) = app.options.command(&app.stage, &args).await?;
+                let (mut command, args) = app.options.command(&app.context, &args).await?;
                 command.args(args);
                 let _port = (app.session().engine == Engine::Embedded)
-                    .then(|| embedded::give_port(&app.stage.sandbox, &mut command))
+                    .then(|| embedded::give_port(&app.context.sandbox, &mut command))
                     .transpose()?;
-                let second = app.stage.sandbox.spawn("second instance", command)?;
+                let second = app.context.sandbox.spawn("second instance", command)?;
                 let _if_abandoned = second.kill_on_drop();
                 let stays = "it still runs, as an app does that allows several instances";
                 let status = deadline.limit(stays, async { Ok(second.exited().await) }).await?;
@@ -182,7 +184,7 @@ impl App {
         let _wait = session.health.await_exit();
         session.webview_processes();
         let pids: Vec<_> = session.app.family().iter().map(|id| id.pid).collect();
-        let ask = quit::ask(self.stage.sandbox.started_desktop(), session.owner.pid, &pids);
+        let ask = quit::ask(self.context.sandbox.started_desktop(), session.owner.pid, &pids);
         deadline.limit("the app could not be asked to quit", ask).await?;
         match self
             .ended("the app's windows were asked to close, but it still runs", deadline)

@@ -12,12 +12,12 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use self::browser::Visit;
-use super::tap::{self, Taps};
+use super::monitor::{self, PageMonitors};
 use super::tauri::mock::Mock;
 use super::window::finding::main_window;
 use super::{App, native, page, screenshot};
 use crate::config::file::{self, Engine};
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::context::pending::Pending;
 use crate::engine::browser::Browser;
@@ -61,16 +61,16 @@ pub(crate) struct Options {
 /// ```
 #[must_use = "nothing starts until `launch` is awaited"]
 pub struct Launch {
-    stage: Stage,
+    context: TestContext,
     pub(super) options: Options,
     pending: Pending,
 }
 
 impl Launch {
     #[track_caller]
-    pub(crate) fn new(stage: &Stage) -> Self {
-        let pending = stage.pending.add("launch", "awaited");
-        Self { stage: stage.clone(), options: Options::default(), pending }
+    pub(crate) fn new(context: &TestContext) -> Self {
+        let pending = context.pending.add("launch", "awaited");
+        Self { context: context.clone(), options: Options::default(), pending }
     }
 
     /// Sets a variable for this app alone.
@@ -82,7 +82,7 @@ impl Launch {
     /// # Ok(()) }
     /// ```
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
-        self.stage.sandbox.journal.secrets().add_variable(name.as_ref(), value.as_ref());
+        self.context.sandbox.journal.secrets().add_variable(name.as_ref(), value.as_ref());
         self.options.env.push((name.as_ref().into(), Some(value.as_ref().into())));
         self
     }
@@ -175,71 +175,71 @@ impl Launch {
     /// ```
     #[track_caller]
     pub fn launch(self) -> Action<App> {
-        let Self { stage, options, mut pending } = self;
+        let Self { context, options, mut pending } = self;
         pending.settle();
-        stage
+        context
             .clone()
-            .slow_action("launch", move |deadline| launch(stage, Arc::new(options), deadline))
+            .slow_action("launch", move |deadline| launch(context, Arc::new(options), deadline))
     }
 }
 
 /// All of a launch that comes before the app starts. Returns the deadline for the rest.
 pub(crate) async fn prepare(
-    stage: &Stage,
+    context: &TestContext,
     options: &Options,
     deadline: Deadline,
 ) -> Result<(Box<dyn Prepared>, Deadline), Error> {
     match &options.browser {
-        Some(visit) => visit.wait_for_turn(stage).await?,
-        None => drop(stage.permit().await),
+        Some(visit) => visit.wait_for_turn(context).await?,
+        None => drop(context.permit().await),
     }
     // Building and waiting for a turn are off the clock.
     let deadline = deadline.restarted();
-    stage.sandbox.start_desktop(deadline).await?;
+    context.sandbox.start_desktop(deadline).await?;
     // At once and whatever the body does: all that it would see from then on is a consequence.
-    let watched = stage.clone();
-    stage.io.spawn(async move { watched.fail(watched.sandbox.service_died().await) });
-    let (command, args) = options.command(stage, &options.args).await?;
-    Ok(((options.engine(stage)?.spec().prepare)(&stage.sandbox, command, &args)?, deadline))
+    let watched = context.clone();
+    context.io.spawn(async move { watched.fail(watched.sandbox.service_died().await) });
+    let (command, args) = options.command(context, &options.args).await?;
+    Ok(((options.engine(context)?.spec().prepare)(&context.sandbox, command, &args)?, deadline))
 }
 
 impl Options {
-    pub(crate) fn ready<'a>(&'a self, stage: &'a Stage) -> Option<&'a str> {
-        self.ready.as_deref().or_else(|| self.configured(stage)?.ready.as_deref())
+    pub(crate) fn ready<'a>(&'a self, context: &'a TestContext) -> Option<&'a str> {
+        self.ready.as_deref().or_else(|| self.configured(context)?.ready.as_deref())
     }
 
     /// What the project says of its app, unless this launches a browser.
-    fn configured<'a>(&self, stage: &'a Stage) -> Option<&'a file::App> {
-        self.browser.is_none().then_some(&stage.settings.app)
+    fn configured<'a>(&self, context: &'a TestContext) -> Option<&'a file::App> {
+        self.browser.is_none().then_some(&context.settings.app)
     }
 
-    fn browser(&self, stage: &Stage) -> Result<Option<Browser>, Error> {
-        self.browser.as_ref().map(|visit| visit.browser(stage)).transpose()
+    fn browser(&self, context: &TestContext) -> Result<Option<Browser>, Error> {
+        self.browser.as_ref().map(|visit| visit.browser(context)).transpose()
     }
 
-    fn engine(&self, stage: &Stage) -> Result<Engine, Error> {
-        Ok(self.browser(stage)?.map_or(stage.settings.app.engine, |browser| browser.engine))
+    fn engine(&self, context: &TestContext) -> Result<Engine, Error> {
+        Ok(self.browser(context)?.map_or(context.settings.app.engine, |browser| browser.engine))
     }
 
     /// The app with its engine's switches, and the arguments that are to follow those.
     pub(crate) async fn command(
         &self,
-        stage: &Stage,
+        context: &TestContext,
         args: &[OsString],
     ) -> Result<(Command, Vec<OsString>), Error> {
-        let (program, always) = match self.browser(stage)? {
+        let (program, always) = match self.browser(context)? {
             Some(browser) => (browser.program, browser.args),
             None => {
-                let always = stage.settings.app.args.iter();
+                let always = context.settings.app.args.iter();
                 let always = always
-                    .map(|arg| stage.sandbox.world.expand(arg, &stage.settings.root).into())
+                    .map(|arg| context.sandbox.dirs.expand(arg, &context.settings.root).into())
                     .collect();
-                (stage.pair().await.app().path.clone(), always)
+                (context.pair().await.app().path.clone(), always)
             }
         };
-        let mut command = stage.sandbox.command(program);
+        let mut command = context.sandbox.command(program);
         command.envs(self.browser.as_ref().map(|visit| ("HOME", &visit.home)));
-        command.current_dir(stage.sandbox.working_dir(self.cwd.as_deref())?);
+        command.current_dir(context.sandbox.working_dir(self.cwd.as_deref())?);
         for (name, value) in &self.env {
             match value {
                 Some(value) => command.env(name, value),
@@ -255,39 +255,44 @@ impl Options {
             return Err(Error::misuse(problem, "point HOME at a folder inside `t.home()` instead"));
         }
         if self.browser.is_none() {
-            stage.check_launch(stage.pair().await, &command)?;
+            context.check_launch(context.pair().await, &command)?;
         }
-        command.args((self.engine(stage)?.spec().switches)(&command));
+        command.args((self.engine(context)?.spec().switches)(&command));
         Ok((command, [&always[..], args].concat()))
     }
 }
 
 pub(crate) async fn launch(
-    stage: Stage,
+    context: TestContext,
     options: Arc<Options>,
     deadline: Deadline,
 ) -> Result<App, Error> {
-    let launched = start(stage.clone(), options, deadline).await;
+    let launched = start(context.clone(), options, deadline).await;
     if launched.as_ref().is_err_and(|error| error.kind().is_lack_of_equipment()) {
-        stage.unequipped.store(true, Ordering::Relaxed);
+        context.unequipped.store(true, Ordering::Relaxed);
     }
     launched
 }
 
-async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Result<App, Error> {
-    let taps = Taps::new(&stage, options.engine(&stage)?, &options.mocks)?;
-    let (app, deadline) = prepare(&stage, &options, deadline).await?;
-    let driver = match options.browser(&stage)? {
+async fn start(
+    context: TestContext,
+    options: Arc<Options>,
+    deadline: Deadline,
+) -> Result<App, Error> {
+    let monitors = PageMonitors::new(&context, options.engine(&context)?, &options.mocks)?;
+    let (app, deadline) = prepare(&context, &options, deadline).await?;
+    let driver = match options.browser(&context)? {
         Some(browser) => Some(browser.driver),
-        None => stage.permit().await.driver.clone(),
+        None => context.permit().await.driver.clone(),
     };
-    let label = options.window.as_deref().or_else(|| options.configured(&stage)?.window.as_deref());
+    let label =
+        options.window.as_deref().or_else(|| options.configured(&context)?.window.as_deref());
     let start = Start {
         window: label,
-        page_scripts: [page::SOURCES, tap::SOURCE],
-        sandbox: &stage.sandbox,
+        page_scripts: [page::SOURCES, monitor::SOURCE],
+        sandbox: &context.sandbox,
         driver: driver.as_deref(),
-        on_page: taps.on_page(),
+        on_page: monitors.on_page(),
         deadline,
     };
     let session = Arc::new(app.launch(start).await?);
@@ -295,30 +300,30 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     let driver = session.driver().map(|driver| &driver.process);
     let if_abandoned: Vec<_> =
         [&session.app].into_iter().chain(driver).map(Child::kill_on_drop).collect();
-    stage.sandbox.journal.record(Event::Engine { version: session.engine_version() });
+    context.sandbox.journal.record(Event::Engine { version: session.engine_version() });
     if session.engine.has_scripted_input() {
-        let journal = &stage.sandbox.journal;
+        let journal = &context.sandbox.journal;
         journal
             .note("this app's input is scripted: the page gets events, and no real mouse or keys");
     }
-    let ready = options.ready(&stage);
+    let ready = options.ready(&context);
     let opened = async {
         let splash = OnceLock::new();
-        let main = deadline.poll(|| main_window(&stage, &session, label, ready, &splash)).await?;
+        let main = deadline.poll(|| main_window(&context, &session, label, ready, &splash)).await?;
         if let Some((width, height)) = options.size {
             main.set_inner_size(width, height, deadline).await?;
         }
-        taps.confirm_mocks(&session, deadline).await?;
+        monitors.confirm_mocks(&session, deadline).await?;
         Ok::<_, Error>(main)
     };
     let main = match opened.await {
         Ok(main) => main,
         Err(error) => {
             // Now, because the app is about to be killed.
-            let error = error.blocked_by(|| stage.obstacles());
+            let error = error.blocked_by(|| context.obstacles());
             tokio::join!(
-                native::keep_evidence(&stage),
-                screenshot::keep_evidence(&stage, &session)
+                native::keep_evidence(&context),
+                screenshot::keep_evidence(&context, &session)
             );
             return Err(error);
         }
@@ -327,10 +332,10 @@ async fn start(stage: Stage, options: Arc<Options>, deadline: Deadline) -> Resul
     let app = App {
         main,
         options: options.clone(),
-        taps,
+        monitors,
         #[cfg(feature = "devtools")]
         devtools: Arc::default(),
     };
-    stage.remember(&app);
+    context.remember(&app);
     Ok(app)
 }

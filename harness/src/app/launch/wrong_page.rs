@@ -1,7 +1,7 @@
 //! Refusing a main window that does not show the frozen app's own page.
 
 use crate::app::window::finding::PageState;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::engine::capability::Capability;
 use crate::engine::session::Page;
 use crate::error::{Error, ErrorKind};
@@ -10,13 +10,17 @@ use crate::protocol::origin::Origin;
 
 /// A dev server that happens to run would serve a frontend that nobody froze; one that does not
 /// leaves an error page, on which a careless test passes.
-pub(crate) async fn refuse(stage: &Stage, page: &Page, state: &PageState) -> Result<(), Error> {
+pub(crate) async fn refuse(
+    context: &TestContext,
+    page: &Page,
+    state: &PageState,
+) -> Result<(), Error> {
     let url = match &state.error_page {
         Some(_) => page.url().await?,
         None => state.href.clone(),
     };
     let is_tauri = page.session.engine.has(Capability::TauriIpc);
-    let pair = if is_tauri { Some(stage.pair().await) } else { None };
+    let pair = if is_tauri { Some(context.pair().await) } else { None };
     let from_dev_server = pair.zip(Origin::of(&url)).is_some_and(|(pair, server)| {
         let is_suspect = match pair.dev_url() {
             Some(dev_url) => may_be(&server, dev_url),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Locator;
-use super::hand::Hand;
+use super::input::InputGuard;
 use super::look::Found;
 use crate::engine::input::Point;
 use crate::engine::session::Page;
@@ -35,17 +35,19 @@ impl Locator {
         &self,
         purpose: Purpose,
         deadline: Deadline,
-    ) -> Result<(Hand, Target), Error> {
+    ) -> Result<(InputGuard, Target), Error> {
         let look = || async {
-            let hand = or_wait!(Hand::take(&self.window, deadline).await?);
+            let input_guard = or_wait!(InputGuard::take(&self.window, deadline).await?);
             let mut target = or_wait!(self.target(purpose, false).await?);
-            if purpose == Purpose::Press && hand.would_double_click(target.at) {
+            if purpose == Purpose::Press && input_guard.would_double_click(target.at) {
                 match self.target(purpose, true).await? {
-                    Seen::Ready(aside) if !hand.would_double_click(aside.at) => target = aside,
+                    Seen::Ready(aside) if !input_guard.would_double_click(aside.at) => {
+                        target = aside
+                    }
                     _ => return Ok(Seen::Waiting("1 match, clicked only a moment ago".into())),
                 }
             }
-            Ok(Seen::Ready((hand, target)))
+            Ok(Seen::Ready((input_guard, target)))
         };
         Box::pin(deadline.poll(look)).await
     }
@@ -77,7 +79,7 @@ impl Locator {
         function: &str,
         input: &Value,
         deadline: Deadline,
-    ) -> Result<(Hand, Option<T>), Error> {
+    ) -> Result<(InputGuard, Option<T>), Error> {
         #[derive(Deserialize)]
         #[serde(rename_all = "snake_case")]
         enum Acted<T> {
@@ -88,16 +90,16 @@ impl Locator {
         let mut input = input.clone();
         input["clicked"] = false.into();
         loop {
-            let (mut hand, _) = self.aim(purpose, deadline).await?;
+            let (mut input_guard, _) = self.aim(purpose, deadline).await?;
             match self.act(function, &input, deadline).await? {
-                Seen::Ready(None) => return Ok((hand, None)),
+                Seen::Ready(None) => return Ok((input_guard, None)),
                 Seen::Ready(Some(Found { value: Acted::Done(value), page, .. })) => {
                     // WebKit gives the focus to whichever frame its driver has last switched to.
-                    hand.page = page;
-                    return Ok((hand, Some(value)));
+                    input_guard.page = page;
+                    return Ok((input_guard, Some(value)));
                 }
                 Seen::Ready(_) => {
-                    drop(hand);
+                    drop(input_guard);
                     Box::pin(self.click_once(deadline)).await?;
                     input["clicked"] = true.into();
                 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Locator;
 use super::aim::{Purpose, try_again};
 use super::confirm::missed;
-use super::hand::Hand;
+use super::input::InputGuard;
 use super::passwords::note_focused_field;
 use crate::app::window::Window;
 use crate::context::action::Action;
@@ -36,7 +36,7 @@ impl Window {
     pub fn press(&self, keys: &str) -> Action<()> {
         let (window, chord) = (self.clone(), keys.parse::<Chord>());
         let entry = keystroke(keys, &chord);
-        self.stage.action(format!("press {:?}", excerpt(keys)), move |deadline| async move {
+        self.context.action(format!("press {:?}", excerpt(keys)), move |deadline| async move {
             let chord = chord?;
             let may_enter_text = entry.is_some() || chord.pastes();
             let is_password = may_enter_text && note_focused_field(&window.page, entry).await;
@@ -50,7 +50,7 @@ impl Window {
     }
 
     pub(crate) async fn press_chord(&self, chord: &Chord, deadline: Deadline) -> Result<(), Error> {
-        deadline.poll(|| Hand::take(self, deadline)).await?.press(self, chord, deadline).await
+        deadline.poll(|| InputGuard::take(self, deadline)).await?.press(self, chord, deadline).await
     }
 
     /// Into whatever has the focus.
@@ -60,7 +60,7 @@ impl Window {
         chords: &[Chord],
         deadline: Deadline,
     ) -> Result<(), Error> {
-        deadline.poll(|| Hand::take(self, deadline)).await?.type_keys(chords, deadline).await
+        deadline.poll(|| InputGuard::take(self, deadline)).await?.type_keys(chords, deadline).await
     }
 }
 
@@ -117,23 +117,23 @@ impl Locator {
     /// Focuses and sends until the keys reach the element. The page is kept from those that do not.
     async fn send_keys(&self, keys: Keys<'_>, deadline: Deadline) -> Result<(), Error> {
         loop {
-            let (mut hand, focused) = self
+            let (mut input_guard, focused) = self
                 .act_in_page::<()>(Purpose::Keys, "focusAndGuard", &json!({}), deadline)
                 .await?;
             if focused.is_none() {
                 try_again("the page changed as it got the focus".into(), deadline)?;
                 continue;
             }
-            let page = hand.page.clone();
-            hand.leaves_a_guard = true;
+            let page = input_guard.page.clone();
+            input_guard.leaves_a_guard = true;
             let sent = async {
                 match keys {
-                    Keys::Press(chord) => hand.press(&self.window, chord, deadline).await,
-                    Keys::Type(runs) => hand.type_runs(runs, deadline).await,
+                    Keys::Press(chord) => input_guard.press(&self.window, chord, deadline).await,
+                    Keys::Type(runs) => input_guard.type_runs(runs, deadline).await,
                 }
             };
             let miss = missed(&page, Box::pin(sent), "keysMissed", deadline).await?;
-            hand.leaves_a_guard = false;
+            input_guard.leaves_a_guard = false;
             match miss {
                 Some(miss) => miss.allow_another_try(deadline)?,
                 None => return Ok(()),
@@ -153,7 +153,7 @@ fn keystroke(keys: &str, chord: &Result<Chord, Error>) -> Option<Secret> {
     chord.as_ref().is_ok_and(Chord::types).then(|| Secret::Keystroke(keys.into()))
 }
 
-impl Hand {
+impl InputGuard {
     async fn type_runs(
         &mut self,
         runs: &[(Secret, Vec<Chord>)],

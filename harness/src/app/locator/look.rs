@@ -188,7 +188,7 @@ impl Locator {
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
         let locator = self.clone();
-        self.window.stage.action(what, |deadline| {
+        self.window.context.action(what, |deadline| {
             let doubt = locator.doubt();
             let work = Box::pin(work(locator, deadline));
             async move {

@@ -14,7 +14,7 @@ mod aim;
 mod confirm;
 mod expect;
 mod fields;
-mod hand;
+mod input;
 mod keyboard;
 mod look;
 mod mouse;

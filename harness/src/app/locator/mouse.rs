@@ -12,7 +12,7 @@ use serde_json::json;
 use super::Locator;
 use super::aim::{Purpose, Target, try_again};
 use super::confirm::{Miss, missed};
-use super::hand::{Hand, Way};
+use super::input::{InputGuard, Way};
 use crate::app::page;
 use crate::context::action::Action;
 use crate::engine::Input;
@@ -127,8 +127,8 @@ impl Locator {
     pub fn wheel(&self, right: i32, down: i32) -> Action<()> {
         let what = format!("turn the wheel by ({right}, {down}) over {self}");
         self.action(what, move |locator, deadline| async move {
-            let (mut hand, Target { at, page }) = locator.move_onto(deadline).await?;
-            hand.send(&[Step::Wheel { at, right, down }], deadline).await?;
+            let (mut input_guard, Target { at, page }) = locator.move_onto(deadline).await?;
+            input_guard.send(&[Step::Wheel { at, right, down }], deadline).await?;
             page::until(&page, "scrollRests", json!(null), deadline).await
         })
     }
@@ -152,11 +152,12 @@ impl Locator {
             if source.window.page != target.window.page {
                 return Err(elsewhere());
             }
-            let (mut hand, Target { at, page }) = source.gesture(Gesture::Grab, deadline).await?;
+            let (mut input_guard, Target { at, page }) =
+                source.gesture(Gesture::Grab, deadline).await?;
             let inwards =
                 |at: i32| if at >= DRAG_START { at - DRAG_START } else { at + DRAG_START };
             let from = Point { x: inwards(at.x), ..at };
-            glide(&mut hand, &page, from, deadline).await?;
+            glide(&mut input_guard, &page, from, deadline).await?;
 
             let look = || async {
                 Ok(match target.target(Purpose::Drop, false).await? {
@@ -171,14 +172,14 @@ impl Locator {
             for step in 1..DRAG_STEPS {
                 let between = |from: i32, to: i32| from + (to - from) * step / DRAG_STEPS;
                 let stop = Point { x: between(from.x, to.x), y: between(from.y, to.y) };
-                hand.send(&[Move(stop)], deadline).await?;
+                input_guard.send(&[Move(stop)], deadline).await?;
                 page::until::<()>(&page, "drawFrame", json!(null), deadline).await?;
             }
-            glide(&mut hand, &page, to, deadline).await?;
+            glide(&mut input_guard, &page, to, deadline).await?;
             if let Some(miss) = watched::<Miss>(&page, "dragMissed", deadline).await? {
                 miss.allow_another_try(deadline)?;
             }
-            hand.let_go(deadline).await?;
+            input_guard.let_go(deadline).await?;
             watched::<()>(&page, "dragFinished", deadline).await.map(drop)
         })
     }
@@ -187,30 +188,34 @@ impl Locator {
         self.gesture(Gesture::Click, deadline).await.map(drop)
     }
 
-    async fn move_onto(&self, deadline: Deadline) -> Result<(Hand, Target), Error> {
+    async fn move_onto(&self, deadline: Deadline) -> Result<(InputGuard, Target), Error> {
         loop {
-            let (mut hand, target) = self.aim(Purpose::Hover, deadline).await?;
-            hand.send(&approach(target.at), deadline).await?;
+            let (mut input_guard, target) = self.aim(Purpose::Hover, deadline).await?;
+            input_guard.send(&approach(target.at), deadline).await?;
             match watched::<String>(&target.page, "hoverMissed", deadline).await? {
-                None => return Ok((hand, target)),
+                None => return Ok((input_guard, target)),
                 Some(other) => try_again(format!("1 match, but the mouse met {other}"), deadline)?,
             }
         }
     }
 
     /// Makes the gesture until it reaches the element. The page is kept from those that do not.
-    async fn gesture(&self, gesture: Gesture, deadline: Deadline) -> Result<(Hand, Target), Error> {
+    async fn gesture(
+        &self,
+        gesture: Gesture,
+        deadline: Deadline,
+    ) -> Result<(InputGuard, Target), Error> {
         let mut spoilt = 0;
         loop {
-            let (mut hand, target) = self.aim(Purpose::Press, deadline).await?;
+            let (mut input_guard, target) = self.aim(Purpose::Press, deadline).await?;
             let page = &target.page;
             if self.needs_the_displays_mouse(gesture) {
                 match self.window.desktop() {
-                    Some(_) => take_display_mouse(&mut hand, &target, deadline).await?,
-                    None => hand.use_a_script(),
+                    Some(_) => take_display_mouse(&mut input_guard, &target, deadline).await?,
+                    None => input_guard.use_a_script(),
                 }
             }
-            hand.send(&approach(target.at), deadline).await?;
+            input_guard.send(&approach(target.at), deadline).await?;
             let last_look = page::call(page, "whyNotPress", json!(gesture));
             match deadline.limit("the page does not answer", last_look).await {
                 Ok(None) => {}
@@ -230,15 +235,15 @@ impl Locator {
                 // A question between its presses could make them too slow.
                 Gesture::DoubleClick => (&[Down(Left), Up(Left), Down(Left), Up(Left)], None),
                 Gesture::Click | Gesture::Grab => {
-                    let press = hand.send(&[Down(Left)], deadline);
+                    let press = input_guard.send(&[Down(Left)], deadline);
                     (&[Up(Left)], missed(page, Box::pin(press), "pressMissed", deadline).await?)
                 }
             };
             if gesture == Gesture::Grab && so_far.is_none() {
-                return Ok((hand, target));
+                return Ok((input_guard, target));
             }
             let finish = async {
-                match hand.send(rest, deadline).await {
+                match input_guard.send(rest, deadline).await {
                     // The press has opened it. The button comes up once it has been answered.
                     Err(error) if rest == [Up(Left)] && dialog_is_open(&error) => Ok(()),
                     sent => sent,
@@ -248,7 +253,7 @@ impl Locator {
             match so_far.or(at_last) {
                 Some(Miss::Spoilt(_)) if spoilt < MOST_SPOILT => spoilt += 1,
                 Some(miss) => miss.allow_another_try(deadline)?,
-                None => return Ok((hand, target)),
+                None => return Ok((input_guard, target)),
             }
         }
     }
@@ -291,31 +296,37 @@ struct Sighting {
 
 /// Finds the page on the display, by where it sees the driver's mouse.
 async fn take_display_mouse(
-    hand: &mut Hand,
+    input_guard: &mut InputGuard,
     Target { at, page }: &Target,
     deadline: Deadline,
 ) -> Result<(), Error> {
-    hand.await_drag_icon(deadline).await?;
-    hand.send(&approach(*at), deadline).await?;
+    input_guard.await_drag_icon(deadline).await?;
+    input_guard.send(&approach(*at), deadline).await?;
     // If another page has come, the last look before the press finds that out too.
     let Some(Sighting { screen, scale }) = watched(page, "pointerSeen", deadline).await? else {
         return Ok(());
     };
-    hand.way = Way::Display { origin: Point { x: screen.x - at.x, y: screen.y - at.y }, scale };
+    input_guard.way =
+        Way::Display { origin: Point { x: screen.x - at.x, y: screen.y - at.y }, scale };
     // Proof that a press would reach this page, and no other window.
-    glide(hand, page, beside(*at), deadline).await
+    glide(input_guard, page, beside(*at), deadline).await
 }
 
 /// Moves the mouse to a place. The display's is stirred there until the page has seen it.
-async fn glide(hand: &mut Hand, page: &Page, to: Point, deadline: Deadline) -> Result<(), Error> {
-    let Way::Display { origin, .. } = hand.way else {
-        hand.send(&approach(to), deadline).await?;
+async fn glide(
+    input_guard: &mut InputGuard,
+    page: &Page,
+    to: Point,
+    deadline: Deadline,
+) -> Result<(), Error> {
+    let Way::Display { origin, .. } = input_guard.way else {
+        input_guard.send(&approach(to), deadline).await?;
         return page::until(page, "drawFrame", json!(null), deadline).await;
     };
     let input = json!({ "x": origin.x + to.x, "y": origin.y + to.y });
-    let hand = tokio::sync::Mutex::new(hand);
+    let input_guard = tokio::sync::Mutex::new(input_guard);
     let look = || async {
-        hand.lock().await.send(&approach(to), deadline).await?;
+        input_guard.lock().await.send(&approach(to), deadline).await?;
         match page::call::<Option<String>>(page, "whyPointerIsNotAt", input.clone()).await {
             Err(error) if page_is_changing(&error) => {
                 Ok(Seen::Waiting("the page is loading".into()))

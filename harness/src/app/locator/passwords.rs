@@ -38,7 +38,7 @@ impl Locator {
         let is_likely = |entry: &Secret| {
             words.is_some_and(|words| names_a_secret(words)) || may_be_a_password(entry.text())
         };
-        let secrets = self.window.stage.sandbox.journal.secrets().clone();
+        let secrets = self.window.context.sandbox.journal.secrets().clone();
         Doubt { secrets, entry: self.entry.clone().filter(is_likely) }
     }
 }

@@ -60,7 +60,7 @@ impl App {
     #[track_caller]
     pub fn native_dialog(&self) -> Action<NativeDialog> {
         let app = self.clone();
-        self.stage.action("wait for a native dialog", move |deadline| async move {
+        self.context.action("wait for a native dialog", move |deadline| async move {
             let dialog = app.session().health.guard(app.find_dialog(deadline)).await?;
             Ok(NativeDialog { app, dialog })
         })
@@ -182,7 +182,7 @@ impl NativeDialog {
     pub fn click(&self, button: &str) -> Action<()> {
         let (Self { app, dialog }, button) = (self.clone(), button.to_owned());
         let what = format!("click on {:?} in {dialog}", excerpt(&button));
-        self.app.stage.action(what, move |deadline| async move {
+        self.app.context.action(what, move |deadline| async move {
             match &dialog {
                 Source::System(dialog) => {
                     app.answering(deadline, app.toolkit().click(dialog, &button, deadline)).await
@@ -210,9 +210,9 @@ impl NativeDialog {
         let (Self { app, dialog }, text) = (self.clone(), text.to_owned());
         // A prompt has no type to say that it takes a password.
         if names_a_secret(self.message()) {
-            app.stage.sandbox.journal.secrets().add(Secret::Text(text.clone()));
+            app.context.sandbox.journal.secrets().add(Secret::Text(text.clone()));
         }
-        self.app.stage.action(format!("answer {dialog}"), move |deadline| async move {
+        self.app.context.action(format!("answer {dialog}"), move |deadline| async move {
             let Source::Page(prompt) = &dialog else {
                 let fix = "`click` one of its buttons, or `choose` a picker's path";
                 return Err(Error::misuse(format_args!("{dialog} is not a prompt"), fix));
@@ -237,9 +237,9 @@ impl NativeDialog {
     #[track_caller]
     pub fn choose(&self, path: impl AsRef<Path>) -> Action<()> {
         let Self { app, dialog } = self.clone();
-        let path = app.stage.sandbox.world.home.join(path);
+        let path = app.context.sandbox.dirs.home.join(path);
         let what = format!("choose {:?} in {dialog}", excerpt(path.display()));
-        self.app.stage.action(what, move |deadline| async move {
+        self.app.context.action(what, move |deadline| async move {
             const LONGEST: usize = 4095;
             let Source::System(picker) = &dialog else {
                 let fix = "use `click`, `answer` or `cancel`";
@@ -264,7 +264,7 @@ impl NativeDialog {
     #[track_caller]
     pub fn cancel(&self) -> Action<()> {
         let Self { app, dialog } = self.clone();
-        self.app.stage.action(format!("cancel {dialog}"), move |deadline| async move {
+        self.app.context.action(format!("cancel {dialog}"), move |deadline| async move {
             match &dialog {
                 Source::System(dialog) => {
                     app.answering(deadline, app.toolkit().dismiss(dialog, deadline)).await

@@ -20,7 +20,7 @@ impl Window {
         focused: &Page,
         deadline: Deadline,
     ) -> Result<bool, Error> {
-        let desktop = self.stage.sandbox.desktop();
+        let desktop = self.context.sandbox.desktop();
         deadline.poll(|| self.try_front(Needs::Keyboard, deadline)).await?;
         let id = self.shown(deadline).await?.id;
         let keys: Vec<_> = chord.modifiers.iter().chain([&chord.key]).map(keysym).collect();

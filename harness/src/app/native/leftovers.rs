@@ -9,16 +9,16 @@ use crate::app::App;
 use crate::app::window::Window;
 use crate::app::window::closing::has_quit;
 use crate::app::window::finding::{CHANGING, PageState};
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::desktop::x11::Kind;
 use crate::engine::capability::Capability;
 use crate::error::{Error, ErrorKind, excerpt};
 use crate::wait::{Deadline, Seen};
 
 /// Fails if a test that has otherwise passed left a dialog open, or a page frozen.
-pub(crate) async fn check(stage: &Stage) -> Result<(), Error> {
-    let deadline = Deadline::after(stage.settings.limits.action_timeout.0);
-    try_join_all(stage.running_apps().iter().map(|app| app.check_leftovers(deadline))).await?;
+pub(crate) async fn check(context: &TestContext) -> Result<(), Error> {
+    let deadline = Deadline::after(context.settings.limits.action_timeout.0);
+    try_join_all(context.running_apps().iter().map(|app| app.check_leftovers(deadline))).await?;
     Ok(())
 }
 
@@ -54,8 +54,8 @@ impl App {
                 let Some(state) = PageState::of(&page, None).await? else {
                     return Ok(Seen::Waiting(CHANGING.into()));
                 };
-                if pending.is_none() && state.tap.is_some() {
-                    let window = Window { stage: self.stage.clone(), page };
+                if pending.is_none() && state.monitor.is_some() {
+                    let window = Window { context: self.context.clone(), page };
                     pending = window.plugins_dialog(deadline).await?;
                 }
             }
@@ -96,7 +96,7 @@ impl App {
 
     /// The system's dialog on top, as far as the display describes it.
     fn on_top(&self) -> Option<String> {
-        let desktop = self.stage.sandbox.started_desktop()?;
+        let desktop = self.context.sandbox.started_desktop()?;
         let mut open = desktop.surfaces_of(self.session().owner.pid).ok()?.into_iter();
         open.rfind(|surface| surface.kind == Kind::Dialog).map(|surface| surface.to_string())
     }
@@ -139,8 +139,8 @@ impl Window {
         if !self.page.session.engine.has(Capability::TauriIpc) {
             return Ok(None);
         }
-        let tap = self.tap_up_to_date(deadline).await?;
-        let record = tap.record();
+        let monitor = self.monitor_up_to_date(deadline).await?;
+        let record = monitor.record();
         let call = record.calls.unanswered("plugin:dialog|");
         Ok(call.map(|call| format!("the native dialog of `{}` with {}", call.command, call.args)))
     }

@@ -43,7 +43,7 @@ impl App {
     #[track_caller]
     pub fn native_menu(&self) -> Action<NativeMenu> {
         let app = self.clone();
-        self.stage.action("wait for a native menu", move |deadline| async move {
+        self.context.action("wait for a native menu", move |deadline| async move {
             app.page.require(Capability::NativeDialogs)?;
             let menu = app.session().health.guard(app.toolkit().menu(deadline)).await?;
             Ok(NativeMenu { app, menu })
@@ -91,7 +91,7 @@ impl NativeMenu {
         let Self { app, menu } = self.clone();
         let path: Vec<String> = labels.into_iter().map(Into::into).collect();
         let what = format!("choose {:?} in the native menu", excerpt(path.join(" > ")));
-        self.app.stage.action(what, move |deadline| async move {
+        self.app.context.action(what, move |deadline| async move {
             app.answering(deadline, app.toolkit().choose_item(&menu, &path, deadline)).await
         })
     }
@@ -107,7 +107,7 @@ impl NativeMenu {
     #[track_caller]
     pub fn cancel(&self) -> Action<()> {
         let Self { app, menu } = self.clone();
-        self.app.stage.action("cancel the native menu", move |deadline| async move {
+        self.app.context.action("cancel the native menu", move |deadline| async move {
             app.answering(deadline, app.toolkit().dismiss_menu(&menu, deadline)).await
         })
     }

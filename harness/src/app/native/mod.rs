@@ -10,7 +10,7 @@ use std::time::Duration;
 pub(crate) use self::leftovers::check;
 use super::App;
 use super::screenshot::Screenshot;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::desktop::gtk::Toolkit;
 use crate::engine::capability::Capability;
@@ -32,9 +32,9 @@ impl App {
     #[track_caller]
     pub fn clipboard(&self) -> Action<String> {
         let app = self.clone();
-        self.stage.action("read the clipboard", move |deadline| async move {
+        self.context.action("read the clipboard", move |deadline| async move {
             app.page.require(Capability::Desktop)?;
-            app.stage.sandbox.desktop().clipboard(deadline).await
+            app.context.sandbox.desktop().clipboard(deadline).await
         })
     }
 
@@ -50,9 +50,9 @@ impl App {
     #[track_caller]
     pub fn set_clipboard(&self, text: impl Into<String>) -> Action<()> {
         let (app, text) = (self.clone(), text.into());
-        self.stage.action("set the clipboard", move |_| async move {
+        self.context.action("set the clipboard", move |_| async move {
             app.page.require(Capability::Desktop)?;
-            app.stage.sandbox.desktop().set_clipboard(text)
+            app.context.sandbox.desktop().set_clipboard(text)
         })
     }
 
@@ -69,14 +69,14 @@ impl App {
     #[track_caller]
     pub fn desktop_screenshot(&self, name: &str) -> Action<Screenshot> {
         let (app, name) = (self.clone(), name.to_owned());
-        self.stage.action(format!("screenshot {name:?} of the desktop"), move |_| async move {
+        self.context.action(format!("screenshot {name:?} of the desktop"), move |_| async move {
             app.page.require(Capability::Desktop)?;
-            Screenshot::keep(&app.stage, &name, picture(&app.stage).await?)
+            Screenshot::keep(&app.context, &name, picture(&app.context).await?)
         })
     }
 
     fn toolkit(&self) -> Toolkit<'_> {
-        self.stage.sandbox.toolkit(self.session().owner.pid)
+        self.context.sandbox.toolkit(self.session().owner.pid)
     }
 
     /// Works a dialog or a menu, with no other call moving the focus.
@@ -85,7 +85,7 @@ impl App {
         deadline: Deadline,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        let turn = async { Ok(self.stage.sandbox.turn.lock().await) };
+        let turn = async { Ok(self.context.sandbox.turn.lock().await) };
         let _turn = deadline.limit("another call has the keyboard", turn).await?;
         // An answer that ends the app has still been given. A fault only explains a failure.
         match work.await {
@@ -95,29 +95,29 @@ impl App {
     }
 }
 
-pub(crate) async fn picture(stage: &Stage) -> Result<Vec<u8>, Error> {
-    if !stage.sandbox.journal.secrets().keys().is_empty() {
+pub(crate) async fn picture(context: &TestContext) -> Result<Vec<u8>, Error> {
+    if !context.sandbox.journal.secrets().keys().is_empty() {
         let problem = "it could show a provider's secret, which only a page's picture can hide";
         return Err(Error::misuse(problem, ""));
     }
-    match stage.sandbox.started_desktop() {
+    match context.sandbox.started_desktop() {
         Some(desktop) => desktop.picture().await,
         None => Err(Error::misuse("the desktop is the person's own", "")),
     }
 }
 
 /// Notes the dialogs and menus that are open, and pictures them: no page's picture shows them.
-pub(super) async fn keep_evidence(stage: &Stage) {
-    for app in stage.running_apps() {
+pub(super) async fn keep_evidence(context: &TestContext) {
+    for app in context.running_apps() {
         // One may have opened since the last call.
         let _ = Deadline::after(Duration::ZERO).limit("", app.page.session.dialog()).await;
     }
-    let (journal, what) = (&stage.sandbox.journal, stage.obstacles());
+    let (journal, what) = (&context.sandbox.journal, context.obstacles());
     if what.is_empty() {
         return;
     }
     journal.record(Event::Blocking { what });
-    let picture = picture(stage).await;
+    let picture = picture(context).await;
     if let Err(error) = picture.and_then(|png| journal.attach("desktop.png", &png)) {
         journal.note(format!("no picture of the desktop was kept: {error}"));
     }

@@ -1,4 +1,4 @@
-// What a window is called. Both the tap and the other page scripts include this.
+// What a window is called. Both the monitor and the other page scripts include this.
 /* exported windowLabel */
 
 /**

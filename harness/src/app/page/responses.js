@@ -1,4 +1,4 @@
-// The part of the tap that notes the fault proxy's markers on the responses that a page receives.
+// The part of the monitor that notes the fault proxy's markers on the responses that a page receives.
 // Resource timing cannot tell: WebKit hides another origin's `Server-Timing`, whatever it allows.
 /* exported watchResponses */
 

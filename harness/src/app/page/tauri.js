@@ -21,30 +21,30 @@ function requireTauri() {
   return internals;
 }
 
-/** @returns {Tap | undefined} */
-function installedTap() {
-  return Reflect.get(window, Symbol.for("native-e2e.tap"));
+/** @returns {PageMonitor | undefined} */
+function installedMonitor() {
+  return Reflect.get(window, Symbol.for("native-e2e.monitor"));
 }
 
 /** @param {{ command: string, args: unknown }} input */
 function invoke({ command, args }) {
   const internals = requireTauri();
-  // The tap tells our calls from the app's by this header.
+  // The monitor tells our calls from the app's by this header.
   return track(() => internals.invoke(command, args ?? {}, { headers: { "native-e2e": "1" } }));
 }
 
 /** @param {{ command: string, args: string }} input */
 function listen({ command, args: event }) {
-  const tap = installedTap();
-  if (!tap) throw misuse("the page was replaced before it could listen", "");
-  const handler = requireTauri().transformCallback(tap.hear);
+  const monitor = installedMonitor();
+  if (!monitor) throw misuse("the page was replaced before it could listen", "");
+  const handler = requireTauri().transformCallback(monitor.hear);
   return invoke({ command, args: { event, target: { kind: "Any" }, handler } });
 }
 
 /** @returns {Check<number>} */
-function tapId() {
-  const tap = installedTap();
-  return tap ? { ready: tap.settings.id } : { waiting: "the inspector has not reached this window" };
+function monitorId() {
+  const monitor = installedMonitor();
+  return monitor ? { ready: monitor.settings.id } : { waiting: "the inspector has not reached this window" };
 }
 
 /**
@@ -52,10 +52,10 @@ function tapId() {
  * @returns {Check<null>}
  */
 function receivedMarker(marker) {
-  const tap = installedTap();
-  if (!tap) return { waiting: "the inspector has not reached this window" };
-  if (tap.markers.has(marker)) return { ready: null };
+  const monitor = installedMonitor();
+  if (!monitor) return { waiting: "the inspector has not reached this window" };
+  if (monitor.markers.has(marker)) return { ready: null };
   return { waiting: "the proxy has sent the response, but this page has not received it to its end" };
 }
 
-offer({ invoke, listen, tapId, receivedMarker });
+offer({ invoke, listen, monitorId, receivedMarker });

@@ -15,8 +15,8 @@ function state({ ready }) {
     waiting = `${location.href} has loaded, but nothing visible matches ${quote(ready, 200)}`;
   }
   const label = windowLabel();
-  const tap = installedTap()?.settings.id;
-  return { label, tap, href: location.href, hidden: document.hidden, loading, waiting, error_page: errorPage };
+  const monitor = installedMonitor()?.settings.id;
+  return { label, monitor, href: location.href, hidden: document.hidden, loading, waiting, error_page: errorPage };
 }
 
 /**

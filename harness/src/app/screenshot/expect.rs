@@ -63,7 +63,7 @@ impl ExpectScreenshot {
         let what = format!("expect {subject} to look like {name:?}");
         let (chosen, name) = (options.clone(), name.trim_end_matches(".png").to_owned());
         let action = window
-            .stage
+            .context
             .action(what, move |deadline| expect(name, chosen.lock().unwrap().clone(), deadline));
         Self { action, options }
     }
@@ -167,14 +167,14 @@ impl Locator {
 
 async fn expect(name: String, options: Options, deadline: Deadline) -> Result<(), Error> {
     let Options { subject, tolerance } = options;
-    let Window { stage, page, .. } = &subject.window;
+    let Window { context, page, .. } = &subject.window;
     subject.refuse_foreign_masks()?;
     if !(0.0..1.0).contains(&tolerance.share) || tolerance.threshold == u8::MAX {
         let fix =
             "the tolerance is a share from 0 to under 1, such as 0.01; the threshold is under 255";
         return Err(Error::misuse("with that tolerance, comparing would prove nothing", fix));
     }
-    let references = &stage.settings.references;
+    let references = &context.settings.references;
     let path = references.path(&name, page.session.engine)?;
     let judge = Arc::new(Mutex::new(Judge {
         name,
@@ -191,7 +191,8 @@ async fn expect(name: String, options: Options, deadline: Deadline) -> Result<()
         aside(move || judge.lock().unwrap().look(shot, at)).await
     };
     // A short time limits the wait for a match. One picture, which takes a while, is still due.
-    let for_one = Deadline::after(deadline.remaining().max(stage.settings.limits.action_timeout.0));
+    let for_one =
+        Deadline::after(deadline.remaining().max(context.settings.limits.action_timeout.0));
     let waited = match for_one.limit(NO_PICTURE, look()).await {
         Ok(Seen::Waiting(seen)) if deadline.remaining().is_zero() => Err(deadline.missed(seen)),
         Ok(Seen::Waiting(_)) => deadline.poll(look).await,
@@ -199,7 +200,7 @@ async fn expect(name: String, options: Options, deadline: Deadline) -> Result<()
     };
     let release = page::call::<()>(page, "letMove", json!(null));
     let released = deadline.limit("the page does not answer", release).await;
-    let journal = stage.sandbox.journal.clone();
+    let journal = context.sandbox.journal.clone();
     aside(move || judge.lock().unwrap().conclude(waited, &journal)).await?;
     // A page that is being replaced has nothing to be given back.
     released.or_else(|error| if page_is_changing(&error) { Ok(()) } else { Err(error) })

@@ -16,7 +16,7 @@ use serde_json::json;
 use self::expect::without_secrets;
 use super::window::Window;
 use super::{native, page};
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::engine::capability::Capability;
 use crate::engine::session::{Page, Session, page_is_changing};
@@ -37,9 +37,9 @@ pub struct Screenshot {
 }
 
 impl Screenshot {
-    pub(super) fn keep(stage: &Stage, name: &str, png: Vec<u8>) -> Result<Self, Error> {
+    pub(super) fn keep(context: &TestContext, name: &str, png: Vec<u8>) -> Result<Self, Error> {
         let file = format!("{}.png", name.trim_end_matches(".png"));
-        Ok(Self { path: stage.sandbox.journal.attach(&file, &png)?, png })
+        Ok(Self { path: context.sandbox.journal.attach(&file, &png)?, png })
     }
 
     /// Where the file is.
@@ -86,9 +86,9 @@ impl Window {
     #[track_caller]
     pub fn screenshot(&self, name: &str) -> Action<Screenshot> {
         let (window, name) = (self.clone(), name.to_owned());
-        self.stage.action(format!("screenshot {name:?}"), move |deadline| async move {
+        self.context.action(format!("screenshot {name:?}"), move |deadline| async move {
             let png = deadline.limit(NO_PICTURE, capture(&window.page)).await?;
-            Screenshot::keep(&window.stage, &name, png)
+            Screenshot::keep(&window.context, &name, png)
         })
     }
 }
@@ -107,20 +107,20 @@ async fn capture_without(page: &Page, secrets: &Secrets) -> Result<Vec<u8>, Erro
 }
 
 /// Keeps the picture and the DOM of every window of every app that still runs.
-pub(crate) async fn keep_all_evidence(stage: &Stage) {
-    let apps = stage.running_apps();
-    let pages = join_all(apps.iter().map(|app| keep_evidence(stage, &app.page.session)));
-    tokio::join!(native::keep_evidence(stage), pages);
+pub(crate) async fn keep_all_evidence(context: &TestContext) {
+    let apps = context.running_apps();
+    let pages = join_all(apps.iter().map(|app| keep_evidence(context, &app.page.session)));
+    tokio::join!(native::keep_evidence(context), pages);
 }
 
-pub(super) async fn keep_evidence(stage: &Stage, session: &Arc<Session>) {
-    let (journal, deadline) = (&stage.sandbox.journal, Deadline::after(EVIDENCE_TIME));
+pub(super) async fn keep_evidence(context: &TestContext, session: &Arc<Session>) {
+    let (journal, deadline) = (&context.sandbox.journal, Deadline::after(EVIDENCE_TIME));
     let every_window = async {
         for page in session.pages().await? {
             let label = Some(page.label()).filter(|label| !label.is_empty()).unwrap_or("a window");
             let picture = match session.engine.has(Capability::Screenshots) {
                 true => capture_without(&page, journal.secrets()).await,
-                false => native::picture(stage).await,
+                false => native::picture(context).await,
             };
             if let Err(error) =
                 picture.and_then(|png| journal.attach(&format!("{label}.png"), &png))

@@ -74,18 +74,18 @@ impl Window {
     /// ```
     #[track_caller]
     pub fn public_screenshot(&self, name: &str, masks: &[Locator]) -> Action<Screenshot> {
-        let (stage, name) = (self.stage.clone(), name.to_owned());
-        let own = [&stage.sandbox.world.root, &stage.sandbox.world.home];
+        let (context, name) = (self.context.clone(), name.to_owned());
+        let own = [&context.sandbox.dirs.root, &context.sandbox.dirs.home];
         let own = own.map(|path| path.display().to_string());
-        let texts = own.into_iter().chain(stage.settings.private.clone());
+        let texts = own.into_iter().chain(context.settings.private.clone());
         let subject = Subject {
             window: self.clone(),
             element: None,
             masks: masks.to_vec(),
-            private: Some(stage.sandbox.journal.secrets().with(texts)),
+            private: Some(context.sandbox.journal.secrets().with(texts)),
             still: false,
         };
-        self.stage.action(format!("public screenshot {name:?}"), move |deadline| async move {
+        self.context.action(format!("public screenshot {name:?}"), move |deadline| async move {
             subject.refuse_foreign_masks()?;
             let shot = deadline.poll(|| subject.shoot()).await?;
             let (png, sha256) = aside(move || {
@@ -94,9 +94,9 @@ impl Window {
                 Ok::<_, Error>((png, sha256))
             })
             .await?;
-            let kept = Screenshot::keep(&stage, &name, png)?;
+            let kept = Screenshot::keep(&context, &name, png)?;
             let file = kept.path().file_name().unwrap_or_default().display().to_string();
-            stage.sandbox.journal.record(Event::Masked { file, sha256 });
+            context.sandbox.journal.record(Event::Masked { file, sha256 });
             Ok(kept)
         })
     }

@@ -166,13 +166,13 @@ impl Locator {
     pub fn screenshot(&self, name: &str) -> Action<Screenshot> {
         let (window, element, name) = (self.window.clone(), Some(self.clone()), name.to_owned());
         let subject = Subject { window, element, masks: Vec::new(), private: None, still: false };
-        self.window.stage.action(
+        self.window.context.action(
             format!("screenshot {name:?} of {self}"),
             move |deadline| async move {
                 let shot = deadline.poll(|| subject.shoot()).await?;
                 let png =
                     aside(move || shot.pixels().map(|it| it.encode(Compression::Fastest))).await?;
-                Screenshot::keep(&subject.window.stage, &name, png)
+                Screenshot::keep(&subject.window.context, &name, png)
             },
         )
     }

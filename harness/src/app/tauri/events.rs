@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::ipc::{accept, to_json};
-use crate::app::tap::Tap;
+use crate::app::monitor::PageMonitor;
 use crate::app::window::Window;
 use crate::context::action::Action;
 use crate::error::{Error, decode};
@@ -105,7 +105,7 @@ impl Listeners {
 /// The payloads of one event, in the order in which they were emitted. [`Window::listen`] makes one.
 pub struct Events<T> {
     window: Window,
-    tap: Arc<Tap>,
+    monitor: Arc<PageMonitor>,
     name: String,
     queue: Arc<Mutex<Queue>>,
     payload: PhantomData<fn() -> T>,
@@ -122,10 +122,10 @@ impl<T: DeserializeOwned + Send + 'static> Events<T> {
     /// ```
     #[track_caller]
     pub fn next(&self) -> Action<T> {
-        let (session, tap) = (self.window.page.session.clone(), self.tap.clone());
+        let (session, monitor) = (self.window.page.session.clone(), self.monitor.clone());
         let [taken, receipt] = self.taken();
         let what = format!("wait for the event {:?}", self.name);
-        let next = self.window.stage.action(what, move |deadline| async move {
+        let next = self.window.context.action(what, move |deadline| async move {
             let look = || {
                 let read = || taken.from.lock().unwrap().read;
                 Ok(match taken.one()? {
@@ -135,7 +135,7 @@ impl<T: DeserializeOwned + Send + 'static> Events<T> {
             };
             // An app's last events can be read after it has exited.
             if session.app.status().is_some() {
-                tap.catch_up(&session, deadline).await?;
+                monitor.catch_up(&session, deadline).await?;
             }
             decode(&match look()? {
                 Seen::Ready(json) => json,
@@ -157,11 +157,11 @@ impl<T: DeserializeOwned + Send + 'static> Events<T> {
     /// ```
     #[track_caller]
     pub fn drain(&self) -> Action<Vec<T>> {
-        let (session, tap) = (self.window.page.session.clone(), self.tap.clone());
+        let (session, monitor) = (self.window.page.session.clone(), self.monitor.clone());
         let [taken, receipt] = self.taken();
         let what = format!("take the events {:?}", self.name);
-        let all = self.window.stage.action(what, move |deadline| async move {
-            tap.catch_up(&session, deadline).await?;
+        let all = self.window.context.action(what, move |deadline| async move {
+            monitor.catch_up(&session, deadline).await?;
             std::iter::from_fn(|| taken.one().transpose()).map(|json| decode(&json?)).collect()
         });
         all.on_receipt(move || receipt.received())
@@ -196,24 +196,24 @@ impl Window {
     #[track_caller]
     pub fn listen<T: DeserializeOwned + Send + 'static>(&self, event: &str) -> Action<Events<T>> {
         let (window, name) = (self.clone(), event.to_owned());
-        self.stage.action(format!("listen for {event:?}"), move |deadline| async move {
+        self.context.action(format!("listen for {event:?}"), move |deadline| async move {
             let session = &window.page.session;
-            let tap = window.tap(deadline).await?;
+            let monitor = window.monitor(deadline).await?;
             // Two listeners of ours for one event would each report it.
-            let arming = tap.arming.lock().await;
-            if tap.record().listeners.0.entry(name.clone()).or_default().id.is_none() {
+            let arming = monitor.arming.lock().await;
+            if monitor.record().listeners.0.entry(name.clone()).or_default().id.is_none() {
                 let command = "plugin:event|listen";
                 let id =
                     accept(window.ask_backend("listen", command, json!(name), deadline).await?)?;
-                tap.record().listeners.0.entry(name.clone()).or_default().id = Some(id);
+                monitor.record().listeners.0.entry(name.clone()).or_default().id = Some(id);
             }
             // Its reply also comes after any earlier event, which this queue must not get.
-            session.health.guard(tap.install(deadline)).await?;
+            session.health.guard(monitor.install(deadline)).await?;
             drop(arming);
             let queue = Arc::default();
             let weak = Arc::downgrade(&queue);
-            tap.record().listeners.0.entry(name.clone()).or_default().queues.push(weak);
-            Ok(Events { window, tap, name, queue, payload: PhantomData })
+            monitor.record().listeners.0.entry(name.clone()).or_default().queues.push(weak);
+            Ok(Events { window, monitor, name, queue, payload: PhantomData })
         })
     }
 
@@ -232,7 +232,7 @@ impl Window {
     pub fn emit(&self, event: &str, payload: impl Serialize) -> Action<()> {
         let window = self.clone();
         let args = to_json(payload).map(|payload| json!({ "event": event, "payload": payload }));
-        self.stage.action(format!("emit {event:?}"), move |deadline| async move {
+        self.context.action(format!("emit {event:?}"), move |deadline| async move {
             accept(window.ask_backend("invoke", "plugin:event|emit", args?, deadline).await?)
         })
     }

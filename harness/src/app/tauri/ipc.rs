@@ -99,10 +99,10 @@ impl Window {
     #[track_caller]
     pub fn ipc_calls(&self) -> Action<Vec<IpcCall>> {
         let window = self.clone();
-        self.stage.action("list the IPC calls", move |deadline| async move {
+        self.context.action("list the IPC calls", move |deadline| async move {
             window.page.require(Capability::TauriIpc)?;
-            let tap = window.tap_up_to_date(deadline).await?;
-            let record = tap.record();
+            let monitor = window.monitor_up_to_date(deadline).await?;
+            let record = monitor.record();
             if record.is_late {
                 let problem =
                     "the page had started before it could be watched, so calls may be missing";
@@ -124,7 +124,7 @@ impl Window {
         read: fn(Answer) -> Result<T, Error>,
     ) -> Action<T> {
         let (window, command, args) = (self.clone(), command.to_owned(), to_json(args));
-        self.stage.action(format!("invoke {command:?}"), move |deadline| async move {
+        self.context.action(format!("invoke {command:?}"), move |deadline| async move {
             let args = args?;
             read(match window.mocked_answer(&command, deadline).await? {
                 Some(answer) => answer,

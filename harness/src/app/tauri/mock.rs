@@ -144,23 +144,23 @@ impl Window {
     #[track_caller]
     pub fn unmock_invoke(&self, command: &str) -> Action<()> {
         let (window, command) = (self.clone(), command.to_owned());
-        self.stage.action(format!("remove the mock of {command:?}"), move |deadline| async move {
-            let tap = window.tap(deadline).await?;
-            if tap.record().mocks.in_force.remove(&command).is_none() {
+        self.context.action(format!("remove the mock of {command:?}"), move |deadline| async move {
+            let monitor = window.monitor(deadline).await?;
+            if monitor.record().mocks.in_force.remove(&command).is_none() {
                 return Err(Error::misuse("this window has no such mock", ""));
             }
-            window.page.session.health.guard(tap.install(deadline)).await
+            window.page.session.health.guard(monitor.install(deadline)).await
         })
     }
 
     #[track_caller]
     fn set_mock(&self, mock: Arc<Mock>) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("mock {:?}", mock.command), move |deadline| async move {
+        self.context.action(format!("mock {:?}", mock.command), move |deadline| async move {
             drop(mock.answer()?);
-            let tap = window.tap(deadline).await?;
-            tap.record().mocks.set(mock);
-            window.page.session.health.guard(tap.install(deadline)).await
+            let monitor = window.monitor(deadline).await?;
+            monitor.record().mocks.set(mock);
+            window.page.session.health.guard(monitor.install(deadline)).await
         })
     }
 
@@ -171,11 +171,11 @@ impl Window {
         deadline: Deadline,
     ) -> Result<Option<Answer>, Error> {
         // A test without mocks must not need the inspector.
-        if !self.stage.app_of(self).taps.may_mock(command) {
+        if !self.context.app_of(self).monitors.may_mock(command) {
             return Ok(None);
         }
-        let tap = self.tap(deadline).await?;
-        let record = tap.record();
+        let monitor = self.monitor(deadline).await?;
+        let record = monitor.record();
         record.mocks.find(command).inspect(|mock| mock.mark_used()).map(Mock::answer).transpose()
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::Window;
-use crate::app::{page, tap};
+use crate::app::{monitor, page};
 use crate::context::action::Action;
 use crate::engine::session::page_is_changing;
 use crate::error::Error;
@@ -33,7 +33,7 @@ impl Window {
     #[track_caller]
     pub fn expect_not_blank(&self) -> Action<()> {
         let window = self.clone();
-        self.stage
+        self.context
             .slow_action(format!("expect {self} not to be blank"), move |deadline| async move {
                 window.draws_something(deadline).await
             })
@@ -48,7 +48,7 @@ impl Window {
                 Err(error) if page_is_changing(&error) => "the page is loading".into(),
                 Err(error) => return Err(error),
             };
-            match tap::uncaught(&self.stage) {
+            match monitor::uncaught(&self.context) {
                 Err(error) if thrown_at.get_or_init(Instant::now).elapsed() > TIME_TO_RECOVER => {
                     Err(error)
                 }

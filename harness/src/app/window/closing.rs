@@ -23,11 +23,11 @@ impl Window {
     #[track_caller]
     pub fn close(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("close {self}"), move |deadline| async move {
+        self.context.action(format!("close {self}"), move |deadline| async move {
             let id = window.press_close(deadline).await?;
             let look = || async {
                 let is_shown = match id {
-                    Some(id) => window.stage.sandbox.desktop().surface(id)?.is_some(),
+                    Some(id) => window.context.sandbox.desktop().surface(id)?.is_some(),
                     None => Remote { window: &window, deadline }.is_shown().await?,
                 };
                 // Asked second, so that an app that is destroying the window has finished.
@@ -57,7 +57,7 @@ impl Window {
     #[track_caller]
     pub fn request_close(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("ask {self} to close"), move |deadline| async move {
+        self.context.action(format!("ask {self} to close"), move |deadline| async move {
             window.press_close(deadline).await.map(drop)
         })
     }
@@ -76,7 +76,7 @@ impl Window {
     #[track_caller]
     pub fn wait_closed(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("wait for {self} to close"), move |deadline| async move {
+        self.context.action(format!("wait for {self} to close"), move |deadline| async move {
             let look = || async {
                 Ok(match window.is_open().await? {
                     true => Seen::Waiting("it is still open".into()),
@@ -99,7 +99,7 @@ impl Window {
         let id = self.shown(deadline).await?.id;
         let _turn = self.take_turn(Needs::Front, deadline).await?;
         deadline.limit("the app does not answer", self.is_open()).await?;
-        self.stage.sandbox.desktop().close(id)?;
+        self.context.sandbox.desktop().close(id)?;
         Ok(Some(id))
     }
 
@@ -107,7 +107,7 @@ impl Window {
     async fn is_open(&self) -> Result<bool, Error> {
         self.page.require(Capability::Windows)?;
         let session = &self.page.session;
-        let is_main = self.stage.app_of(self).page == self.page;
+        let is_main = self.context.app_of(self).page == self.page;
         let may_quit = is_main || session.health.allows_success();
         let pages = match session.pages().await {
             Err(error) if may_quit && has_quit(&error) => return Ok(false),

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Window;
 use crate::app::{App, page};
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::engine::capability::Capability;
 use crate::engine::dialog::dialog_is_open;
@@ -18,7 +18,7 @@ use crate::wait::{Deadline, Seen};
 #[derive(Deserialize)]
 pub(in crate::app) struct PageState {
     label: Option<String>,
-    pub tap: Option<usize>,
+    pub monitor: Option<usize>,
     pub href: String,
     hidden: bool,
     loading: bool,
@@ -36,8 +36,8 @@ impl PageState {
                 if let Some(label) = &state.label {
                     page.known.label.get_or_init(|| label.clone());
                 }
-                if let Some(tap) = state.tap {
-                    page.known.tap.get_or_init(|| tap);
+                if let Some(monitor) = state.monitor {
+                    page.known.monitor.get_or_init(|| monitor);
                 }
                 Ok(Some(state))
             }
@@ -69,7 +69,7 @@ impl App {
     pub fn window(&self, label: &str) -> Action<Window> {
         let (app, label) = (self.clone(), label.to_owned());
         // A new window starts a web process, which is most of what a launch does.
-        self.stage.slow_action(
+        self.context.slow_action(
             format!("wait for the window {label:?}"),
             move |deadline| async move {
                 let look = || async {
@@ -117,7 +117,7 @@ impl App {
     #[track_caller]
     pub fn windows(&self) -> Action<Vec<Window>> {
         let app = self.clone();
-        self.stage.slow_action("list the windows", move |deadline| async move {
+        self.context.slow_action("list the windows", move |deadline| async move {
             let look = || async {
                 let (windows, blocked) = app.open_windows().await?;
                 blocked?;
@@ -144,7 +144,7 @@ impl App {
                     state => drop(state?),
                 }
             }
-            windows.push(Window { stage: self.stage.clone(), page });
+            windows.push(Window { context: self.context.clone(), page });
         }
         Ok((windows, blocked))
     }
@@ -158,14 +158,14 @@ impl App {
             let Some(state) = PageState::of(&self.page, None).await? else {
                 return Ok(Seen::Waiting(CHANGING.into()));
             };
-            vet(&self.stage, &self.page, &state).await.map(Seen::Ready)
+            vet(&self.context, &self.page, &state).await.map(Seen::Ready)
         };
         deadline.poll(look).await
     }
 }
 
-async fn vet(stage: &Stage, page: &Page, state: &PageState) -> Result<(), Error> {
-    crate::app::launch::wrong_page::refuse(stage, page, state).await?;
+async fn vet(context: &TestContext, page: &Page, state: &PageState) -> Result<(), Error> {
+    crate::app::launch::wrong_page::refuse(context, page, state).await?;
     page.known.is_vetted.get_or_init(|| ());
     Ok(())
 }
@@ -189,7 +189,7 @@ fn missing<'a>(label: &str, labels: impl Iterator<Item = &'a str>) -> String {
 /// One look for the window that an [`App`] stands for, and for it to be ready. `splash` keeps
 /// the label of a splash screen between looks: it may close a moment before the other shows.
 pub(in crate::app) async fn main_window(
-    stage: &Stage,
+    context: &TestContext,
     session: &Arc<Session>,
     label: Option<&str>,
     ready: Option<&str>,
@@ -224,7 +224,7 @@ pub(in crate::app) async fn main_window(
         let known = blocked.iter().position(|(page, _)| is_it(page));
         let (page, error) = blocked.swap_remove(known.unwrap_or(0));
         return match is_it(&page) || (is_alone && (label.is_none() || page.label().is_empty())) {
-            true => Ok(Seen::Ready(Window { stage: stage.clone(), page })),
+            true => Ok(Seen::Ready(Window { context: context.clone(), page })),
             false if undecided => Ok(Seen::Waiting(error.kind().to_string())),
             false => Err(error),
         };
@@ -244,7 +244,7 @@ pub(in crate::app) async fn main_window(
         let labels = pages.iter().map(|(page, _)| page.label());
         return Ok(Seen::Waiting(missing(wanted, labels)));
     };
-    vet(stage, page, state).await?;
+    vet(context, page, state).await?;
     if let Some((other, _)) = pages.iter().find(|(other, state)| other != page && state.is_splash())
     {
         splash.get_or_init(|| other.label().to_owned());
@@ -256,6 +256,6 @@ pub(in crate::app) async fn main_window(
             page.label()
         )),
         (None, None) if state.hidden && undecided => Seen::Waiting(CHANGING.into()),
-        (None, _) => Seen::Ready(Window { stage: stage.clone(), page: page.clone() }),
+        (None, _) => Seen::Ready(Window { context: context.clone(), page: page.clone() }),
     })
 }

@@ -38,7 +38,7 @@ impl Window {
     #[track_caller]
     pub fn focus(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("focus {self}"), move |deadline| async move {
+        self.context.action(format!("focus {self}"), move |deadline| async move {
             window.page.require(Capability::Windows)?;
             let _turn = window.take_turn(Needs::Keyboard, deadline).await?;
             match window.remote(deadline) {
@@ -51,7 +51,7 @@ impl Window {
     /// Our display, if this window is worked through it.
     pub(crate) fn desktop(&self) -> Option<&Desktop> {
         let is_worked = self.page.session.engine.works_our_display(System::HOST);
-        is_worked.then(|| self.stage.sandbox.desktop())
+        is_worked.then(|| self.context.sandbox.desktop())
     }
 
     /// What stands in for [`Self::desktop`] where there is none.
@@ -75,7 +75,7 @@ impl Window {
         needs: Needs,
         deadline: Deadline,
     ) -> Result<Seen<OwnedMutexGuard<()>>, Error> {
-        let turn = self.stage.sandbox.turn.clone().lock_owned().await;
+        let turn = self.context.sandbox.turn.clone().lock_owned().await;
         Ok(match self.try_front(needs, deadline).await? {
             Seen::Ready(()) => Seen::Ready(turn),
             Seen::Waiting(why) => Seen::Waiting(why),
@@ -123,7 +123,7 @@ impl Window {
 
     /// `None` while the window is hidden, and an error once it has closed.
     pub(in crate::app) async fn surface(&self) -> Result<Option<Surface>, Error> {
-        let (desktop, known) = (self.stage.sandbox.desktop(), &self.page.known.surface);
+        let (desktop, known) = (self.context.sandbox.desktop(), &self.page.known.surface);
         for surface in self.own_surfaces()? {
             let is_ours = match known.get() {
                 Some(&id) => id == surface.id,
@@ -139,6 +139,6 @@ impl Window {
     }
 
     fn own_surfaces(&self) -> Result<Vec<Surface>, Error> {
-        self.stage.sandbox.desktop().surfaces_of(self.page.session.owner.pid)
+        self.context.sandbox.desktop().surfaces_of(self.page.session.owner.pid)
     }
 }

@@ -45,7 +45,7 @@ impl Window {
     pub fn resize(&self, width: u32, height: u32) -> Action<()> {
         let window = self.clone();
         let what = format!("resize {self} to {width} by {height}");
-        self.stage.action(what, move |deadline| async move {
+        self.context.action(what, move |deadline| async move {
             window.set_inner_size(width, height, deadline).await
         })
     }
@@ -62,7 +62,7 @@ impl Window {
     #[track_caller]
     pub fn rect(&self) -> Action<WindowRect> {
         let window = self.clone();
-        self.stage.action(format!("measure {self}"), move |deadline| async move {
+        self.context.action(format!("measure {self}"), move |deadline| async move {
             let (width, height) = window.steady_size(deadline).await?;
             let frame = deadline.limit(SILENT, window.page.frame()).await?;
             Ok(WindowRect { x: frame.x, y: frame.y, width, height })
@@ -81,7 +81,7 @@ impl Window {
     #[track_caller]
     pub fn maximize(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("maximize {self}"), move |deadline| async move {
+        self.context.action(format!("maximize {self}"), move |deadline| async move {
             window.page.require(Capability::WindowGeometry)?;
             if let Some(remote) = window.remote(deadline) {
                 return remote.maximize().await;
@@ -106,13 +106,13 @@ impl Window {
     #[track_caller]
     pub fn minimize(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("minimize {self}"), move |deadline| async move {
+        self.context.action(format!("minimize {self}"), move |deadline| async move {
             window.page.require(Capability::WindowGeometry)?;
             if let Some(remote) = window.remote(deadline) {
                 return remote.minimize().await;
             }
             let id = window.shown(deadline).await?.id;
-            window.stage.sandbox.desktop().minimize(id, deadline).await?;
+            window.context.sandbox.desktop().minimize(id, deadline).await?;
             if !window.shown(deadline).await?.minimized {
                 return Err(Error::misuse("the app does not let this window be minimized", ""));
             }
@@ -133,7 +133,7 @@ impl Window {
     #[track_caller]
     pub fn restore(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("restore {self}"), move |deadline| async move {
+        self.context.action(format!("restore {self}"), move |deadline| async move {
             window.page.require(Capability::WindowGeometry)?;
             if let Some(remote) = window.remote(deadline) {
                 return remote.restore().await;
@@ -149,9 +149,9 @@ impl Window {
         maximized: bool,
         deadline: Deadline,
     ) -> Result<(), Error> {
-        let (desktop, id) = (self.stage.sandbox.desktop(), surface.id);
+        let (desktop, id) = (self.context.sandbox.desktop(), surface.id);
         if surface.minimized {
-            let _turn = self.stage.sandbox.turn.lock().await;
+            let _turn = self.context.sandbox.turn.lock().await;
             desktop.activate(id, deadline).await?;
             page::until::<()>(&self.page, "windowIsHidden", json!(false), deadline).await?;
         }

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::page::{self, Settled};
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::engine::session::Page;
 use crate::error::{Error, ErrorKind, decode, excerpt};
@@ -25,7 +25,7 @@ use crate::wait::Deadline;
 /// One window of the app. An [`App`](crate::App) is its own main window.
 #[derive(Clone)]
 pub struct Window {
-    pub(crate) stage: Stage,
+    pub(crate) context: TestContext,
     pub(crate) page: Page,
 }
 
@@ -42,7 +42,7 @@ impl Window {
     #[track_caller]
     pub fn eval<T: DeserializeOwned + Send + 'static>(&self, expression: &str) -> Action<T> {
         let (window, code) = (self.clone(), expression.to_owned());
-        self.stage.action(format!("eval {:?}", excerpt(expression)), move |deadline| async move {
+        self.context.action(format!("eval {:?}", excerpt(expression)), move |deadline| async move {
             window.evaluate(&code, deadline).await
         })
     }
@@ -87,7 +87,7 @@ impl Window {
     #[track_caller]
     pub fn raw(&self) -> Action<fantoccini::Client> {
         let page = self.page.clone();
-        self.stage.action("raw", move |deadline| async move {
+        self.context.action("raw", move |deadline| async move {
             deadline.limit("the driver does not answer", page.client()).await
         })
     }

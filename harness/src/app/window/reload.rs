@@ -23,15 +23,15 @@ impl Window {
     #[track_caller]
     pub fn reload(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.slow_action("reload", move |deadline| async move {
-            let Window { stage, page, .. } = &window;
+        self.context.slow_action("reload", move |deadline| async move {
+            let Window { context, page, .. } = &window;
             let begin = page::call::<()>(page, "reload", json!(null));
             match deadline.limit("the page does not answer", begin).await {
                 Err(error) if !page_is_changing(&error) => return Err(error),
                 _ => {}
             }
-            let app = stage.app_of(&window);
-            let ready = app.options.ready(stage).filter(|_| app.page == *page);
+            let app = context.app_of(&window);
+            let ready = app.options.ready(context).filter(|_| app.page == *page);
             match page::until(page, "reloaded", json!({ "ready": ready }), deadline).await {
                 Ok(Some(shown)) => {
                     Err(ErrorKind::PageFailed { url: page.url().await?, shown }.into())

@@ -41,7 +41,7 @@ impl Remote<'_> {
         let Self { window, deadline } = *self;
         if window.page.session.engine.has(Capability::Console) {
             // Some engines have to fetch what a page logs, and cannot once it has gone.
-            window.tap_up_to_date(deadline).await?;
+            window.monitor_up_to_date(deadline).await?;
         }
         let asked = match self.is_tauri() {
             true => self.tauri("close").await,
@@ -171,7 +171,7 @@ impl Remote<'_> {
         let args = || json!({ "label": window.name(), "value": false });
         let answer = match window.ask_backend("invoke", &command, args(), deadline).await {
             Err(refusal) if is_forbidden(&refusal) => {
-                let main = window.stage.app_of(window);
+                let main = window.context.app_of(window);
                 match main.ask_backend("invoke", &command, args(), deadline).await {
                     Err(error) if window_is_gone(&error) => Err(refusal),
                     answer => answer,

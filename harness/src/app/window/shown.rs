@@ -21,7 +21,7 @@ impl Window {
     #[track_caller]
     pub fn expect_shown(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("expect {self} to be shown"), move |deadline| async move {
+        self.context.action(format!("expect {self} to be shown"), move |deadline| async move {
             let look = || async {
                 let obstacle = window.why_unseen(deadline).await?;
                 Ok(if obstacle.is_empty() { Seen::Ready(()) } else { Seen::Waiting(obstacle) })
@@ -43,7 +43,7 @@ impl Window {
     #[track_caller]
     pub fn expect_hidden(&self) -> Action<()> {
         let window = self.clone();
-        self.stage.action(format!("expect {self} to be hidden"), move |deadline| async move {
+        self.context.action(format!("expect {self} to be hidden"), move |deadline| async move {
             let look = || async {
                 Ok(match window.why_unseen(deadline).await?.is_empty() {
                     true => Seen::Waiting("the window is shown".into()),

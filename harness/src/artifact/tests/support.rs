@@ -69,7 +69,7 @@ impl Repo {
 
     pub(super) fn run(&self, process: ProcessId) -> Run {
         let run = format!("{:x}", getrandom::u64().unwrap());
-        Run::join(Owner { run, process }, &self.path("state"), crate::sandbox::world::tidy).unwrap()
+        Run::join(Owner { run, process }, &self.path("state"), crate::sandbox::dirs::tidy).unwrap()
     }
 
     /// Prepares the default variant in a new run.

@@ -16,7 +16,7 @@ use crate::commands::project::{Project, is_in_a_project};
 use crate::config::vars::Setting;
 use crate::error::{Error, Result, note};
 use crate::journal;
-use crate::os::{self, Link};
+use crate::os::{self, Duplex};
 use crate::provider::opt_in;
 use crate::runner::check::Checker;
 use crate::sandbox::reused_home::ReusedHome;
@@ -36,7 +36,7 @@ pub(super) struct Orders {
 
 /// Whoever waits for the session, and its file once there is one.
 struct Caller {
-    link: Link,
+    link: Duplex,
     session: OnceLock<PathBuf>,
 }
 

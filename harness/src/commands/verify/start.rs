@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::keeper::{self, Orders};
 use crate::config::file::{Engine, VariableName};
 use crate::error::{IoContext, Result};
-use crate::os::{self, Link};
+use crate::os::{self, Duplex};
 
 /// Build the app if need be, start an isolated instance, and give the session file once it is ready
 #[derive(clap::Args, Deserialize, Serialize)]
@@ -58,7 +58,7 @@ fn engine(name: &str) -> serde_json::Result<Engine> {
 /// A session that was started `tied` ends when this is dropped, or this process dies.
 #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
 pub(in crate::commands) struct Tie {
-    link: Link,
+    link: Duplex,
     keeper: Child,
 }
 
@@ -80,7 +80,7 @@ impl Args {
     pub(in crate::commands) fn start(self, dir: &Path, tied: bool) -> Result<(Value, Tie)> {
         // Not as arguments, which would show the variables to all for as long as the session runs.
         let orders = serde_json::to_string(&Orders { args: self, dir: dir.to_owned(), tied })?;
-        let (mut link, theirs) = Link::pair()?;
+        let (mut link, theirs) = Duplex::pair()?;
         let mut keeper = os::outlive_the_terminal(&mut Command::new(os::own_program()))
             .arg(keeper::FLAG)
             .stdin(os::link_as_stdin(theirs))

@@ -10,13 +10,13 @@ use tokio::sync::oneshot;
 
 use super::wire::{self, Body, Message, Value, field};
 use crate::error::{Error, IoContext};
-use crate::os::Link;
+use crate::os::Duplex;
 
 const NAME: &str = "org.a11y.atspi.Registry";
 pub(super) const ROOT: &str = "/org/a11y/atspi/accessible/root";
 
 struct State {
-    link: Link,
+    link: Duplex,
     serial: u32,
     awaited: BTreeMap<u32, oneshot::Sender<Message>>,
     /// The bus names of the programs that have reported.
@@ -53,7 +53,7 @@ pub(crate) struct Registry(Arc<Mutex<State>>);
 impl Registry {
     pub(crate) async fn open(socket: &Path) -> Result<Self, Error> {
         let connect = || -> io::Result<_> {
-            let mut link = Link::connect(socket)?;
+            let mut link = Duplex::connect(socket)?;
             link.write_all(b"\0AUTH EXTERNAL\r\nDATA\r\nBEGIN\r\n")?;
             let incoming = BufReader::new(link.try_clone()?);
             let (awaited, programs) = Default::default();
@@ -113,7 +113,7 @@ impl Registry {
     }
 }
 
-fn listen(mut incoming: BufReader<Link>, state: &Mutex<State>) -> io::Result<()> {
+fn listen(mut incoming: BufReader<Duplex>, state: &Mutex<State>) -> io::Result<()> {
     // The answers to AUTH and DATA.
     incoming.skip_until(b'\n')?;
     incoming.skip_until(b'\n')?;

@@ -1,5 +1,5 @@
 //! Chromium gives each session its own domains. The user's commands get one and a recording
-//! another, so neither can disturb the other, the tap or the driver.
+//! another, so neither can disturb the other, the monitor or the driver.
 
 mod record;
 
@@ -10,12 +10,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use self::record::Capture;
-use super::{IsTheTaps, Target, text};
+use super::{IsTheMonitors, Target, text};
 use crate::error::{Error, ErrorKind};
 use crate::protocol::cdp::Cdp;
 use crate::wait::Deadline;
 
-pub(super) struct Link {
+pub(super) struct ChromiumTools {
     cdp: Cdp,
     target: String,
     state: Arc<Mutex<State>>,
@@ -32,9 +32,10 @@ struct State {
 }
 
 impl Target {
-    pub(crate) fn chromium(cdp: Cdp, target: String, is_the_taps: IsTheTaps) -> Self {
+    pub(crate) fn chromium(cdp: Cdp, target: String, is_the_monitors: IsTheMonitors) -> Self {
         Self::new(|watch| {
-            let link = Link { cdp, target, state: Arc::default(), attaching: Default::default() };
+            let link =
+                ChromiumTools { cdp, target, state: Arc::default(), attaching: Default::default() };
             let state = link.state.clone();
             link.cdp.subscribe(move |session, method, params| {
                 let (mut state, mut watch) = (state.lock().unwrap(), watch.lock().unwrap());
@@ -59,17 +60,17 @@ impl Target {
                 match method {
                     "Target.attachedToTarget" => drop(state.children.insert(subject.into())),
                     "Target.detachedFromTarget" => drop(state.children.remove(subject)),
-                    _ if is_the_taps(method, params) => return,
+                    _ if is_the_monitors(method, params) => return,
                     _ => {}
                 }
                 watch.hear(child, method, params);
             });
-            super::Link::Chromium(link)
+            super::Tools::Chromium(link)
         })
     }
 }
 
-impl Link {
+impl ChromiumTools {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
     }

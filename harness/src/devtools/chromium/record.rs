@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::Link;
+use super::ChromiumTools;
 use crate::devtools::load::{LARGEST_MAP, first_line};
 use crate::devtools::log::Log;
 use crate::devtools::maps::Scripts;
@@ -76,7 +76,7 @@ fn long_tasks(trace: &[Value], frame: &str, start: i64) -> Vec<Range<i64>> {
     trace.iter().filter_map(task).collect()
 }
 
-impl Link {
+impl ChromiumTools {
     fn capture<T>(&self, with: impl FnOnce(&mut Capture) -> T) -> T {
         with(self.state().capture.as_mut().expect("only the holder of the turn ends a recording"))
     }

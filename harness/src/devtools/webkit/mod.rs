@@ -1,4 +1,4 @@
-//! WebKit gives a page one connection, which the tap, a recording and the user's commands must
+//! WebKit gives a page one connection, which the monitor, a recording and the user's commands must
 //! share. So what the user switches on and off is kept apart from what the other two need.
 
 mod record;
@@ -14,14 +14,14 @@ use tokio::sync::oneshot;
 
 use self::record::Capture;
 use super::maps::Scripts;
-use super::{IsTheTaps, Target, Watch, text};
+use super::{IsTheMonitors, Target, Watch, text};
 use crate::engine::webkit::inspector::Inspector;
 use crate::error::{Error, ErrorKind};
 use crate::protocol::json;
 use crate::wait::Deadline;
 
 /// Domains that are always on.
-const FOR_THE_TAP: [&str; 2] = ["Console", "Page"];
+const FOR_THE_MONITOR: [&str; 2] = ["Console", "Page"];
 /// Domains that a recording switches on, and can share.
 const FOR_RECORDING: [&str; 2] = ["Debugger", "Network"];
 /// Domains that have one user at a time.
@@ -31,7 +31,7 @@ const INSTRUMENTS: [&str; 3] = ["Memory", "ScriptProfiler", "Timeline"];
 const SWITCHES: [(&str, &str); 3] =
     [("enable", "disable"), ("startTracking", "stopTracking"), ("start", "stop")];
 
-pub(super) struct Link {
+pub(super) struct WebKitTools {
     pub inspector: Inspector,
     state: Arc<Mutex<State>>,
 }
@@ -56,21 +56,22 @@ impl State {
 }
 
 impl Target {
-    pub(crate) fn webkit(inspector: Inspector, is_the_taps: IsTheTaps) -> Self {
+    pub(crate) fn webkit(inspector: Inspector, is_the_monitors: IsTheMonitors) -> Self {
         Self::new(|watch| {
-            let link = Link { inspector, state: Arc::default() };
-            let listener = Link { inspector: link.inspector.clone(), state: link.state.clone() };
+            let link = WebKitTools { inspector, state: Arc::default() };
+            let listener =
+                WebKitTools { inspector: link.inspector.clone(), state: link.state.clone() };
             link.inspector.subscribe(move |method, params| {
-                if listener.hear(method, params, &watch) && !is_the_taps(method, params) {
+                if listener.hear(method, params, &watch) && !is_the_monitors(method, params) {
                     watch.lock().unwrap().hear(None, method, params);
                 }
             });
-            super::Link::WebKit(link)
+            super::Tools::WebKit(link)
         })
     }
 }
 
-impl Link {
+impl WebKitTools {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
     }
@@ -107,7 +108,7 @@ impl Link {
             _ => {}
         }
         let domain = domain_of(method);
-        let mut shared = FOR_THE_TAP.iter().chain(&FOR_RECORDING).chain(&INSTRUMENTS);
+        let mut shared = FOR_THE_MONITOR.iter().chain(&FOR_RECORDING).chain(&INSTRUMENTS);
         shared.all(|shared| *shared != domain) || state.user_has(domain)
     }
 
@@ -145,7 +146,7 @@ impl Link {
         let is_new = name == on
             && self.state().switched.insert(switch.clone(), format!("{domain}.{off}")).is_none();
         let is_shared = on == "enable" && FOR_RECORDING.contains(&domain) && self.is_recording();
-        let result = if on == "enable" && FOR_THE_TAP.contains(&domain) {
+        let result = if on == "enable" && FOR_THE_MONITOR.contains(&domain) {
             // Whatever the page has sent so far belongs before this.
             self.inspector.send("Console.enable", json!({}), deadline).await
         } else if is_shared && (is_new || name == off) {
@@ -168,7 +169,7 @@ impl Link {
     /// Has a domain on in the page's later web processes for as long as anyone uses it.
     fn keep_if_needed(&self, domain: &str) {
         let (state, method) = (self.state(), format!("{domain}.enable"));
-        let is_needed = FOR_THE_TAP.contains(&domain)
+        let is_needed = FOR_THE_MONITOR.contains(&domain)
             || (FOR_RECORDING.contains(&domain) && state.capture.is_some())
             || state.switched.contains_key(&method);
         self.inspector.keep_for_later(&method, is_needed);
@@ -212,7 +213,7 @@ impl Link {
         let switched = std::mem::take(&mut self.state().switched);
         self.state().workers.clear();
         // In reverse, so that an instrument stops before its domain is switched off.
-        let undo = switched.values().rev().filter(|off| !FOR_THE_TAP.contains(&domain_of(off)));
+        let undo = switched.values().rev().filter(|off| !FOR_THE_MONITOR.contains(&domain_of(off)));
         let undo = undo.map(|off| {
             self.keep_if_needed(domain_of(off));
             self.inspector.send(off, json!({}), deadline)

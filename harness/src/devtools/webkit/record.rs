@@ -6,7 +6,7 @@ use std::time::{Instant, SystemTime};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{FOR_RECORDING, INSTRUMENTS, Link, domain_of, micros, samples};
+use super::{FOR_RECORDING, INSTRUMENTS, WebKitTools, domain_of, micros, samples};
 use crate::devtools::log::Log;
 use crate::devtools::recording::{LONG_TASK, Recording};
 use crate::devtools::report::Metrics;
@@ -64,7 +64,7 @@ impl Capture {
     }
 }
 
-impl Link {
+impl WebKitTools {
     pub(in crate::devtools) fn is_recording(&self) -> bool {
         self.state().capture.is_some()
     }

@@ -8,10 +8,10 @@ const CONSOLE_LEVELS = /** @type {const} */ ({ debug: "debug", log: "log", info:
 
 /**
  * @param {(messages: any[]) => void} deliver
- * @param {() => void} startTap The tap writes to this console, and explains an error before it is logged.
+ * @param {() => void} startMonitor The monitor writes to this console, and explains an error before it is logged.
  * @returns {() => void} Delivers what has come since the last time.
  */
-function copyConsole(deliver, startTap) {
+function copyConsole(deliver, startMonitor) {
   /** @type {{ message: object | string, event?: Event }[]} */
   let kept = [];
   let size = 0;
@@ -50,7 +50,7 @@ function copyConsole(deliver, startTap) {
       const frame = /** @type {HTMLIFrameElement} */ (target).contentWindow;
       // One of another origin shows no prototype.
       if (!frame || !Object.getPrototypeOf(frame)) return;
-      watchErrors(frame, tapReporter());
+      watchErrors(frame, monitorReporter());
       copyErrors(frame);
     }, true);
   }
@@ -67,7 +67,7 @@ function copyConsole(deliver, startTap) {
       },
     });
   }
-  startTap();
+  startMonitor();
   copyErrors(window);
   return flush;
 }

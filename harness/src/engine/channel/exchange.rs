@@ -2,7 +2,7 @@
 //!
 //! | Request | Answer |
 //! |---|---|
-//! | `POST /ready` | the document's number and the tap's settings; 409 to another window |
+//! | `POST /ready` | the document's number and the monitor's settings; 409 to another window |
 //! | `GET /commands?NUMBER` | the oldest that has not started; 204 at once if none; 409 to an old document |
 //! | `GET /control-tick` | 204, after a short pause that a new command ends |
 //! | `POST /started` | 204 if the command may run; 410 if its caller has given up |
@@ -47,7 +47,7 @@ struct State {
     number: u64,
     document: Document,
     other_windows: BTreeSet<String>,
-    tap: Value,
+    monitor: Value,
     last_id: u64,
     waiting: BTreeMap<u64, Waiting>,
     closed: bool,
@@ -86,8 +86,8 @@ impl Exchange {
     }
 
     /// For every later document.
-    pub(in crate::engine) fn keep_tap(&self, settings: Value) {
-        self.state.lock().unwrap().tap = settings;
+    pub(in crate::engine) fn keep_monitor(&self, settings: Value) {
+        self.state.lock().unwrap().monitor = settings;
     }
 
     pub(super) fn document(&self) -> Document {
@@ -189,7 +189,7 @@ impl Exchange {
         // What the old document began may have had its effect, and must not run again.
         state.waiting.retain(|_, waiting| !waiting.has_started);
         (state.number, state.document) = (state.number + 1, document);
-        server::json(StatusCode::OK, &json!({ "document": state.number, "tap": state.tap }))
+        server::json(StatusCode::OK, &json!({ "document": state.number, "monitor": state.monitor }))
     }
 
     /// It stays in the queue until it starts, because this answer may meet an unloading page.

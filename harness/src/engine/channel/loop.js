@@ -6,7 +6,7 @@
  * @typedef {object} ChannelCommand With none of these, it only asks for the console so far.
  * @property {{ name: string, input: string, code: string | null }} [call]
  * @property {InputStep[]} [input]
- * @property {TapSettings} [tap]
+ * @property {MonitorSettings} [monitor]
  */
 
 /** After a poll that failed, as one does when a navigation begins. In milliseconds. */
@@ -35,7 +35,7 @@ function joinChannel({ address, token }) {
 
   const ownLabel = () => tauri()?.metadata?.currentWebview?.label ?? (window.name || "main");
 
-  /** @returns {{ document: number, tap: TapSettings } | undefined} Nothing, in a window that is not driven. */
+  /** @returns {{ document: number, monitor: MonitorSettings } | undefined} Nothing, in a window that is not driven. */
   function announce() {
     const reply = post("/ready", { label: ownLabel(), href: location.href, agent: navigator.userAgent });
     return reply.status === 200 ? JSON.parse(reply.responseText) : undefined;
@@ -67,7 +67,7 @@ function joinChannel({ address, token }) {
       // A page that is unloading may not block.
       fetch(`${address}/console`, { method: "POST", headers, body: JSON.stringify(messages), keepalive: true }).catch(() => {});
     }
-  }, () => installTap(welcome.tap, document.readyState === "loading" && document.scripts.length === 0));
+  }, () => installMonitor(welcome.monitor, document.readyState === "loading" && document.scripts.length === 0));
 
   /**
    * @param {number} document
@@ -81,7 +81,7 @@ function joinChannel({ address, token }) {
       if (report('{"value":null}') !== 204) return;
       return command.input ? performScripted(command.input) : void reload();
     }
-    if (command.tap) installTap(command.tap);
+    if (command.monitor) installMonitor(command.monitor);
     const tooLarge = JSON.stringify({ misuse: { problem: "the page's answer is over 64 MiB", fix: "" } });
     if (report(command.call ? await callByName(command.call) : null) === 413) report(tooLarge);
   }
@@ -108,7 +108,7 @@ function joinChannel({ address, token }) {
   addEventListener("pageshow", ({ persisted }) => {
     const again = persisted && announce();
     if (!again) return;
-    installTap(again.tap);
+    installMonitor(again.monitor);
     serve(again.document);
   });
 }

@@ -15,12 +15,12 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 pub(crate) use self::exchange::Exchange;
+use super::backend::{Backend, Call};
 use super::capability::Capability::*;
 use super::dialog::{Blocks, Reply};
 use super::health::Health;
 use super::input::Step;
 use super::inspected::Inspected;
-use super::link::{Call, Link};
 use super::session::{Page, Session};
 use super::webdriver::WebDriver;
 use super::{Input, Pending, Prepared, Spec, Start, chromium, pristine, webkit};
@@ -61,11 +61,12 @@ impl Prepared for Driverless {
 }
 
 async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
-    let Start { sandbox, on_page, deadline, window, page_scripts: [functions, tap], .. } = start;
+    let Start { sandbox, on_page, deadline, window, page_scripts: [functions, monitor], .. } =
+        start;
     let server = Server::bind()?;
     let settings = json!({ "address": server.url(), "token": server.token() });
     let source =
-        pristine::script(functions, &[tap, OWN_SCRIPTS], &format!("joinChannel({settings});"))
+        pristine::script(functions, &[monitor, OWN_SCRIPTS], &format!("joinChannel({settings});"))
             + ";\n";
     let script = offer_script(sandbox, &mut app, &source)?;
 
@@ -87,8 +88,8 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
     let health = Arc::new(Health::of(&app));
     health.guard(deadline.poll(|| async { Ok(exchange.joined(VARIABLE)) })).await?;
     if_abandoned.disarm();
-    let link = Channel { exchange, _script: script };
-    Ok(Session::new(Engine::Channel, app.clone(), app.id, health, link))
+    let backend = Channel { exchange, _script: script };
+    Ok(Session::new(Engine::Channel, app.clone(), app.id, health, backend))
 }
 
 /// Writes the file that an app has its pages run first, and names it to `app`.
@@ -97,7 +98,7 @@ pub(super) fn offer_script(
     app: &mut Command,
     source: &str,
 ) -> Result<NamedTempFile, Error> {
-    let folder = sandbox.world.runtime();
+    let folder = sandbox.dirs.runtime();
     let write = || {
         let mut file =
             tempfile::Builder::new().prefix("channel-").suffix(".js").tempfile_in(&folder)?;
@@ -114,7 +115,7 @@ struct Channel {
     _script: NamedTempFile,
 }
 
-impl Link for Channel {
+impl Backend for Channel {
     fn driver(&self) -> Option<&WebDriver> {
         None
     }

@@ -16,9 +16,9 @@ use serde_json::{Value, json};
 
 pub(crate) use self::running::CdpPage;
 use self::running::{Chromium, Targets};
+use super::backend::Backend;
 use super::capability::Capability::*;
 use super::health::Health;
-use super::link::Link;
 use super::session::Session;
 use super::webdriver::{self, WebDriver};
 use super::{Input, OnPage, Pending, Prepared, Spec, Start, home_of};
@@ -130,9 +130,9 @@ async fn launch(Shell { app, port }: Shell, start: Start<'_>) -> Result<Session,
             // The session then opens once the test has answered.
             () = browser.windows.dialogs.any_shown() => {}
         }
-        let link = browser.link(driver);
+        let backend = browser.backend(driver);
         if_abandoned.disarm();
-        Ok(Session::new(Engine::Chromium, app.clone(), port.holder, health.clone(), link))
+        Ok(Session::new(Engine::Chromium, app.clone(), port.holder, health.clone(), backend))
     };
     let session = health.guard(start).await?;
     if_abandoned.disarm();
@@ -147,7 +147,7 @@ pub(super) struct Attached {
 }
 
 impl Attached {
-    pub(super) fn link(self, driver: WebDriver) -> impl Link + use<> {
+    pub(super) fn backend(self, driver: WebDriver) -> impl Backend + use<> {
         Chromium { driver, windows: self.windows, version: self.version, mouse: Default::default() }
     }
 }

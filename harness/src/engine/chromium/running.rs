@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 use super::dialogs::Dialogs;
 use super::mouse::Mouse;
 use crate::desktop::x11::{Desktop, WindowId};
+use crate::engine::backend::Backend;
 use crate::engine::dialog::{Blocks, Reply, dialog_is_open};
 use crate::engine::health::Health;
 use crate::engine::input::Step;
 use crate::engine::inspected::Inspected;
-use crate::engine::link::Link;
-use crate::engine::session::{Frame, Page, Session, page_is_changing};
+use crate::engine::session::{Bounds, Page, Session, page_is_changing};
 use crate::engine::webdriver::WebDriver;
 use crate::engine::{OnPage, Pending};
 use crate::error::{Error, ErrorKind};
@@ -141,7 +141,7 @@ pub(super) struct Chromium {
     pub mouse: Mouse,
 }
 
-impl Link for Chromium {
+impl Backend for Chromium {
     fn driver(&self) -> Option<&WebDriver> {
         Some(&self.driver)
     }
@@ -219,13 +219,13 @@ impl Link for Chromium {
         Blocks::ItsProcess
     }
 
-    fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Frame> {
+    fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Bounds> {
         let measure =
             "arguments[0]({ x: screenX, y: screenY, width: outerWidth, height: outerHeight })";
         let look = move || async move {
             match page.evaluate(measure, Vec::new()).await {
                 Err(error) if page_is_changing(&error) => Ok(Seen::Waiting(String::new())),
-                rect => Ok(Seen::Ready(Frame::of(&rect?))),
+                rect => Ok(Seen::Ready(Bounds::of(&rect?))),
             }
         };
         // Every caller has a deadline of its own.
@@ -261,7 +261,7 @@ impl Link for Chromium {
         id: WindowId,
     ) -> Pending<'a, bool> {
         Box::pin(async move {
-            let Frame { x, y, size } = page.frame().await?;
+            let Bounds { x, y, size } = page.frame().await?;
             let mut there = Vec::new();
             for surface in desktop.surfaces_of(page.session.owner.pid)? {
                 if !page.session.has_page_in(surface.id)

@@ -8,8 +8,8 @@
  * @property {string} stream Names this series of messages.
  * @property {number} first The number of the first message that is still here.
  * @property {object[]} messages
- * @property {TapSettings} tap
- * @property {number | null} revision Of `tap`. Null while that is the launch's.
+ * @property {MonitorSettings} monitor
+ * @property {number | null} revision Of `monitor`. Null while that is the launch's.
  */
 
 /**
@@ -17,7 +17,7 @@
  * @property {string} stream
  * @property {number} heard How many of that stream's messages have arrived.
  * @property {number} revision
- * @property {TapSettings | null} tap
+ * @property {MonitorSettings | null} monitor
  * @property {{ name: string, input: string } | null} call
  * @property {number | null} ticket The call whose answer is wanted.
  * @property {number} sent When, in milliseconds since 1970.
@@ -26,8 +26,8 @@
 /** The plugin accepts a dialog by itself after this many milliseconds. */
 const PLUGINS_PATIENCE = 30_000;
 
-/** @param {TapSettings} tap For a window's first document. */
-function joinEmbedded(tap) {
+/** @param {MonitorSettings} monitor For a window's first document. */
+function joinEmbedded(monitor) {
   const name = "native-e2e.embedded";
   if (window !== window.top || "native-e2e embedded" in window) return;
   // A webview starts on an empty page, which must not count as one that we came late to.
@@ -45,10 +45,10 @@ function joinEmbedded(tap) {
     }
   }
 
-  let baton = takeBaton() ?? { stream: `${performance.timeOrigin}/${Math.random()}`, first: 0, messages: [], tap, revision: null };
+  let baton = takeBaton() ?? { stream: `${performance.timeOrigin}/${Math.random()}`, first: 0, messages: [], monitor, revision: null };
   const isFirst = document.readyState === "loading" && document.scripts.length === 0;
   const keep = (/** @type {object[]} */ batch) => batch.forEach((message) => baton.messages.push(message));
-  const flush = isBlank ? () => {} : copyConsole(keep, () => installTap(baton.tap, isFirst));
+  const flush = isBlank ? () => {} : copyConsole(keep, () => installMonitor(baton.monitor, isFirst));
   const report = console.dirxml.bind(console, "native-e2e");
 
   const now = Date.now;
@@ -82,19 +82,19 @@ function joinEmbedded(tap) {
   addEventListener("pageshow", ({ persisted }) => {
     if (!persisted) return;
     baton = takeBaton() ?? baton;
-    installTap(baton.tap);
+    installMonitor(baton.monitor);
   });
 
   /**
-   * @param {TapSettings} tap
+   * @param {MonitorSettings} monitor
    * @param {number} revision
    */
-  function retap(tap, revision) {
-    const lackedMocks = baton.revision === null && JSON.stringify(tap.mocks) !== JSON.stringify(baton.tap.mocks);
-    Object.assign(baton, { tap, revision });
+  function reinstallMonitor(monitor, revision) {
+    const lackedMocks = baton.revision === null && JSON.stringify(monitor.mocks) !== JSON.stringify(baton.monitor.mocks);
+    Object.assign(baton, { monitor, revision });
     if (isBlank) return;
     if (lackedMocks) report(JSON.stringify({ window: { label: windowLabel(), is_whole: false } }));
-    installTap(tap);
+    installMonitor(monitor);
   }
 
   /** @type {Map<number | null, string | null>} Null until the call has ended. */
@@ -106,8 +106,8 @@ function joinEmbedded(tap) {
    */
   function serve(text, code) {
     /** @type {EmbeddedRequest} */
-    const { stream, heard, revision, tap, call: wanted, ticket, sent } = JSON.parse(text);
-    if (tap) retap(tap, revision);
+    const { stream, heard, revision, monitor, call: wanted, ticket, sent } = JSON.parse(text);
+    if (monitor) reinstallMonitor(monitor, revision);
     // A call that waited behind a dialog may have failed meanwhile. If not, it is sent again.
     const isCurrent = baton.revision === revision && sent >= lastDialogClosed;
     if (wanted && isCurrent) {

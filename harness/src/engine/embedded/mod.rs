@@ -1,6 +1,6 @@
 //! A Tauri app with `tauri-plugin-webdriver`, which serves WebDriver from inside the app.
 //!
-//! There is no inspector. An app that runs the channel's script file gets our tap ahead of its
+//! There is no inspector. An app that runs the channel's script file gets our monitor ahead of its
 //! own scripts; in any other we put it into each page as soon as we find that.
 
 mod presence;
@@ -14,12 +14,12 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 pub(crate) use self::wire::Wire;
+use super::backend::{Backend, Call};
 use super::capability::Capability::*;
 use super::dialog::{Blocks, Reply};
 use super::health::Health;
 use super::input::Step;
 use super::inspected::Inspected;
-use super::link::{Call, Link};
 use super::session::{Page, Session, window_is_gone};
 use super::webdriver::{WebDriver, answer_dialog, status, unless_exited};
 use super::{Input, OnPage, Pending, Prepared, Spec, Start, channel, pristine};
@@ -94,8 +94,8 @@ async fn launch(
     let first = Arc::new(Wire::default());
     on_page(Inspected::Embedded(first.clone()));
     // JSON in a string literal: nothing of the user's is ever read as code.
-    let tap = format!("JSON.parse({})", Value::from(first.tap().to_string()));
-    let file = channel::offer_script(sandbox, &mut app, &script(page_scripts, &tap))?;
+    let monitor = format!("JSON.parse({})", Value::from(first.monitor().to_string()));
+    let file = channel::offer_script(sandbox, &mut app, &script(page_scripts, &monitor))?;
     let program = app.get_program().into();
     let app = sandbox.spawn("app", app)?;
     let if_abandoned = app.kill_on_drop();
@@ -129,8 +129,8 @@ async fn launch(
             open: Default::default(),
         });
         tokio::spawn(windows.clone().watch());
-        let link = Embedded { driver, windows, _script: file };
-        Ok(Session::new(Engine::Embedded, app.clone(), port.holder, health.clone(), link))
+        let backend = Embedded { driver, windows, _script: file };
+        Ok(Session::new(Engine::Embedded, app.clone(), port.holder, health.clone(), backend))
     };
     let session = health.guard(attach).await?;
     if_abandoned.disarm();
@@ -144,9 +144,10 @@ fn blame_the_plugin(error: Error) -> Error {
     }
 }
 
-/// All that a page needs. `tap` is an expression for the tap's settings.
-fn script([functions, taps]: [&str; 2], tap: &str) -> String {
-    pristine::script(functions, &[taps, OWN_SCRIPTS], &format!("joinEmbedded({tap});")) + ";\n"
+/// All that a page needs. `monitor` is an expression for the monitor's settings.
+fn script([functions, monitors]: [&str; 2], monitor: &str) -> String {
+    pristine::script(functions, &[monitors, OWN_SCRIPTS], &format!("joinEmbedded({monitor});"))
+        + ";\n"
 }
 
 /// The server in the app. Nothing here tells the app's health of a fault, since it also runs when
@@ -162,8 +163,8 @@ struct Plugin {
 }
 
 impl Plugin {
-    fn script(&self, tap: &str) -> String {
-        script(self.page_scripts, tap)
+    fn script(&self, monitor: &str) -> String {
+        script(self.page_scripts, monitor)
     }
 
     /// The port of an app that has exited is anyone's.
@@ -280,7 +281,7 @@ struct Embedded {
     _script: NamedTempFile,
 }
 
-impl Link for Embedded {
+impl Backend for Embedded {
     fn driver(&self) -> Option<&WebDriver> {
         Some(&self.driver)
     }

@@ -1,4 +1,4 @@
-//! One window's own session with the plugin, for our calls, its console and its tap.
+//! One window's own session with the plugin, for our calls, its console and its monitor.
 //!
 //! Only scripts that return at once are sent. The plugin would wait half a minute for one whose
 //! page has gone, and hold up every later command. Each answer brings what the page has logged.
@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Plugin;
-use crate::engine::link::Call;
+use crate::engine::backend::Call;
 use crate::engine::webdriver::status;
 use crate::error::{Error, ErrorKind};
 use crate::protocol;
@@ -33,8 +33,8 @@ pub(crate) struct Wire {
     /// The first is made before its app starts, and before anyone knows which window it is for.
     window: OnceLock<(Arc<Plugin>, String)>,
     listener: Mutex<Option<Listener>>,
-    /// The tap's settings, and how often they have changed.
-    tap: Mutex<(Value, u64)>,
+    /// The monitor's settings, and how often they have changed.
+    monitor: Mutex<(Value, u64)>,
     line: tokio::sync::Mutex<Line>,
     tickets: AtomicU64,
 }
@@ -52,7 +52,7 @@ struct Reply {
     stream: String,
     first: usize,
     messages: Vec<Value>,
-    /// If not, it lacks the tap's settings or was behind a dialog, and has started no call.
+    /// If not, it lacks the monitor's settings or was behind a dialog, and has started no call.
     is_current: bool,
     has_call: bool,
     answer: Option<String>,
@@ -68,16 +68,16 @@ impl Wire {
     }
 
     /// The page gets them with the next request.
-    pub(in crate::engine) fn keep_tap(&self, settings: Value) {
-        let tap = &mut *self.tap.lock().unwrap();
-        *tap = (settings, tap.1 + 1);
+    pub(in crate::engine) fn keep_monitor(&self, settings: Value) {
+        let monitor = &mut *self.monitor.lock().unwrap();
+        *monitor = (settings, monitor.1 + 1);
     }
 
-    pub(super) fn tap(&self) -> Value {
-        self.tap.lock().unwrap().0.clone()
+    pub(super) fn monitor(&self) -> Value {
+        self.monitor.lock().unwrap().0.clone()
     }
 
-    /// Returns once the page has the tap's settings, and the listener all that it has logged.
+    /// Returns once the page has the monitor's settings, and the listener all that it has logged.
     pub(in crate::engine) async fn catch_up(&self) -> Result<(), Error> {
         self.exchange(None, None).await.map(drop)
     }
@@ -107,27 +107,27 @@ impl Wire {
         let code = call.map_or("undefined", |call| call.code);
         let call =
             call.map(|call| json!({ "name": call.function, "input": call.input.to_string() }));
-        let (mut needs_tap, mut needs_scripts) = (false, false);
+        let (mut needs_monitor, mut needs_scripts) = (false, false);
         loop {
-            let (tap, revision) = {
-                let (tap, revision) = &*self.tap.lock().unwrap();
-                (needs_tap.then(|| tap.clone()), *revision)
+            let (monitor, revision) = {
+                let (monitor, revision) = &*self.monitor.lock().unwrap();
+                (needs_monitor.then(|| monitor.clone()), *revision)
             };
             let sent = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() * 1000.0;
             let request = json!({
-                "stream": line.stream, "heard": line.heard, "revision": revision, "tap": tap,
+                "stream": line.stream, "heard": line.heard, "revision": revision, "monitor": monitor,
                 "call": call, "ticket": ticket, "sent": sent,
             });
             let join = needs_scripts.then(|| {
                 "const $request = arguments[0];".to_owned()
-                    + &plugin.script("JSON.parse($request).tap")
+                    + &plugin.script("JSON.parse($request).monitor")
             });
             let script = join.unwrap_or_default()
                 + &format!("return {HANDLE} ? {HANDLE}(arguments[0], {code}) : null");
             let reply = match line.execute(plugin, label, &script, request.to_string()).await {
                 Ok(Value::String(reply)) => reply,
                 Ok(_) => {
-                    (needs_tap, needs_scripts) = (true, true);
+                    (needs_monitor, needs_scripts) = (true, true);
                     continue;
                 }
                 Err(error) => return Err(explain(error, plugin, label).await),
@@ -139,7 +139,7 @@ impl Wire {
             if reply.is_current || reply.answer.is_some() {
                 return Ok(reply);
             }
-            needs_tap = true;
+            needs_monitor = true;
         }
     }
 

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::backend::Backend;
 use super::capability::Capability::*;
 use super::health::Health;
-use super::link::Link;
 use super::session::Session;
 use super::webdriver::{self, WebDriver};
 use super::{Input, Pending, Prepared, Spec, Start, home_of};
@@ -115,11 +115,12 @@ async fn launch(
         let target = [format!("--marionette-port={}", marionette.address.port())];
         let driver = webdriver::start(Engine::Firefox, sandbox, driver, &target, deadline).await?;
         let if_abandoned = driver.0.kill_on_drop();
-        let link = Firefox(WebDriver::open(driver, Default::default(), &health, deadline).await?);
-        let visit = async { Ok(link.0.client.post("url", json!({ "url": url })).await?) };
+        let backend =
+            Firefox(WebDriver::open(driver, Default::default(), &health, deadline).await?);
+        let visit = async { Ok(backend.0.client.post("url", json!({ "url": url })).await?) };
         deadline.limit("the browser does not answer", visit).await?;
         if_abandoned.disarm();
-        Ok(Session::new(Engine::Firefox, app.clone(), marionette.holder, health.clone(), link))
+        Ok(Session::new(Engine::Firefox, app.clone(), marionette.holder, health.clone(), backend))
     };
     let session = health.guard(attach).await?;
     if_abandoned.disarm();
@@ -128,7 +129,7 @@ async fn launch(
 
 struct Firefox(WebDriver);
 
-impl Link for Firefox {
+impl Backend for Firefox {
     fn driver(&self) -> Option<&WebDriver> {
         Some(&self.0)
     }

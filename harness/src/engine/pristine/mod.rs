@@ -1,6 +1,6 @@
 //! The scope that all our scripts run in, where nothing that the page has done can reach them.
 //!
-//! They share the page's world, because most engines offer no other. So:
+//! They share the page's sandbox, because most engines offer no other. So:
 //!
 //! - each global that `names.json` lists is declared again, as the browser's original, and ESLint
 //!   forbids all others;

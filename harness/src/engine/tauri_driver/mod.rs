@@ -93,14 +93,14 @@ impl Prepared for Unstarted {
 async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
     let Start { sandbox, driver, on_page, deadline, .. } = start;
     let webview = match System::HOST {
-        System::Windows => Webview::WebView2(Profile::fresh(&sandbox.world.home)?),
+        System::Windows => Webview::WebView2(Profile::fresh(&sandbox.dirs.home)?),
         _ => Webview::WebKit { inspector: webkit::make_inspectable(sandbox, &mut app)? },
     };
     let profile = match &webview {
         Webview::WebView2(profile) => Some(profile),
         Webview::WebKit { .. } => None,
     };
-    let stand_in = StandIn::new(&sandbox.world.runtime())?;
+    let stand_in = StandIn::new(&sandbox.dirs.runtime())?;
     let variables: Vec<_> =
         [stand_in.variable()].into_iter().chain(profile.map(Profile::variable)).collect();
     let native = driver.expect("an engine that has a driver is given it");
@@ -138,14 +138,14 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
                         return Err(error).could_not("accept the driver on", "127.0.0.1");
                     }
                 };
-                let link = webkit::link(driver, relay, &health);
-                Session::new(engine, app.clone(), owner, health.clone(), link)
+                let backend = webkit::backend(driver, relay, &health);
+                Session::new(engine, app.clone(), owner, health.clone(), backend)
             }
             Webview::WebView2(profile) => {
                 let browser = webview2::attach(&app, &profile, on_page, &health, deadline).await?;
                 webview2::runtime::check_driver(&browser.version, &drivers.version)?;
-                let link = browser.link(opened.await?);
-                Session::new(engine, app.clone(), app.id, health.clone(), link)
+                let backend = browser.backend(opened.await?);
+                Session::new(engine, app.clone(), app.id, health.clone(), backend)
             }
         })
     };

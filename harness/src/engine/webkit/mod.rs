@@ -18,11 +18,11 @@ use tokio::net::TcpListener;
 
 use self::pages::Pages;
 use self::relay::Relay;
+use super::backend::Backend;
 use super::capability::Capability::*;
 use super::dialog::{Blocks, Reply};
 use super::health::Health;
 use super::inspected::Inspected;
-use super::link::Link;
 use super::session::{Page, Session};
 use super::webdriver::{self, WebDriver, status};
 use super::{Input, OnPage, Pending, Prepared, Spec, Start};
@@ -160,7 +160,13 @@ async fn launch(unstarted: Unstarted, start: Start<'_>) -> Result<Session, Error
             deadline.limit("the browser does not answer", visit(&driver.client, url)).await?;
         }
         if_abandoned.disarm();
-        Ok(Session::new(engine, app.clone(), owner, health.clone(), link(driver, relay, &health)))
+        Ok(Session::new(
+            engine,
+            app.clone(),
+            owner,
+            health.clone(),
+            backend(driver, relay, &health),
+        ))
     };
     let session = health.guard(attach).await?;
     if_abandoned.disarm();
@@ -193,11 +199,11 @@ pub(super) async fn inspect(
     Ok((inspector.holder, Relay::to(automation, pages)))
 }
 
-pub(super) fn link(
+pub(super) fn backend(
     driver: WebDriver,
     relay: Arc<Relay>,
     health: &Arc<Health>,
-) -> impl Link + use<> {
+) -> impl Backend + use<> {
     tokio::spawn(heartbeat(driver.client.clone(), driver.process.clone(), health.clone()));
     WebKit { driver, relay }
 }
@@ -244,7 +250,7 @@ impl WebKit {
     }
 }
 
-impl Link for WebKit {
+impl Backend for WebKit {
     fn driver(&self) -> Option<&WebDriver> {
         Some(&self.driver)
     }
@@ -265,14 +271,14 @@ impl Link for WebKit {
     fn inspected<'a>(&'a self, page: &'a Page) -> Pending<'a, Option<Inspected>> {
         Box::pin(async {
             let mut inspectors = self.relay.pages.working();
-            if let Some(tap) = page.known.tap.get() {
-                return Ok(inspectors.remove(tap).map(Inspected::WebKit));
+            if let Some(monitor) = page.known.monitor.get() {
+                return Ok(inspectors.remove(monitor).map(Inspected::WebKit));
             }
             // Only a script can tell which inspector is a window's, unless no other is left.
             let pages = page.session.pages().await?;
             let are_all_there = pages.len() == inspectors.len() && pages.contains(page);
-            for tap in pages.iter().filter_map(|other| other.known.tap.get()) {
-                inspectors.remove(tap);
+            for monitor in pages.iter().filter_map(|other| other.known.monitor.get()) {
+                inspectors.remove(monitor);
             }
             let last = inspectors.pop_first().filter(|_| are_all_there && inspectors.is_empty());
             Ok(last.map(|(_, inspector)| Inspected::WebKit(inspector)))

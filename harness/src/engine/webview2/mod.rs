@@ -29,7 +29,7 @@ pub(super) fn is_helper(process: &Process) -> bool {
 }
 
 /// Waits for the app's browser process, shows that it uses `profile`, and attaches to its pages.
-/// That is as early as can be, and not through the session, so that the tap may be first.
+/// That is as early as can be, and not through the session, so that the monitor may be first.
 pub(super) async fn attach(
     app: &Child,
     profile: &Profile,

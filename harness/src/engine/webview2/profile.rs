@@ -7,7 +7,7 @@ use std::process::Command;
 use super::command_line::Switches;
 use crate::engine::tauri_driver::stand_in::Settings;
 use crate::error::{Error, ErrorKind};
-use crate::sandbox::world::create_numbered;
+use crate::sandbox::dirs::create_numbered;
 
 /// It overrides the folder that the app asks for.
 const FOLDER: &str = "WEBVIEW2_USER_DATA_FOLDER";

@@ -15,7 +15,7 @@ use crate::engine::inspected::Inspected;
 use crate::error::ErrorKind;
 use crate::journal::Journal;
 use crate::sandbox::Sandbox;
-use crate::sandbox::world::World;
+use crate::sandbox::dirs::SandboxDirs;
 
 /// The folders and programs of a Windows, whose `tar` is libarchive's.
 pub(crate) struct Machine {
@@ -81,11 +81,11 @@ fn an_elevated_process_is_refused_unless_the_runtime_is_known_to_be_older() {
 #[tokio::test]
 async fn a_browser_is_attached_to_only_on_the_launchs_profile() {
     let root = tempfile::tempdir_in("/tmp").unwrap();
-    let world = World { root: root.path().into(), home: root.path().into() };
+    let dirs = SandboxDirs { root: root.path().into(), home: root.path().into() };
     let env = [("PATH", std::env::var_os("PATH").unwrap()), ("HOME", root.path().into())];
     let env = env.map(|(name, value)| (name.into(), value)).into();
     let journal = Journal::create(root.path(), &Default::default()).unwrap();
-    let sandbox = Sandbox::new(world, env, None, false, journal);
+    let sandbox = Sandbox::new(dirs, env, None, false, journal);
     let [profile, other] = [(); 2].map(|()| Profile::fresh(root.path()).unwrap());
 
     let browser = r#"chromium --embedded-browser-webview=1 --headless --no-sandbox --no-proxy-server \

@@ -12,7 +12,7 @@ use rustix::process::{self as sys, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
 use super::{
-    GIVE_UP, Link, Process, ProcessId, as_pid, children_of_main_thread, descendants, end_all,
+    Duplex, GIVE_UP, Process, ProcessId, as_pid, children_of_main_thread, descendants, end_all,
     leave_session, start_a_group, this_process,
 };
 
@@ -85,17 +85,17 @@ fn take_charge() -> io::Result<()> {
 
 /// Each can be read from once its signal has come.
 struct Signals {
-    stop: Link,
-    exits: Link,
+    stop: Duplex,
+    exits: Duplex,
 }
 
 impl Signals {
     fn hear() -> io::Result<Self> {
-        let (stop, stop_writer) = Link::pair()?;
+        let (stop, stop_writer) = Duplex::pair()?;
         for signal in [SIGTERM, SIGINT, SIGHUP] {
             signal_hook::low_level::pipe::register(signal, stop_writer.try_clone()?)?;
         }
-        let (exits, mut exits_writer) = Link::pair()?;
+        let (exits, mut exits_writer) = Duplex::pair()?;
         // A child may have exited already.
         exits_writer.write_all(&[0])?;
         signal_hook::low_level::pipe::register(SIGCHLD, exits_writer)?;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use signal_hook::consts::SIGINT;
 use signal_hook::{flag, low_level};
 
-use super::Link;
+use super::Duplex;
 
 /// Has the first Ctrl-C call `wind_down` on a thread of its own, before it ends this process. A
 /// second ends it at once.
@@ -16,7 +16,7 @@ pub(crate) fn on_interrupt(wind_down: fn()) -> io::Result<()> {
     if is_ignored() {
         return Ok(());
     }
-    let (mut heard, tell) = Link::pair()?;
+    let (mut heard, tell) = Duplex::pair()?;
     std::thread::Builder::new().spawn(move || {
         if heard.read_exact(&mut [0]).is_ok() {
             let _ = std::panic::catch_unwind(wind_down);

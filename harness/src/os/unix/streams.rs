@@ -14,17 +14,17 @@ use x11rb::rust_connection::DefaultStream;
 use crate::os::OWN_FILES;
 
 /// The two-way connection between a process and what it supervises.
-pub(crate) type Link = std::os::unix::net::UnixStream;
+pub(crate) type Duplex = std::os::unix::net::UnixStream;
 
 /// A file that discards what is written to it.
 pub(crate) const NOWHERE: &str = "/dev/null";
 
-pub(crate) fn link_as_stdin(link: Link) -> Stdio {
+pub(crate) fn link_as_stdin(link: Duplex) -> Stdio {
     OwnedFd::from(link).into()
 }
 
 /// Moves the link out of standard input, where the test or its children could read from it.
-pub(crate) fn take_link() -> io::Result<Link> {
+pub(crate) fn take_link() -> io::Result<Duplex> {
     let link = io::stdin().as_fd().try_clone_to_owned()?;
     rustix::stdio::dup2_stdin(fs::File::open(NOWHERE)?)?;
     Ok(link.into())
@@ -88,7 +88,7 @@ pub(crate) fn is_name_held(path: &str) -> bool {
 }
 
 pub(crate) fn connect_to_display(socket: &Path) -> io::Result<DefaultStream> {
-    Ok(DefaultStream::from_unix_stream(Link::connect(socket)?)?.0)
+    Ok(DefaultStream::from_unix_stream(Duplex::connect(socket)?)?.0)
 }
 
 /// One TCP socket on this machine.

@@ -23,12 +23,12 @@ const BUFFER: u32 = 256 << 10;
 /// One end of a named pipe, with the manners of a Unix socket. It is overlapped, because on any
 /// other a read that waits holds up every write.
 #[derive(Debug)]
-pub(crate) struct Link {
+pub(crate) struct Duplex {
     pipe: OwnedHandle,
     read_timeout: Arc<Mutex<Option<Duration>>>,
 }
 
-impl Link {
+impl Duplex {
     fn new(pipe: OwnedHandle) -> Self {
         Self { pipe, read_timeout: Arc::default() }
     }
@@ -106,7 +106,7 @@ impl Link {
     }
 }
 
-impl Read for &Link {
+impl Read for &Duplex {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (within, length) = (*self.read_timeout.lock().unwrap(), at_most_a_buffer(buffer));
         // SAFETY: the buffer is at least that long, and outlasts the transfer.
@@ -120,7 +120,7 @@ impl Read for &Link {
     }
 }
 
-impl Write for &Link {
+impl Write for &Duplex {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         // SAFETY: there are at least so many bytes, and they outlast the transfer.
         self.transfer(None, |pipe, overlapped| unsafe {
@@ -133,13 +133,13 @@ impl Write for &Link {
     }
 }
 
-impl Read for Link {
+impl Read for Duplex {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         (&*self).read(buffer)
     }
 }
 
-impl Write for Link {
+impl Write for Duplex {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         (&*self).write(bytes)
     }
@@ -153,18 +153,18 @@ fn at_most_a_buffer(bytes: &[u8]) -> u32 {
     bytes.len().min(BUFFER as usize) as u32
 }
 
-pub(crate) fn link_as_stdin(link: Link) -> Stdio {
+pub(crate) fn link_as_stdin(link: Duplex) -> Stdio {
     link.pipe.into()
 }
 
 /// Moves the link out of standard input, where the test or its children could read from it.
-pub(crate) fn take_link() -> io::Result<Link> {
+pub(crate) fn take_link() -> io::Result<Duplex> {
     // Whoever has a link is ended from its other end, and not by a Ctrl-C in the console they share.
     super::leave_session()?;
     let link = io::stdin().as_handle().try_clone_to_owned()?;
     replace_stream(console::STD_INPUT_HANDLE, File::open(NOWHERE)?)?;
     close_inherited_files()?;
-    Ok(Link::new(link))
+    Ok(Duplex::new(link))
 }
 
 /// There is none here, since Windows hands an inheritable handle to every child. What a supervisor

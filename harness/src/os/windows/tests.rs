@@ -182,7 +182,7 @@ async fn a_port_is_ours_only_if_our_child_or_its_child_listens() {
 
 #[test]
 fn a_link_times_out_is_written_while_it_is_read_and_ends() {
-    let (mut ours, mut theirs) = Link::pair().unwrap();
+    let (mut ours, mut theirs) = Duplex::pair().unwrap();
     ours.set_read_timeout(Some(Duration::from_micros(1))).unwrap();
     assert_eq!(ours.read(&mut [0]).unwrap_err().kind(), io::ErrorKind::TimedOut);
     ours.set_read_timeout(None).unwrap();

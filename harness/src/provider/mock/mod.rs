@@ -10,10 +10,10 @@ use serde_json::json;
 
 use self::program::{Logged, Script, Step};
 use super::Provider;
-use super::book::{self, Line};
 use super::grant::Grant;
+use super::turn_log::{self, Line};
 use crate::config::provider::Name;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::context::pending::Pending;
 use crate::error::{Error, IoContext, Result};
@@ -43,7 +43,7 @@ const FOLDER: &str = ".native-e2e-mocks";
 /// ```
 #[must_use = "there is no such program until `install` is called"]
 pub struct MockProviderBuilder {
-    stage: Stage,
+    context: TestContext,
     name: String,
     script: Script,
     /// The pauses that no answer follows yet.
@@ -53,11 +53,11 @@ pub struct MockProviderBuilder {
 
 impl MockProviderBuilder {
     #[track_caller]
-    pub(crate) fn new(stage: &Stage, name: &str, real_names: RealNames) -> Self {
+    pub(crate) fn new(context: &TestContext, name: &str, real_names: RealNames) -> Self {
         let script = Script { real_names, ..Script::default() };
-        let installation = stage.pending.add(&format!("mock {name:?}"), "installed");
+        let installation = context.pending.add(&format!("mock {name:?}"), "installed");
         Self {
-            stage: stage.clone(),
+            context: context.clone(),
             name: name.to_owned(),
             script,
             pending: Vec::new(),
@@ -108,24 +108,24 @@ impl MockProviderBuilder {
     pub fn install(mut self) -> Result<MockProvider> {
         let (what, at) = (format!("mock {:?}", self.name), Location::caller());
         self.installation.settle();
-        let stage = self.stage.clone();
-        Ok(self.write().map_err(|error| stage.hand_over(error, what, at))?)
+        let context = self.context.clone();
+        Ok(self.write().map_err(|error| context.hand_over(error, what, at))?)
     }
 
     fn write(self) -> Result<MockProvider, Error> {
-        let Self { stage, name, script, pending, .. } = self;
+        let Self { context, name, script, pending, .. } = self;
         script.real_names.refuse(&name)?;
         let Name(name) = name.try_into().map_err(|problem| Error::misuse(problem, ""))?;
         if !pending.is_empty() {
             let fix = "end it with `reply`, `fail` or `ready`";
             return Err(Error::misuse("its script ends with a pause", fix));
         }
-        let world = &stage.sandbox.world;
-        let (dir, path) = (world.home.join(FOLDER).join(&name), script_path(world, &name));
+        let dirs = &context.sandbox.dirs;
+        let (dir, path) = (dirs.home.join(FOLDER).join(&name), script_path(dirs, &name));
         if dir.exists() {
             return Err(Error::misuse("this test already has that mock", "give it one script"));
         }
-        book::append(stage.sandbox.journal.dir(), &Line::Mock(name.clone()))?;
+        turn_log::append(context.sandbox.journal.dir(), &Line::Mock(name.clone()))?;
         std::fs::create_dir_all(&dir).could_not("create", &dir)?;
         write_json(&dir.join(program::SCRIPT), &script)?;
         install_script(&path, program::FLAG, &dir).could_not("write", &path)?;
@@ -141,7 +141,7 @@ impl MockProviderBuilder {
             "model": { "at": ["/model"] },
         }))
         .expect("it is a format");
-        Ok(MockProvider { provider: Provider::new(&stage, grant, false), dir, path })
+        Ok(MockProvider { provider: Provider::new(&context, grant, false), dir, path })
     }
 }
 
@@ -186,7 +186,7 @@ impl MockProvider {
     #[track_caller]
     pub fn started(&self) -> Action<()> {
         let (mock, what) = (self.clone(), format!("wait for {} to start", self.provider.name()));
-        self.provider.0.stage.slow_action(what, |deadline| async move {
+        self.provider.0.context.slow_action(what, |deadline| async move {
             let look = || async {
                 Ok(match mock.logged("ready")?.is_empty() {
                     true => Seen::Waiting("it has not started".into()),

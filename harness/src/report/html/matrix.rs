@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use crate::error::printable;
-use crate::provider::book::{State, Turn};
+use crate::provider::turn_log::{State, Turn};
 use crate::report::matrix::{Cell, Status, heading};
 use crate::report::model::Report;
 

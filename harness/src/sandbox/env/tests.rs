@@ -12,8 +12,8 @@ fn both(system: System, provider: Option<&str>, own: &[(&str, &str)]) -> [Enviro
     std::fs::write(dir.path().join(crate::config::FILE_NAME), SETTINGS).unwrap();
     let own = own.iter().map(|(name, value)| (name.into(), value.into())).collect();
     let config = Config::load(dir.path(), own).unwrap();
-    let world = World { root: "/w".into(), home: "/w/home".into() };
-    let programs = for_programs(system, &config, "/target".as_ref(), &world, provider);
+    let dirs = SandboxDirs { root: "/w".into(), home: "/w/home".into() };
+    let programs = for_programs(system, &config, "/target".as_ref(), &dirs, provider);
     let body = for_body(system, &config, &programs);
     [programs, body]
 }
@@ -102,10 +102,10 @@ fn only_the_body_gets_the_tests_libraries() {
 #[test]
 fn every_folder_that_windows_programs_are_sent_to_exists() {
     let dir = tempfile::tempdir().unwrap();
-    let world = World { root: "/unused".into(), home: dir.path().to_owned() };
-    crate::sandbox::user_dirs::create(Windows, &world.home, &Environment::new()).unwrap();
+    let dirs = SandboxDirs { root: "/unused".into(), home: dir.path().to_owned() };
+    crate::sandbox::user_dirs::create(Windows, &dirs.home, &Environment::new()).unwrap();
     // WebView2 makes its own.
     let is_there = |(name, dir): &(&str, PathBuf)| dir.is_dir() || name.starts_with("WEBVIEW2");
-    assert!(folders(Windows, &world).iter().all(is_there));
-    assert!(!world.home.join(".config").exists());
+    assert!(folders(Windows, &dirs).iter().all(is_there));
+    assert!(!dirs.home.join(".config").exists());
 }

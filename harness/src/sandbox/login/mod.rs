@@ -1,6 +1,6 @@
-//! A person's login, linked into a world's home. It is never opened.
+//! A person's login, linked into a sandbox's home. It is never opened.
 //!
-//! A link is removed only if the world's nonce is in the home's marker, and the link is still the
+//! A link is removed only if the sandbox's nonce is in the home's marker, and the link is still the
 //! very file that the marker describes. All of that is on disk before the link is, so whoever
 //! cleans up after a crash can go by it.
 //!
@@ -20,13 +20,13 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::replaced::Replaced;
 use self::store::Loan;
 pub(crate) use self::store::{remind, renewals_of};
-use super::world::World;
+use super::dirs::SandboxDirs;
 use crate::config::vars::Vars;
 use crate::error::{Error, IoContext};
 use crate::os::{self, FileIdentity};
 use crate::run::files::{read_json, write_json};
 
-/// In a world's root.
+/// In a sandbox's root.
 const RECEIPT: &str = ".login.json";
 
 /// Of a marker's name, before its nonce.
@@ -64,20 +64,20 @@ fn marker_path(home: &Path, nonce: &str) -> PathBuf {
     draft(home, nonce).with_extension("json")
 }
 
-/// Makes each of `places` below the world's home lead to the same place below `own_home`. A reused
-/// home keeps a login that it already has.
-pub(crate) fn link(world: &World, own_home: &Path, places: &[&Path]) -> Result<(), Error> {
+/// Makes each of `places` below the sandbox's home lead to the same place below `own_home`. A
+/// reused home keeps a login that it already has.
+pub(crate) fn link(dirs: &SandboxDirs, own_home: &Path, places: &[&Path]) -> Result<(), Error> {
     if places.is_empty() {
         return Ok(());
     }
-    let home = &world.home;
+    let home = &dirs.home;
     let random = getrandom::u64().map_err(std::io::Error::other);
     let nonce = format!("{:016x}", random.could_not("make a nonce for", home)?);
     let receipt = Receipt { version: VERSION, nonce: nonce.clone(), home: home.clone() };
-    write_json(&world.root.join(RECEIPT), &receipt)?;
+    write_json(&dirs.root.join(RECEIPT), &receipt)?;
 
     let draft = draft(home, &nonce);
-    let mut loan = Loan::new(own_home, &nonce, world);
+    let mut loan = Loan::new(own_home, &nonce, dirs);
     let own = Some(own_home.to_owned());
     let mut marker = Marker { version: VERSION, nonce, links: Vec::new(), own_home: own };
     for place in places {
@@ -107,7 +107,7 @@ fn is_behind_a_link(home: &Path, place: &Path) -> bool {
     folders.any(|folder| home.join(folder).is_symlink())
 }
 
-/// Removes the links of the world at `root`. Returns what had taken their places, and tells the
+/// Removes the links of the sandbox at `root`. Returns what had taken their places, and tells the
 /// person of it. A home in which such a thing still [lies](Replaced::lies_in) must stay.
 pub(crate) fn release(root: &Path) -> Vec<Replaced> {
     let receipt = read_json::<Receipt>(&root.join(RECEIPT)).filter(|it| it.version == VERSION);

@@ -15,7 +15,7 @@ use super::Replaced;
 use crate::error::{Error, IoContext};
 use crate::os::{self, FileIdentity};
 use crate::run::files::{self, read_json, write_json};
-use crate::sandbox::world::{self, World};
+use crate::sandbox::dirs::{self, SandboxDirs};
 
 const RECORD: &str = "loan.json";
 
@@ -39,14 +39,14 @@ pub(super) struct Loan {
     version: u32,
     #[serde(skip)]
     dir: PathBuf,
-    world: World,
+    dirs: SandboxDirs,
     places: BTreeSet<PathBuf>,
 }
 
 impl Loan {
-    pub(super) fn new(own_home: &Path, nonce: &str, world: &World) -> Self {
+    pub(super) fn new(own_home: &Path, nonce: &str, dirs: &SandboxDirs) -> Self {
         let dir = store(own_home).join(nonce);
-        Self { version: VERSION, dir, world: world.clone(), places: BTreeSet::new() }
+        Self { version: VERSION, dir, dirs: dirs.clone(), places: BTreeSet::new() }
     }
 
     fn read(dir: &Path) -> Option<Self> {
@@ -76,9 +76,9 @@ pub(super) fn rescue(own_home: &Path, nonce: &str, home: &Path, place: &Path) ->
         Ok(0) => return None,
         Ok(_) => {
             // A run in another container cannot see this home, and takes the loan for ended.
-            let world = World { root: home.into(), home: home.into() };
+            let dirs = SandboxDirs { root: home.into(), home: home.into() };
             let mut loan = Loan::read(&store(own_home).join(nonce))
-                .unwrap_or_else(|| Loan::new(own_home, nonce, &world));
+                .unwrap_or_else(|| Loan::new(own_home, nonce, &dirs));
             let _ = loan.add(place);
             // A copy in a home that is used again could be renewed there, and kill this one.
             let _ = fs::remove_file(&file);
@@ -135,17 +135,17 @@ fn renewals(own_home: &Path, wanted: impl Fn(&Path) -> bool) -> Vec<Replaced> {
     let loans = fs::read_dir(store(own_home)).ok().filter(|_| own_home.is_absolute());
     let mut found = Vec::new();
     for entry in loans.into_iter().flatten().flatten() {
-        let Some(Loan { world, places, .. }) = Loan::read(&entry.path()) else { continue };
+        let Some(Loan { dirs, places, .. }) = Loan::read(&entry.path()) else { continue };
         let nonce = entry.file_name().display().to_string();
-        let is_lent = super::marker_path(&world.home, &nonce).exists();
-        let is_in_use = world::is_in_use(&world.root);
-        let mut stuck = if is_in_use { Vec::new() } else { super::release_in(&world.home, &nonce) };
+        let is_lent = super::marker_path(&dirs.home, &nonce).exists();
+        let is_in_use = dirs::is_in_use(&dirs.root);
+        let mut stuck = if is_in_use { Vec::new() } else { super::release_in(&dirs.home, &nonce) };
         if !is_in_use && !is_lent {
             let _turn = take_turn(own_home);
             tidy(own_home, &nonce, false);
         }
         for place in places.iter().filter(|place| wanted(place)) {
-            let (source, path) = (own_home.join(place), world.home.join(place));
+            let (source, path) = (own_home.join(place), dirs.home.join(place));
             let kept = kept_path(own_home, &nonce, place);
             // The home first: a file that is being moved is in the store before it leaves there.
             let is_renewed = is_in_use && is_lent && new_file(&path, &source).is_some();

@@ -115,7 +115,7 @@ impl<'a> Station<'a> {
 
     /// For a step that waits for no condition. A short patience must not fail those.
     pub(super) fn limit(&self) -> Deadline {
-        let usual = self.hook.window.stage.settings.limits.action_timeout.0;
+        let usual = self.hook.window.context.settings.limits.action_timeout.0;
         Deadline::after(self.patience.allowed().max(usual))
     }
 
@@ -198,7 +198,7 @@ impl<'a> Station<'a> {
             Deadline::after(std::time::Duration::MAX).poll(look).await?;
         let picture_time = stable.elapsed();
 
-        let journal = &window.stage.sandbox.journal;
+        let journal = &window.context.sandbox.journal;
         let picture = match png {
             Some(_) if self.lab.masks => {
                 Some(self.perform(window.public_screenshot(state, &[])).await?.path().to_owned())

@@ -135,7 +135,7 @@ impl Lab {
     #[track_caller]
     pub fn capture(&self, state: &str) -> Action<Screen> {
         let (lab, state, at) = (self.clone(), state.to_owned(), Location::caller());
-        self.terminal.stage.action(
+        self.terminal.context.action(
             format!("capture the state {state:?}"),
             move |deadline| async move {
                 let mut station = Station::new(&lab, at, deadline)?;
@@ -158,7 +158,7 @@ impl Lab {
     #[track_caller]
     pub fn tour(&self) -> Action<()> {
         let (lab, at) = (self.clone(), Location::caller());
-        self.terminal.stage.action("tour the terminal's states", move |deadline| async move {
+        self.terminal.context.action("tour the terminal's states", move |deadline| async move {
             let mut station = Station::new(&lab, at, deadline)?;
             station.tour().await?;
             station.finish()

@@ -49,10 +49,10 @@ impl Test {
     pub fn terminal_page(&self, core: &str, browser: &str) -> Action<TerminalPage> {
         let (test, core, name, at) =
             (self.clone(), core.to_owned(), browser.to_owned(), Location::caller());
-        self.stage.slow_action(format!("open {core} in {browser}"), move |deadline| async move {
+        self.context.slow_action(format!("open {core} in {browser}"), move |deadline| async move {
             let opened = TerminalPage::open(&test, &core, name, at, deadline).await;
             // A known failure of a core is no excuse for never getting to it.
-            test.stage.unequipped.fetch_or(opened.is_err(), Ordering::Relaxed);
+            test.context.unequipped.fetch_or(opened.is_err(), Ordering::Relaxed);
             opened
         })
     }
@@ -78,10 +78,11 @@ impl TerminalPage {
         at: &'static Location<'static>,
         deadline: Deadline,
     ) -> Result<Self, Error> {
-        let packages = Packages::find(&test.stage.settings.crate_dir);
+        let packages = Packages::find(&test.context.settings.crate_dir);
         let core = packages.require(core)?;
         let site =
-            Site::start(packages, Shells { stage: test.stage.clone(), are_logged: true }).await?;
+            Site::start(packages, Shells { context: test.context.clone(), are_logged: true })
+                .await?;
         // Without the token: anyone on this machine can read a command line.
         let launch = test.browser(&name, &format!("{}/?core={core}", site.url)).launch();
         let browser = launch.timeout(deadline.allowed()).within(at).await?;
@@ -90,7 +91,7 @@ impl TerminalPage {
 
         let kept = page.clone();
         test.defer(async move || {
-            let journal = &kept.stage.sandbox.journal;
+            let journal = &kept.context.sandbox.journal;
             match kept.timings().await {
                 Ok(all) => all.into_iter().for_each(|it| journal.record(Event::Timings(it.into()))),
                 Err(error) => {
@@ -128,7 +129,7 @@ impl TerminalPage {
     #[track_caller]
     pub fn connect(&self) -> Action<()> {
         self.calling("connect a shell", "connect", Ok(json!(self.site.token)))
-            .timeout(self.stage.launch_timeout())
+            .timeout(self.context.launch_timeout())
     }
 
     /// Writes these bytes to the terminal as a program's output, and returns once they are drawn.
@@ -172,7 +173,7 @@ impl TerminalPage {
     #[track_caller]
     pub fn round_trip(&self) -> Action<Duration> {
         let page = self.clone();
-        self.stage.action("time a round trip", |deadline| async move {
+        self.context.action("time a round trip", |deadline| async move {
             let millis: f64 = page.call("roundTrip", json!(null), deadline).await?;
             Ok(Duration::from_secs_f64(millis / 1000.0))
         })
@@ -213,7 +214,7 @@ impl TerminalPage {
         input: Result<Value, String>,
     ) -> Action<T> {
         let page = self.clone();
-        self.stage.action(what, move |deadline| async move {
+        self.context.action(what, move |deadline| async move {
             page.call(method, input.map_err(|problem| Error::misuse(problem, ""))?, deadline).await
         })
     }

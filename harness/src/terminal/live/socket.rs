@@ -17,7 +17,7 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Message, Role, WebSocketConfig};
 
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::error::{Error, IoContext};
 use crate::os;
 use crate::terminal::pty::TERM;
@@ -54,7 +54,7 @@ enum Said {
 
 #[derive(Clone)]
 pub(in crate::terminal) struct Shells {
-    pub stage: Stage,
+    pub context: TestContext,
     /// What a person does in a shell is not for the journal.
     pub are_logged: bool,
 }
@@ -102,8 +102,8 @@ impl Shells {
             let problem = format!("the page's shell is {}, which Windows lacks", SHELL[0]);
             return Err(Error::misuse(problem, "use `t.pty`"));
         }
-        let sandbox = &self.stage.sandbox;
-        let temp = sandbox.world.temp();
+        let sandbox = &self.context.sandbox;
+        let temp = sandbox.dirs.temp();
         let home =
             TempDir::with_prefix_in("shell-", &temp).could_not("create a folder in", &temp)?;
         // It is no login shell, and has no `ENV`, so it reads no start-up file.
@@ -120,7 +120,7 @@ impl Shells {
 
         let ((say, said), room) =
             (mpsc::unbounded_channel(), Arc::new(Semaphore::new(MOST_PENDING)));
-        let (io, permits) = (self.stage.io.clone(), room.clone());
+        let (io, permits) = (self.context.io.clone(), room.clone());
         let mut transcript = self.are_logged.then(|| Transcript::new(sandbox, "shell"));
         std::thread::spawn(move || {
             output.pump(|news| match news {

@@ -18,7 +18,7 @@ pub(super) use self::running::Running;
 use super::handle::{Place, Terminal};
 use super::recording::tape::Tape;
 use super::screen::Size;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::error::Error;
 use crate::test::Test;
@@ -43,14 +43,14 @@ impl Test {
     /// # Ok(()) }
     /// ```
     pub fn pty(&self, command: Command) -> PtyBuilder {
-        PtyBuilder { stage: self.stage.clone(), command, size: Ok(Size::USUAL), tape: None }
+        PtyBuilder { context: self.context.clone(), command, size: Ok(Size::USUAL), tape: None }
     }
 }
 
 /// A PTY that is yet to start. [`Test::pty`] makes one.
 #[must_use = "nothing runs until `spawn` is awaited"]
 pub struct PtyBuilder {
-    stage: Stage,
+    context: TestContext,
     command: Command,
     size: Result<Size, String>,
     pub(super) tape: Option<Tape>,
@@ -79,16 +79,16 @@ impl PtyBuilder {
     /// ```
     #[track_caller]
     pub fn spawn(self) -> Action<Pty> {
-        let Self { stage, mut command, size, tape } = self;
-        stage.clone().slow_action(command.become_call("start"), move |deadline| async move {
+        let Self { context, mut command, size, tape } = self;
+        context.clone().slow_action(command.become_call("start"), move |deadline| async move {
             if command.stdin.is_some() {
                 let problem = "a program in a PTY reads from the terminal, and not from `stdin`";
                 return Err(Error::misuse(problem, "use `type_keys`, `paste` or `write`"));
             }
             let size = size.map_err(|problem| Error::misuse(problem, ""))?;
             let (command, _) = command.prepare(&TERM, deadline).await?;
-            let running = Running::start(&stage.sandbox, &command, size, tape)?;
-            Ok(Pty { terminal: Terminal { stage, place: Place::Pty(running.clone()) }, running })
+            let running = Running::start(&context.sandbox, &command, size, tape)?;
+            Ok(Pty { terminal: Terminal { context, place: Place::Pty(running.clone()) }, running })
         })
     }
 }
@@ -162,7 +162,7 @@ impl Pty {
     pub fn wait_exit(&self) -> Action<ExitStatus> {
         let running = self.running.clone();
         let what = format!("wait for `{}` to exit", running.program);
-        self.stage.slow_action(what, |deadline| async move { running.exited(deadline).await })
+        self.context.slow_action(what, |deadline| async move { running.exited(deadline).await })
     }
 
     /// Ends the program and all below it at once, and gives its status.
@@ -176,7 +176,7 @@ impl Pty {
     #[track_caller]
     pub fn kill(&self) -> Action<ExitStatus> {
         let running = self.running.clone();
-        self.stage.slow_action(format!("kill `{}`", running.program), |deadline| async move {
+        self.context.slow_action(format!("kill `{}`", running.program), |deadline| async move {
             running.device.kill();
             running.exited(deadline).await
         })

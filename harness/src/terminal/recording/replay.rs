@@ -110,8 +110,8 @@ impl Test {
     /// ```
     #[track_caller]
     pub fn replay(&self, file: impl AsRef<Path>) -> Action<Replayed> {
-        let (file, path) = (file.as_ref().display(), self.stage.settings.crate_dir.join(&file));
-        self.stage.action(format!("replay {file}"), |_| async move {
+        let (file, path) = (file.as_ref().display(), self.context.settings.crate_dir.join(&file));
+        self.context.action(format!("replay {file}"), |_| async move {
             let replay =
                 tokio::task::spawn_blocking(move || Recording::read(&path)?.replay_on_emulator());
             replay.await.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))
@@ -131,9 +131,9 @@ impl TerminalPage {
     /// ```
     #[track_caller]
     pub fn replay(&self, file: impl AsRef<Path>) -> Action<Replayed> {
-        let (file, path) = (file.as_ref().display(), self.stage.settings.crate_dir.join(&file));
+        let (file, path) = (file.as_ref().display(), self.context.settings.crate_dir.join(&file));
         let page = self.clone();
-        self.stage.slow_action(format!("replay {file}"), |deadline| async move {
+        self.context.slow_action(format!("replay {file}"), |deadline| async move {
             Recording::read(&path)?.replay_in(&page, deadline).await
         })
     }

@@ -120,7 +120,7 @@ impl Script {
                 (Source { kind: Kind::Protocol, provenance: Map::new() }, events.collect())
             }
         };
-        let secrets = test.stage.sandbox.journal.secrets();
+        let secrets = test.context.sandbox.journal.secrets();
         let mut recording = Recording { id: self.id.clone(), source, size, events };
         recording.mask(secrets);
         let json = recording.to_json();
@@ -159,7 +159,7 @@ impl Script {
         for (index, step) in self.step.iter().enumerate() {
             let named =
                 |error: Error| anyhow::anyhow!("step {}: {}", index + 1, error.without_place());
-            step.take(&pty, Deadline::after(test.stage.launch_timeout())).await.map_err(named)?;
+            step.take(&pty, Deadline::after(test.context.launch_timeout())).await.map_err(named)?;
         }
         let tape = pty.running.state.lock().unwrap().1.take().expect("it was given one");
         anyhow::ensure!(

@@ -23,27 +23,27 @@ pub(super) const MARKER: &str = ".native-e2e-run";
 /// Of a root's name, before six random characters.
 pub(super) const PREFIX: &str = "native-e2e-";
 
-/// In a world's root.
+/// In a sandbox's root.
 pub(super) const ORIGIN: &str = ".origin.json";
 
-/// In a test's evidence: where its world is.
+/// In a test's evidence: where its sandbox is.
 const POINTER: &str = "sandbox.txt";
 
-/// In a world's root: the one file outside it that goes with it.
+/// In a sandbox's root: the one file outside it that goes with it.
 const ADOPTED: &str = ".adopted.json";
 
 /// A socket's path has about 104 bytes, and must fit our 23, and the app's own name for it.
 const LONGEST_TEMP_DIR: usize = 48;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub(crate) struct World {
+pub(crate) struct SandboxDirs {
     /// Short, and ours alone.
     pub root: PathBuf,
     /// In the root, unless `NATIVE_E2E_HOME` puts it elsewhere.
     pub home: PathBuf,
 }
 
-/// Where a world came from, for when its run's folder is no longer there to tell.
+/// Where a sandbox came from, for when its run's folder is no longer there to tell.
 #[derive(Deserialize, Serialize)]
 pub(super) struct Origin {
     version: u32,
@@ -63,7 +63,7 @@ impl Origin {
     }
 }
 
-/// Marks a world as in use for as long as its programs may run, which is a little longer than a
+/// Marks a sandbox as in use for as long as its programs may run, which is a little longer than a
 /// runner that is killed.
 pub(crate) fn hold(root: &Path) -> Result<Lock, Error> {
     Lock::share(&root.join(MARKER))
@@ -74,11 +74,11 @@ pub(super) fn is_in_use(root: &Path) -> bool {
     Origin::of(root).is_some_and(|it| it.runner.is_alive()) || Lock::is_shared(&root.join(MARKER))
 }
 
-/// The folder in which this person's worlds are made.
+/// The folder in which this person's sandboxes are made.
 pub(crate) fn parent(vars: &Vars) -> Result<PathBuf, Error> {
     let temp = temp_dir(vars);
     let temp = dunce::canonicalize(&temp).could_not("use the temporary folder", &temp)?;
-    Ok(parent_of_worlds(System::HOST, &temp).to_owned())
+    Ok(parent_of_sandboxes(System::HOST, &temp).to_owned())
 }
 
 /// The person's folder for temporary files.
@@ -91,8 +91,8 @@ pub(super) fn temp_dir(vars: &Vars) -> PathBuf {
     set.unwrap_or(usual.as_ref()).into()
 }
 
-/// Where a world goes, given the person's temporary folder with its links resolved.
-fn parent_of_worlds(system: System, temp: &Path) -> &Path {
+/// Where a sandbox goes, given the person's temporary folder with its links resolved.
+fn parent_of_sandboxes(system: System, temp: &Path) -> &Path {
     // A folder in it goes on `PATH`, which on Unix has no way to escape its separator.
     let fits = temp.to_str().is_some_and(|it| it.len() <= LONGEST_TEMP_DIR && !it.contains(':'));
     match system {
@@ -103,7 +103,7 @@ fn parent_of_worlds(system: System, temp: &Path) -> &Path {
     }
 }
 
-impl World {
+impl SandboxDirs {
     pub(crate) fn create(
         vars: &Vars,
         run: &Run,
@@ -116,31 +116,31 @@ impl World {
             .tempdir_in(short)
             .could_not("create a folder in", short)?;
 
-        let world = Self {
+        let dirs = Self {
             home: home.unwrap_or_else(|| root.path().join("home")),
             root: root.path().to_owned(),
         };
         let absolute = |path| std::path::absolute(path).could_not("find", path);
         let origin = Origin {
             version: Origin::VERSION,
-            root: world.root.clone(),
+            root: dirs.root.clone(),
             run_dir: absolute(&*run.dir)?,
             target_dir: absolute(run.target_dir())?,
             owner: run.owner.clone(),
             runner: os::this_process().id,
         };
-        os::make_private(&world.root)
-            .and_then(|()| fs::write(world.root.join(ORIGIN), serde_json::to_vec(&origin)?))
-            .and_then(|()| fs::write(world.root.join(MARKER), &run.owner.run))
-            .could_not("prepare", &world.root)?;
+        os::make_private(&dirs.root)
+            .and_then(|()| fs::write(dirs.root.join(ORIGIN), serde_json::to_vec(&origin)?))
+            .and_then(|()| fs::write(dirs.root.join(MARKER), &run.owner.run))
+            .could_not("prepare", &dirs.root)?;
         // The evidence and the home can each be on another disk than the root.
-        fs::write(evidence.join(POINTER), world.root.as_os_str().as_encoded_bytes())
+        fs::write(evidence.join(POINTER), dirs.root.as_os_str().as_encoded_bytes())
             .could_not("write in", evidence)?;
-        for dir in [&world.home, &world.temp(), &world.runtime(), &world.bin()] {
+        for dir in [&dirs.home, &dirs.temp(), &dirs.runtime(), &dirs.bin()] {
             os::create_private_dir(dir).could_not("create", dir)?;
         }
         let _ = root.keep();
-        Ok(world)
+        Ok(dirs)
     }
 
     /// Moves the new and empty home to a path of exactly `length` UTF-16 units.
@@ -179,7 +179,7 @@ impl World {
         placeholders::fill(text, &[("home", &self.home), ("root", repository)])
     }
 
-    /// Has a file of ours that must lie elsewhere removed with the world. An X server's socket
+    /// Has a file of ours that must lie elsewhere removed with the sandbox. An X server's socket
     /// has a fixed place, and stays there if the server is killed.
     pub(crate) fn adopt(&self, path: &Path) -> Result<(), Error> {
         let made = modified(path).could_not("find", path)?;
@@ -236,7 +236,7 @@ pub(crate) fn tidy(run_dir: &Path, owner: &Owner, is_pruned: bool) {
     }
 }
 
-/// The roots of the worlds that a finished run's failures and crashes left.
+/// The roots of the sandboxes that a finished run's failures and crashes left.
 fn kept(run_dir: &Path, owner: &Owner) -> impl Iterator<Item = PathBuf> {
     let tests = fs::read_dir(run_dir).into_iter().flatten().flatten();
     let roots = tests.flat_map(|test| fs::read_to_string(test.path().join(POINTER)));
@@ -268,7 +268,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_world_leaves_room_for_sockets_where_there_are_any() {
+    fn a_sandbox_leaves_room_for_sockets_where_there_are_any() {
         let on_macos = "/private/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T";
         let on_windows = r"C:\Users\someone with a long name\AppData\Local\Temp";
         for (system, temp, parent) in [
@@ -277,7 +277,7 @@ mod tests {
             (System::MacOs, on_macos, "/private/tmp"),
             (System::Windows, on_windows, on_windows),
         ] {
-            assert_eq!(parent_of_worlds(system, temp.as_ref()), Path::new(parent));
+            assert_eq!(parent_of_sandboxes(system, temp.as_ref()), Path::new(parent));
         }
     }
 }

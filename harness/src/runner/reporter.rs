@@ -11,14 +11,14 @@ use super::verdict::Verdict;
 use crate::artifact::FrozenPair;
 use crate::error::{Error, note};
 use crate::journal::{self, Event};
-use crate::provider::book::Book;
+use crate::provider::turn_log::TurnLog;
 use crate::report::ledger::News;
 use crate::report::matrix::Circumstances;
 use crate::report::model::{self, Artifact, Outcome, Test};
 use crate::run::Run;
-use crate::sandbox::world;
+use crate::sandbox::dirs;
 
-pub(super) struct Record<'a> {
+pub(super) struct TestReporter<'a> {
     /// `None` for a check that is no test.
     suite: Option<&'a Suite>,
     entry: &'a Entry,
@@ -29,7 +29,7 @@ pub(super) struct Record<'a> {
     watch: String,
 }
 
-impl<'a> Record<'a> {
+impl<'a> TestReporter<'a> {
     pub(super) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
         let number = |name| suite.config.vars.ambient(name)?.to_str()?.parse().ok();
         let attempt = number("NEXTEST_ATTEMPT").unwrap_or(1);
@@ -66,7 +66,7 @@ impl<'a> Record<'a> {
     pub(super) fn start(&mut self, run: &Run, name: &str) -> Result<PathBuf, Error> {
         // First, or the folder of a test named `run::json` would take that file's place.
         self.suite.and_then(Suite::ledger);
-        let evidence = world::create_numbered(&run.dir, name)?;
+        let evidence = dirs::create_numbered(&run.dir, name)?;
         self.began = Instant::now();
         self.news.test.started = model::now();
         self.news.test.evidence = evidence.file_name().map(|name| name.display().to_string());
@@ -84,15 +84,16 @@ impl<'a> Record<'a> {
     }
 
     /// What the test did with providers. It `is_blocked` if it lacked something to try with.
-    pub(super) fn spoke(&mut self, book: &Book, home: &Path, is_blocked: bool) {
-        let (units, News { test, cells, .. }) = (Some(world::units(home)), &mut self.news);
+    pub(super) fn spoke(&mut self, turn_log: &TurnLog, home: &Path, is_blocked: bool) {
+        let (units, News { test, cells, .. }) = (Some(dirs::units(home)), &mut self.news);
         test.home_length = self.entry.definition.home_length.and(units);
         self.circumstances.is_blocked = is_blocked;
-        self.circumstances.has_mocks = !book.mocks.is_empty();
+        self.circumstances.has_mocks = !turn_log.mocks.is_empty();
         if let Some(real) = cells.first_mut() {
-            (real.turns, real.home_length) = (book.turns.clone(), units);
+            (real.turns, real.home_length) = (turn_log.turns.clone(), units);
         }
-        cells.extend(book.mocks.iter().map(|name| cell(&test.package, self.entry, name, false)));
+        cells
+            .extend(turn_log.mocks.iter().map(|name| cell(&test.package, self.entry, name, false)));
     }
 
     /// A failure before the test began, which leaves its place in the matrix as it stands.

@@ -62,7 +62,7 @@ pub(super) fn read(logged: &Value, announced: &mut Option<Thrown>) -> Option<Sai
     Some(said)
 }
 
-/// For a document that the tap came late to, or whose listeners `document.open` has removed.
+/// For a document that the monitor came late to, or whose listeners `document.open` has removed.
 fn looks_thrown(ConsoleMessage { text, source, .. }: &ConsoleMessage) -> bool {
     let name = text.split_once(": ").map_or(&**text, |(name, _)| name);
     // A module that failed to load is a `TypeError` with no place.

@@ -15,7 +15,7 @@ use super::{overdue, uncaught, wording};
 use crate::app::tauri::events::Listeners;
 use crate::app::tauri::mock::{Mock, Mocks};
 use crate::config::file::Engine;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::engine::inspected::console_message;
 use crate::error::{Error, excerpt};
 use crate::journal::{Console, Event, Ipc};
@@ -30,7 +30,7 @@ const HTTP_PLUGIN: &str = "plugin:http|";
 
 const NO_ANSWER: &str = "(no answer)";
 
-/// What `page/tap.js` writes. Values are JSON text.
+/// What `page/monitor.js` writes. Values are JSON text.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Report {
@@ -59,16 +59,16 @@ pub(super) enum Report {
     Handled(String),
 }
 
-/// The JSON of a [`Report`], if this console message is the tap's.
-pub(super) fn tap_report(message: &Value) -> Option<&str> {
+/// The JSON of a [`Report`], if this console message is the monitor's.
+pub(super) fn monitor_report(message: &Value) -> Option<&str> {
     let is_ours = message["type"] == "dirxml" && message["text"] == "native-e2e";
     is_ours.then(|| message["parameters"][1]["value"].as_str().unwrap_or_default())
 }
 
-pub(crate) struct Record {
-    stage: Stage,
+pub(crate) struct PageLog {
+    context: TestContext,
     pub label: Option<String>,
-    /// Whether the tap came after the current document's first script.
+    /// Whether the monitor came after the current document's first script.
     pub is_late: bool,
     pub messages: Messages,
     pub calls: Calls,
@@ -85,12 +85,12 @@ pub(crate) struct Record {
     is_timed: bool,
 }
 
-impl Record {
-    pub(super) fn new(stage: &Stage, start_up: &[Arc<Mock>]) -> Self {
+impl PageLog {
+    pub(super) fn new(context: &TestContext, start_up: &[Arc<Mock>]) -> Self {
         let mut mocks = Mocks::default();
         start_up.iter().for_each(|mock| mocks.set(mock.clone()));
         Self {
-            stage: stage.clone(),
+            context: context.clone(),
             label: None,
             is_late: false,
             messages: Messages::default(),
@@ -106,7 +106,7 @@ impl Record {
         }
     }
 
-    /// `TapSettings`, in `page/tap.js`.
+    /// `MonitorSettings`, in `page/monitor.js`.
     pub(super) fn settings(&self, id: usize) -> Value {
         json!({ "id": id, "mocks": self.mocks.for_page(), "listeners": self.listeners.for_page() })
     }
@@ -148,7 +148,7 @@ impl Record {
     fn event(&mut self, method: &str, params: &Value) {
         let Some(message) = console_message(method, params) else { return };
         self.repeatable = None;
-        if let Some(report) = tap_report(&message) {
+        if let Some(report) = monitor_report(&message) {
             return json::parse(report).into_iter().for_each(|report| self.report(report));
         }
         let Some(mut said) = thrown::read(&message, &mut self.announced) else { return };
@@ -157,7 +157,7 @@ impl Record {
             return;
         }
         // Now as well as at the end, so that a flood of allowed errors takes no room.
-        said.is_uncaught &= !uncaught::is_allowed(&self.stage, &said.message.text);
+        said.is_uncaught &= !uncaught::is_allowed(&self.context, &said.message.text);
         // More than one only when WebKit replays what came before we did.
         let count = message["repeatCount"].as_u64().unwrap_or(1);
         (0..count).for_each(|_| self.say(said.clone()));
@@ -173,17 +173,17 @@ impl Record {
                     && self.label.is_some()
                     && let Some(mock) = self.mocks.any_in_force()
                 {
-                    self.stage.fail(mock.too_late(&label));
+                    self.context.fail(mock.too_late(&label));
                 }
-                if !is_whole && self.stage.settings.app.engine == Engine::Embedded {
+                if !is_whole && self.context.settings.app.engine == Engine::Embedded {
                     let missed = "started before it was watched: its first messages may be missing";
-                    self.stage.sandbox.journal.note(format!("the window {label:?} {missed}"));
+                    self.context.sandbox.journal.note(format!("the window {label:?} {missed}"));
                 }
                 // Where a label comes from the address, a window keeps its first.
                 (self.label, self.is_late) = (self.label.take().or(Some(label)), !is_whole);
                 self.journal_messages();
                 if let Err(error) = self.check_start_up_mocks() {
-                    self.stage.fail(error);
+                    self.context.fail(error);
                 }
             }
             Report::Call { id, command, json, mock } => {
@@ -212,7 +212,7 @@ impl Record {
             && json.starts_with('{')
             && let Ok(mut message) = json::parse(json)
         {
-            self.stage.sandbox.journal.secrets().take_headers(&mut message);
+            self.context.sandbox.journal.secrets().take_headers(&mut message);
         }
     }
 
@@ -266,7 +266,7 @@ impl Record {
         for ConsoleMessage { level, text, source } in std::mem::take(&mut self.unlabelled) {
             let (window, level) = (self.window(), level.to_string());
             let message = Console { window, level, text, at: source };
-            self.stage.sandbox.journal.record(Event::Console(message));
+            self.context.sandbox.journal.record(Event::Console(message));
         }
     }
 
@@ -277,7 +277,7 @@ impl Record {
 
     fn journal_call(&self, Call { command, args, mocked, .. }: Call, answer: String, ok: bool) {
         let call = Ipc { window: self.window(), command, args, answer, ok, mocked };
-        self.stage.sandbox.journal.record(Event::Ipc(call));
+        self.context.sandbox.journal.record(Event::Ipc(call));
     }
 
     pub(super) fn window(&self) -> String {

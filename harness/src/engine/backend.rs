@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::dialog::{Blocks, Reply};
 use super::input::Step;
 use super::inspected::Inspected;
-use super::session::{Frame, Page, Session};
+use super::session::{Bounds, Page, Session};
 use super::webdriver::{WebDriver, answer_dialog};
 use super::{Pending, pristine};
 use crate::desktop::x11::{Desktop, WindowId};
@@ -23,7 +23,7 @@ pub(crate) struct Call<'a> {
     pub sources: &'static str,
 }
 
-pub(super) trait Link: Send + Sync {
+pub(super) trait Backend: Send + Sync {
     fn driver(&self) -> Option<&WebDriver>;
 
     /// What the app draws its pages with, as exactly as it will say.
@@ -86,7 +86,7 @@ pub(super) trait Link: Send + Sync {
         Box::pin(page.send(|client| client.url()))
     }
 
-    fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Frame> {
+    fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Bounds> {
         Box::pin(page.window_rect())
     }
 

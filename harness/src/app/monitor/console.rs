@@ -53,9 +53,9 @@ impl Window {
     #[track_caller]
     pub fn console(&self) -> Action<Vec<ConsoleMessage>> {
         let window = self.clone();
-        self.stage.action("read the console", move |deadline| async move {
+        self.context.action("read the console", move |deadline| async move {
             window.page.require(Capability::Console)?;
-            Ok(window.tap_up_to_date(deadline).await?.record().messages.read())
+            Ok(window.monitor_up_to_date(deadline).await?.record().messages.read())
         })
     }
 }

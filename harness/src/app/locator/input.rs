@@ -9,7 +9,7 @@ use tokio::sync::OwnedMutexGuard;
 use crate::app::page;
 use crate::app::window::Window;
 use crate::app::window::focus::Needs;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::engine::input::{Button, Point, Step};
 use crate::engine::session::{Page, window_is_gone};
 use crate::error::Error;
@@ -30,8 +30,8 @@ pub(super) enum Way {
     Script,
 }
 
-pub(super) struct Hand {
-    stage: Stage,
+pub(super) struct InputGuard {
+    context: TestContext,
     /// The page, or the frame in it, that the driver sends to.
     pub page: Page,
     /// Only dropping takes it out.
@@ -44,14 +44,15 @@ pub(super) struct Hand {
     held: Option<Button>,
 }
 
-impl Hand {
+impl InputGuard {
     /// Brings the window to the front, once no other call is sending input.
     pub(super) async fn take(window: &Window, deadline: Deadline) -> Result<Seen<Self>, Error> {
         let turn = Some(or_wait!(window.try_turn(Needs::Front, deadline).await?));
-        let (stage, page, at) = (window.stage.clone(), window.page.clone(), Point { x: 0, y: 0 });
+        let (context, page, at) =
+            (window.context.clone(), window.page.clone(), Point { x: 0, y: 0 });
         let (way, leaves_a_guard) = (Way::Engine, false);
         Ok(Seen::Ready(Self {
-            stage,
+            context,
             page,
             turn,
             way,
@@ -65,14 +66,17 @@ impl Hand {
     /// For what the driver cannot do, where no display of ours can either.
     pub(super) fn use_a_script(&mut self) {
         self.way = Way::Script;
-        self.stage.sandbox.journal.note("this action's input is scripted: the driver cannot do it");
+        self.context
+            .sandbox
+            .journal
+            .note("this action's input is scripted: the driver cannot do it");
     }
 
     /// After a drag that was not dropped, GTK slides its icon back to where it began. That is a
     /// window, and would get a press of the display's mouse in the page's place.
     pub(super) async fn await_drag_icon(&self, deadline: Deadline) -> Result<(), Error> {
         let look = || async {
-            Ok(match self.stage.sandbox.desktop().shows_a_drag_icon()? {
+            Ok(match self.context.sandbox.desktop().shows_a_drag_icon()? {
                 true => Seen::Waiting("the icon of an earlier drag is still on the display".into()),
                 false => Seen::Ready(()),
             })
@@ -98,7 +102,7 @@ impl Hand {
                 _ => {}
             }
         }
-        send(&self.stage, &self.page, self.way, steps, deadline).await
+        send(&self.context, &self.page, self.way, steps, deadline).await
     }
 
     /// Sends an action's last steps, which may close the window.
@@ -114,12 +118,12 @@ impl Hand {
     }
 }
 
-impl Drop for Hand {
+impl Drop for InputGuard {
     fn drop(&mut self) {
         if self.leaves_a_guard {
             let (page, turn) = (self.page.clone(), self.turn.take());
-            let deadline = Deadline::after(self.stage.settings.limits.action_timeout.0);
-            self.stage.io.spawn(async move {
+            let deadline = Deadline::after(self.context.settings.limits.action_timeout.0);
+            self.context.io.spawn(async move {
                 let _ = page::until::<IgnoredAny>(&page, "keysMissed", json!(null), deadline).await;
                 drop(turn);
             });
@@ -129,20 +133,20 @@ impl Drop for Hand {
         presses.lock().unwrap()[usize::from(!matches!(self.way, Way::Engine))] =
             Some((pressed_at, Instant::now()));
         let (Some(button), turn) = (self.held, self.turn.take()) else { return };
-        let (stage, page, way) = (self.stage.clone(), self.page.clone(), self.way);
-        self.stage.io.spawn(async move {
+        let (context, page, way) = (self.context.clone(), self.page.clone(), self.way);
+        self.context.io.spawn(async move {
             // Back where it began, so that a drag that was cut short drops nothing on the way.
             let steps = [Step::Move(pressed_at), Step::Up(button)];
-            let deadline = Deadline::after(stage.settings.limits.action_timeout.0);
+            let deadline = Deadline::after(context.settings.limits.action_timeout.0);
             // What the driver fails to let go of now, it does before its next input.
-            let _ = send(&stage, &page, way, &steps, deadline).await;
+            let _ = send(&context, &page, way, &steps, deadline).await;
             drop(turn);
         });
     }
 }
 
 async fn send(
-    stage: &Stage,
+    context: &TestContext,
     page: &Page,
     way: Way,
     steps: &[Step],
@@ -157,7 +161,7 @@ async fn send(
         }
         Way::Display { origin, scale } => (origin, scale),
     };
-    let desktop = stage.sandbox.desktop();
+    let desktop = context.sandbox.desktop();
     let number = |button| if button == Button::Left { 1 } else { 3 };
     let pixel = |at: i32| (f64::from(at) * scale) as i16;
     steps.iter().try_for_each(|step| match *step {

@@ -1,18 +1,18 @@
 //! What a page says and asks for, from its first moment.
 //!
-//! Each window's inspector puts `page/tap.js` into every document ahead of the page's own scripts.
-//! That answers mocked commands, and reports calls and events through the console, so that they
-//! reach us in one ordered stream with the page's own messages.
+//! Each window's inspector puts `page/monitor.js` into every document ahead of the page's own
+//! scripts. That answers mocked commands, and reports calls and events through the console, so that
+//! they reach us in one ordered stream with the page's own messages.
 
 #[cfg(feature = "pause")]
 pub(crate) mod allowances;
 mod calls;
 pub(crate) mod console;
 mod ending;
+mod log;
 mod messages;
 pub(crate) mod overdue;
 mod pace;
-mod record;
 #[cfg(feature = "devtools")]
 pub(super) mod replay;
 #[cfg(feature = "http")]
@@ -28,7 +28,7 @@ use std::time::Duration;
 use serde_json::json;
 
 pub(crate) use self::ending::{check, keep_last_words};
-use self::record::Record;
+use self::log::PageLog;
 #[cfg(feature = "cli")]
 pub(crate) use self::uncaught::excuse_uncaught;
 pub(super) use self::uncaught::uncaught;
@@ -36,7 +36,7 @@ use super::page;
 use super::tauri::mock::Mock;
 use super::window::Window;
 use crate::config::file::Engine;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::engine::OnPage;
 use crate::engine::capability::Capability;
 use crate::engine::inspected::Inspected;
@@ -47,21 +47,21 @@ use crate::wait::Deadline;
 
 pub(super) const SOURCE: &str = concat!(
     include_str!("../page/label.js"),
-    include_str!("../page/tap.js"),
+    include_str!("../page/monitor.js"),
     include_str!("../page/responses.js")
 );
 
 /// One window's.
-pub(super) struct Tap {
+pub(super) struct PageMonitor {
     id: usize,
     inspector: Inspected,
-    record: Mutex<Record>,
+    record: Mutex<PageLog>,
     /// Held while a listener is being set up.
     pub arming: tokio::sync::Mutex<()>,
 }
 
-impl Tap {
-    pub(crate) fn record(&self) -> MutexGuard<'_, Record> {
+impl PageMonitor {
+    pub(crate) fn record(&self) -> MutexGuard<'_, PageLog> {
         self.record.lock().unwrap()
     }
 
@@ -69,10 +69,10 @@ impl Tap {
         let (may_be_a_call, mut record) = (matches!(heard, Heard::Event(..)), self.record());
         record.hear(heard);
         if may_be_a_call && record.needs_timer() {
-            let tap = self.clone();
+            let monitor = self.clone();
             tokio::spawn(async move {
                 loop {
-                    let Some(next) = tap.record().journal_overdue() else { break };
+                    let Some(next) = monitor.record().journal_overdue() else { break };
                     tokio::time::sleep_until(next.into()).await;
                 }
             });
@@ -85,7 +85,7 @@ impl Tap {
         deadline: Deadline,
     ) -> impl Future<Output = Result<(), Error>> + use<> {
         let settings = self.record().settings(self.id);
-        self.inspector.install_tap(SOURCE, &settings, deadline)
+        self.inspector.install_monitor(SOURCE, &settings, deadline)
     }
 
     /// Returns once the record holds all that the page has done so far.
@@ -107,18 +107,18 @@ impl Tap {
 }
 
 /// One launch's.
-pub(super) struct Taps {
-    stage: Stage,
+pub(super) struct PageMonitors {
+    context: TestContext,
     /// For every window.
     start_up: Vec<Arc<Mock>>,
-    all: Mutex<Vec<Arc<Tap>>>,
+    all: Mutex<Vec<Arc<PageMonitor>>>,
     /// Whether its uncaught errors fail nothing.
     is_excused: AtomicBool,
 }
 
-impl Taps {
+impl PageMonitors {
     pub(crate) fn new(
-        stage: &Stage,
+        context: &TestContext,
         engine: Engine,
         start_up: &[Arc<Mock>],
     ) -> Result<Arc<Self>, Error> {
@@ -127,7 +127,7 @@ impl Taps {
         }
         start_up.iter().try_for_each(|mock| mock.answer().map(drop))?;
         Ok(Arc::new(Self {
-            stage: stage.clone(),
+            context: context.clone(),
             start_up: start_up.into(),
             all: Mutex::default(),
             is_excused: AtomicBool::new(false),
@@ -135,34 +135,35 @@ impl Taps {
     }
 
     pub(super) fn on_page(self: &Arc<Self>) -> OnPage {
-        let taps = self.clone();
-        Box::new(move |inspector| taps.add(inspector))
+        let monitors = self.clone();
+        Box::new(move |inspector| monitors.add(inspector))
     }
 
     fn add(&self, inspector: Inspected) {
         let mut all = self.all.lock().unwrap();
-        let record = Mutex::new(Record::new(&self.stage, &self.start_up));
-        let tap = Arc::new(Tap { id: all.len(), inspector, record, arming: Default::default() });
-        all.push(tap.clone());
-        let listener = tap.clone();
-        tap.inspector.hear_console(move |heard| listener.hear(heard));
+        let record = Mutex::new(PageLog::new(&self.context, &self.start_up));
+        let monitor =
+            Arc::new(PageMonitor { id: all.len(), inspector, record, arming: Default::default() });
+        all.push(monitor.clone());
+        let listener = monitor.clone();
+        monitor.inspector.hear_console(move |heard| listener.hear(heard));
         // Awaiting a reply would lose the race with the page. The script's greeting tells who won.
-        drop(tap.install(Deadline::after(Duration::ZERO)));
+        drop(monitor.install(Deadline::after(Duration::ZERO)));
     }
 
-    fn all(&self) -> Vec<Arc<Tap>> {
+    fn all(&self) -> Vec<Arc<PageMonitor>> {
         self.all.lock().unwrap().clone()
     }
 
     /// Whether any window has a mock for `command`.
     pub(super) fn may_mock(&self, command: &str) -> bool {
-        self.all().iter().any(|tap| tap.record().mocks.find(command).is_some())
+        self.all().iter().any(|monitor| monitor.record().mocks.find(command).is_some())
     }
 
-    async fn of(&self, page: &Page, deadline: Deadline) -> Result<Arc<Tap>, Error> {
-        let id: usize = page::until(page, "tapId", json!(null), deadline).await?;
-        let tap = self.all.lock().unwrap().get(id).cloned();
-        tap.ok_or_else(|| ErrorKind::Inspector { problem: "it lost this window".into() }.into())
+    async fn of(&self, page: &Page, deadline: Deadline) -> Result<Arc<PageMonitor>, Error> {
+        let id: usize = page::until(page, "monitorId", json!(null), deadline).await?;
+        let monitor = self.all.lock().unwrap().get(id).cloned();
+        monitor.ok_or_else(|| ErrorKind::Inspector { problem: "it lost this window".into() }.into())
     }
 
     /// Fails unless the launch's mocks were in every window before its first script.
@@ -176,8 +177,8 @@ impl Taps {
         }
         for page in session.pages().await? {
             match self.of(&page, deadline).await {
-                Ok(tap) if tap.record().label.is_some() => {}
-                Ok(tap) => tap.catch_up(session, deadline).await?,
+                Ok(monitor) if monitor.record().label.is_some() => {}
+                Ok(monitor) => monitor.catch_up(session, deadline).await?,
                 // A window that is closing, or shows an alert, has its inspector's word alone.
                 Err(error)
                     if matches!(
@@ -187,45 +188,49 @@ impl Taps {
                 Err(error) => return Err(error),
             }
         }
-        self.all().iter().try_for_each(|tap| tap.record().check_start_up_mocks())
+        self.all().iter().try_for_each(|monitor| monitor.record().check_start_up_mocks())
     }
 
     fn unused_mock(&self) -> Option<Error> {
         let all = self.all();
-        let mocks: Vec<_> = all.iter().flat_map(|tap| tap.record().mocks.ever.clone()).collect();
+        let mocks: Vec<_> =
+            all.iter().flat_map(|monitor| monitor.record().mocks.ever.clone()).collect();
         let unused = mocks.iter().find(|mock| !mock.was_used())?;
-        let called = all.iter().flat_map(|tap| tap.record().calls.commands());
+        let called = all.iter().flat_map(|monitor| monitor.record().calls.commands());
         Some(unused.unused(called.collect()))
     }
 }
 
 impl Window {
     /// For mocks and listeners.
-    pub(super) async fn tap(&self, deadline: Deadline) -> Result<Arc<Tap>, Error> {
+    pub(super) async fn monitor(&self, deadline: Deadline) -> Result<Arc<PageMonitor>, Error> {
         self.page.require(Capability::TauriIpc)?;
-        self.stage.app_of(self).taps.of(&self.page, deadline).await
+        self.context.app_of(self).monitors.of(&self.page, deadline).await
     }
 
     /// With all that the page has done so far, even if the window has closed since.
-    pub(super) async fn tap_up_to_date(&self, deadline: Deadline) -> Result<Arc<Tap>, Error> {
+    pub(super) async fn monitor_up_to_date(
+        &self,
+        deadline: Deadline,
+    ) -> Result<Arc<PageMonitor>, Error> {
         let session = &self.page.session;
         let live = match session.app.status() {
             Some(_) => Err(ErrorKind::PageGone.into()),
-            None => self.stage.app_of(self).taps.of(&self.page, deadline).await,
+            None => self.context.app_of(self).monitors.of(&self.page, deadline).await,
         };
-        let tap = match live {
+        let monitor = match live {
             Err(error) if window_is_gone(&error) || matches!(error.kind(), ErrorKind::PageGone) => {
-                let mut ours = self.stage.app_of(self).taps.all();
-                ours.retain(|tap| match self.page.known.tap.get() {
-                    Some(&id) => tap.id == id,
-                    None => tap.record().label.as_deref() == Some(self.page.label()),
+                let mut ours = self.context.app_of(self).monitors.all();
+                ours.retain(|monitor| match self.page.known.monitor.get() {
+                    Some(&id) => monitor.id == id,
+                    None => monitor.record().label.as_deref() == Some(self.page.label()),
                 });
                 // A later window may have taken the label.
                 ours.pop().filter(|_| ours.is_empty()).ok_or(error)?
             }
             live => live?,
         };
-        tap.catch_up(session, deadline).await?;
-        Ok(tap)
+        monitor.catch_up(session, deadline).await?;
+        Ok(monitor)
     }
 }

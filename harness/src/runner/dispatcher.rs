@@ -5,19 +5,19 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::definition::Entry;
-use super::link::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
+use super::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::suite::Suite;
 use crate::artifact::{FrozenPair, Lease};
 use crate::context::Permit;
 use crate::error::{Result, hint, note};
-use crate::os::Link;
+use crate::os::Duplex;
 use crate::process::supervisor::Supervised;
 use crate::run::lock::Lock;
 
 /// How long a test that is out of time has to keep its evidence.
 const LAST_WORDS: Duration = Duration::from_secs(8);
 
-pub(super) struct Conductor<'a> {
+pub(super) struct Dispatcher<'a> {
     suite: &'a Suite,
     entry: &'a Entry,
     /// Given up before the turn, so that the next test finds this copy free and needs no other.
@@ -30,7 +30,7 @@ pub(super) struct Conductor<'a> {
     pub afterwards: Vec<String>,
 }
 
-impl<'a> Conductor<'a> {
+impl<'a> Dispatcher<'a> {
     pub(super) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
         Self {
             suite,
@@ -81,22 +81,22 @@ impl<'a> Conductor<'a> {
 
     /// Returns `None` if the test's process went without a word. An error means that the test
     /// could not be given what it asked for. Under a debugger there is no `process`.
-    pub(super) fn conduct(
+    pub(super) fn dispatch(
         &mut self,
-        link: &Link,
+        link: &Duplex,
         process: Option<&Supervised>,
         plan: &Plan,
         timeout: Duration,
     ) -> Result<Option<Ending>> {
         let mut receiver = Receiver::new(link)?;
         // A process that cannot be written to has ended, and the next read says so.
-        let _ = link::send(link, plan);
+        let _ = messages::send(link, plan);
         let error = match self.listen(link, process, &mut receiver, plan, timeout, false) {
             Err(error) => error,
             ending => return ending,
         };
         // The test is over, but may have deferred something before it asked.
-        let _ = link::send(link, &ToTest::TimeUp);
+        let _ = messages::send(link, &ToTest::TimeUp);
         // A cleanup that asks again is refused too, and must not cost the others their turn.
         let time = time_for_a_cleanup(plan);
         while self.listen(link, process, &mut receiver, plan, time, true).is_err() {}
@@ -105,7 +105,7 @@ impl<'a> Conductor<'a> {
 
     fn listen(
         &mut self,
-        link: &Link,
+        link: &Duplex,
         process: Option<&Supervised>,
         receiver: &mut Receiver,
         plan: &Plan,
@@ -130,7 +130,7 @@ impl<'a> Conductor<'a> {
                 }
                 Heard::Closed => return Ok(None),
                 Heard::Message(ToRunner::Ended(ending)) => {
-                    let _ = link::send(link, &ToTest::Goodbye);
+                    let _ = messages::send(link, &ToTest::Goodbye);
                     return Ok(Some(ending));
                 }
                 Heard::Nothing => {
@@ -184,7 +184,7 @@ impl<'a> Conductor<'a> {
                     ToTest::Close
                 }
             };
-            let _ = link::send(link, &answer);
+            let _ = messages::send(link, &answer);
         }
     }
 }

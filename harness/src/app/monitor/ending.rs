@@ -1,4 +1,4 @@
-//! What the taps have to say when a test's body has ended.
+//! What the monitors have to say when a test's body has ended.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,10 +6,10 @@ use std::time::Duration;
 use futures_util::future::{join_all, try_join_all};
 use serde_json::json;
 
-use super::{Tap, uncaught};
+use super::{PageMonitor, uncaught};
 use crate::app::window::closing::has_quit;
 use crate::app::{App, page};
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::error::{Error, ErrorKind};
 use crate::wait::{Deadline, Seen};
 
@@ -25,37 +25,40 @@ const ROUNDS: usize = 3;
 
 /// Fails if a test that has otherwise passed overlooked an uncaught error, left a mock unused, or
 /// ran without one.
-pub(crate) async fn check(stage: &Stage) -> Result<(), Error> {
-    let deadline = Deadline::after(stage.settings.limits.action_timeout.0);
-    let apps = stage.apps();
+pub(crate) async fn check(context: &TestContext) -> Result<(), Error> {
+    let deadline = Deadline::after(context.settings.limits.action_timeout.0);
+    let apps = context.apps();
     let heard = join_all(apps.iter().map(|app| async move {
         hear_out(app, deadline).await?;
         if app.session().app.status().is_some() {
             return Ok(());
         }
-        let confirmed = app.taps.confirm_mocks(&app.page.session, deadline);
+        let confirmed = app.monitors.confirm_mocks(&app.page.session, deadline);
         deadline.limit("the app does not say whether its mocks were used", confirmed).await
     }));
     // A crash that the test has met, or an exit with success, has no more to tell.
     let is_over =
         |error: &Error| has_quit(error) || matches!(error.kind(), ErrorKind::PageCrashed { .. });
     let unheard = heard.await.into_iter().filter_map(Result::err).find(|error| !is_over(error));
-    apps.iter().flat_map(|app| app.taps.all()).for_each(|tap| tap.record().journal_the_flood());
-    uncaught(stage)?;
-    unheard.or_else(|| apps.iter().find_map(|app| app.taps.unused_mock())).map_or(Ok(()), Err)
+    apps.iter()
+        .flat_map(|app| app.monitors.all())
+        .for_each(|monitor| monitor.record().journal_the_flood());
+    uncaught(context)?;
+    unheard.or_else(|| apps.iter().find_map(|app| app.monitors.unused_mock())).map_or(Ok(()), Err)
 }
 
-/// Returns once the taps have all that follows at once from what the test has done.
+/// Returns once the monitors have all that follows at once from what the test has done.
 async fn hear_out(app: &App, deadline: Deadline) -> Result<(), Error> {
     let session = app.session();
     let (closed, open): (Vec<_>, Vec<_>) =
-        app.taps.all().into_iter().partition(|tap| tap.inspector.has_closed());
+        app.monitors.all().into_iter().partition(|monitor| monitor.inspector.has_closed());
     let catch_up =
-        || try_join_all(open.iter().map(|tap| tap.catch_up(session, deadline.restarted())));
-    let answers = || open.iter().map(|tap| tap.record().calls.answers()).sum::<usize>();
+        || try_join_all(open.iter().map(|monitor| monitor.catch_up(session, deadline.restarted())));
+    let answers = || open.iter().map(|monitor| monitor.record().calls.answers()).sum::<usize>();
     let answered = || async {
         catch_up().await?;
-        let waits = |tap: &Arc<Tap>| tap.record().calls.any_younger_than(TIME_TO_ANSWER);
+        let waits =
+            |monitor: &Arc<PageMonitor>| monitor.record().calls.any_younger_than(TIME_TO_ANSWER);
         Ok(if open.iter().any(waits) { Seen::Waiting(String::new()) } else { Seen::Ready(()) })
     };
     let mut is_heard = false;
@@ -82,12 +85,12 @@ async fn hear_out(app: &App, deadline: Deadline) -> Result<(), Error> {
     if !is_heard {
         catch_up().await?;
     }
-    for tap in closed {
+    for monitor in closed {
         // Its last events took the same way as the answers that have come since.
         if !open.is_empty() {
-            tap.inspector.hang_up();
+            monitor.inspector.hang_up();
         }
-        tap.catch_up(session, deadline).await?;
+        monitor.catch_up(session, deadline).await?;
     }
     Ok(())
 }
@@ -113,24 +116,25 @@ fn is_a_fault(error: &Error) -> bool {
 }
 
 /// Brings the journal up to date with what is still on its way, for a failure's message.
-pub(crate) async fn keep_last_words(stage: &Stage) {
+pub(crate) async fn keep_last_words(context: &TestContext) {
     let deadline = Deadline::after(LAST_WORDS);
-    let last_words = |(app, tap): (App, Arc<Tap>)| async move {
+    let last_words = |(app, monitor): (App, Arc<PageMonitor>)| async move {
         let session = app.session();
         let has_gone = session.app.status().is_some()
-            || tap.inspector.has_closed()
-            || (tap.inspector.catch_up(deadline).await)
+            || monitor.inspector.has_closed()
+            || (monitor.inspector.catch_up(deadline).await)
                 .is_err_and(|error| matches!(error.kind(), ErrorKind::PageGone));
         if has_gone {
-            let _ = tap.catch_up(session, deadline).await;
+            let _ = monitor.catch_up(session, deadline).await;
         }
-        let mut record = tap.record();
+        let mut record = monitor.record();
         record.journal_the_flood();
         match has_gone {
             true => record.give_up_on_answers(),
             false => record.journal_unanswered(),
         }
     };
-    let taps = |app: App| app.taps.all().into_iter().map(move |tap| (app.clone(), tap));
-    join_all(stage.apps().into_iter().flat_map(taps).map(last_words)).await;
+    let monitors =
+        |app: App| app.monitors.all().into_iter().map(move |monitor| (app.clone(), monitor));
+    join_all(context.apps().into_iter().flat_map(monitors).map(last_words)).await;
 }

@@ -75,32 +75,32 @@ pub(super) fn append(evidence: &Path, line: &Line) -> Result<(), Error> {
 }
 
 #[derive(Default)]
-pub(crate) struct Book {
+pub(crate) struct TurnLog {
     pub turns: Vec<Turn>,
     pub mocks: Vec<String>,
 }
 
-impl Book {
+impl TurnLog {
     /// A line that a kill cut short is of a turn that was never handed out, or leaves it as it was.
     pub(crate) fn read(evidence: &Path) -> Self {
         let bytes = file_in(evidence, FILE_NAME).and_then(|(path, _)| fs::read(path).ok());
-        let (text, mut book) = (bytes.unwrap_or_default(), Self::default());
+        let (text, mut turn_log) = (bytes.unwrap_or_default(), Self::default());
         for line in text.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice) {
             match line {
-                Line::Mock(name) => book.mocks.push(name),
-                Line::Turn(turn) => match book.turns.get_mut(turn.number.wrapping_sub(1)) {
+                Line::Mock(name) => turn_log.mocks.push(name),
+                Line::Turn(turn) => match turn_log.turns.get_mut(turn.number.wrapping_sub(1)) {
                     Some(earlier) => *earlier = *turn,
-                    None => book.turns.push(*turn),
+                    None => turn_log.turns.push(*turn),
                 },
             }
         }
-        book
+        turn_log
     }
 }
 
 /// How many turns of `provider` the tests of the run in `run` have taken.
 pub(crate) fn spent(run: &Path, provider: &str) -> Result<usize, Error> {
     let tests = fs::read_dir(run).could_not("read", run)?.flatten();
-    let turns = tests.flat_map(|test| Book::read(&test.path()).turns);
+    let turns = tests.flat_map(|test| TurnLog::read(&test.path()).turns);
     Ok(turns.filter(|turn| turn.provider == provider).count())
 }

@@ -1,24 +1,26 @@
-//! What the developer tools need from the tap: its windows, and its reading of the console.
+//! What the developer tools need from the monitor: its windows, and its reading of the console.
 
 use serde_json::Value;
 
-use super::Taps;
-use super::record::{Report, tap_report};
-use super::thrown;
+use super::log::{Report, monitor_report};
+use super::{PageMonitors, thrown};
 use crate::devtools::log::DevToolsEvent;
 use crate::devtools::recording::Said;
 use crate::engine::inspected::{Inspected, console_message};
 use crate::protocol::json;
 
-impl Taps {
+impl PageMonitors {
     /// Each window that there has been, oldest first, with its label once it has told that.
     pub(in crate::app) fn windows(&self) -> Vec<(Option<String>, Inspected)> {
-        self.all().iter().map(|tap| (tap.record().label.clone(), tap.inspector.clone())).collect()
+        self.all()
+            .iter()
+            .map(|monitor| (monitor.record().label.clone(), monitor.inspector.clone()))
+            .collect()
     }
 }
 
-pub(in crate::app) fn is_the_taps(method: &str, params: &Value) -> bool {
-    console_message(method, params).is_some_and(|message| tap_report(&message).is_some())
+pub(in crate::app) fn is_the_monitors(method: &str, params: &Value) -> bool {
+    console_message(method, params).is_some_and(|message| monitor_report(&message).is_some())
 }
 
 pub(in crate::app) fn hear(events: &[DevToolsEvent]) -> Vec<(&DevToolsEvent, Said)> {
@@ -29,7 +31,7 @@ pub(in crate::app) fn hear(events: &[DevToolsEvent]) -> Vec<(&DevToolsEvent, Sai
         }
         let message = console_message(method, params)?;
         is_repeatable = false;
-        if let Some(report) = tap_report(&message) {
+        if let Some(report) = monitor_report(&message) {
             return match json::parse(report).ok()? {
                 Report::Document => Some(Said::NewDocument),
                 Report::Call { id, command, mock, .. } => {

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
-use super::Taps;
+use super::PageMonitors;
 use super::console::{ConsoleLevel, ConsoleMessage};
 use crate::app::App;
 use crate::config::file::Engine;
-use crate::context::Stage;
+use crate::context::TestContext;
 use crate::engine::capability::Capability;
 use crate::error::{Error, ErrorKind, excerpt, printable};
 use crate::journal::{Entry, Event};
@@ -23,31 +23,33 @@ pub(super) const QUOTED: usize = 100;
 /// Stands for an empty text, which `allow_error` could not name.
 pub(super) const NO_TEXT: &str = "(no message)";
 
-pub(super) fn is_allowed(stage: &Stage, text: &str) -> bool {
-    text.starts_with(HARMLESS) || stage.allows(if text.trim().is_empty() { NO_TEXT } else { text })
+pub(super) fn is_allowed(context: &TestContext, text: &str) -> bool {
+    text.starts_with(HARMLESS)
+        || context.allows(if text.trim().is_empty() { NO_TEXT } else { text })
 }
 
 /// For the apps that have been launched so far.
 #[cfg(feature = "cli")]
-pub(crate) fn excuse_uncaught(stage: &Stage) {
-    stage.apps().iter().for_each(|app| app.taps.is_excused.store(true, Ordering::Relaxed));
+pub(crate) fn excuse_uncaught(context: &TestContext) {
+    context.apps().iter().for_each(|app| app.monitors.is_excused.store(true, Ordering::Relaxed));
 }
 
 /// As far as the apps have told.
-pub(in crate::app) fn uncaught(stage: &Stage) -> Result<(), Error> {
+pub(in crate::app) fn uncaught(context: &TestContext) -> Result<(), Error> {
     let (mut different, mut more) = (Vec::<(ConsoleMessage, String, usize)>::new(), 0);
     let mut add = |error: ConsoleMessage, window: String| {
         let is_full = different.len() == SHOWN;
         match different.iter_mut().find(|it| it.0 == error && it.1 == window) {
-            _ if is_allowed(stage, &error.text) || is_the_tests(stage, &error.text) => {}
+            _ if is_allowed(context, &error.text) || is_the_tests(context, &error.text) => {}
             Some((_, _, count)) => *count += 1,
             None if is_full => more += 1,
             None => different.push((error, window, 1)),
         }
     };
     let mut only_counted = 0;
-    for app in stage.apps().iter().filter(|app| !app.taps.is_excused.load(Ordering::Relaxed)) {
-        only_counted += app.taps.each_uncaught(&mut add);
+    for app in context.apps().iter().filter(|app| !app.monitors.is_excused.load(Ordering::Relaxed))
+    {
+        only_counted += app.monitors.each_uncaught(&mut add);
         printed_by(app).into_iter().for_each(|error| add(error, String::new()));
     }
     more += only_counted;
@@ -58,7 +60,7 @@ pub(in crate::app) fn uncaught(stage: &Stage) -> Result<(), Error> {
     let (mut errors, mut calls) = (Vec::new(), Vec::new());
     for (ConsoleMessage { text, source, .. }, window, count) in different {
         let first = text.trim().lines().next().unwrap_or(NO_TEXT);
-        let name = stage.sandbox.journal.secrets().quotable(first);
+        let name = context.sandbox.journal.secrets().quotable(first);
         let call = format!("t.allow_error({:?});", &name[..name.floor_char_boundary(QUOTED)]);
         calls.extend((!calls.contains(&call)).then_some(call));
 
@@ -82,24 +84,24 @@ pub(in crate::app) fn uncaught(stage: &Stage) -> Result<(), Error> {
 
 /// The plugin of the engine `embedded` has the page throw when a test's `eval` does not parse.
 /// That call has failed with the same words, or on WKWebView with no more than the second.
-fn is_the_tests(stage: &Stage, text: &str) -> bool {
+fn is_the_tests(context: &TestContext, text: &str) -> bool {
     let failed_so = |entry: &Entry| match &entry.event {
         Event::Done { error: Some(error), .. } => {
             [text, "A JavaScript exception"].iter().any(|it| error.contains(&format!("threw {it}")))
         }
         _ => false,
     };
-    stage.settings.app.engine == Engine::Embedded
+    context.settings.app.engine == Engine::Embedded
         && text.starts_with("SyntaxError")
-        && stage.sandbox.journal.lane("calls").iter().any(failed_so)
+        && context.sandbox.journal.lane("calls").iter().any(failed_so)
 }
 
-impl Taps {
+impl PageMonitors {
     /// Gives each with its window's label, and returns how many more were only counted.
     fn each_uncaught(&self, mut take: impl FnMut(ConsoleMessage, String)) -> usize {
         let mut only_counted = 0;
-        for tap in self.all() {
-            let mut record = tap.record();
+        for monitor in self.all() {
+            let mut record = monitor.record();
             let (errors, more) = record.messages.uncaught();
             errors.into_iter().for_each(|error| take(error, record.window()));
             only_counted += more;

@@ -15,9 +15,9 @@ use crate::config::vars::Watch;
 use crate::context::{Permit, Settings};
 use crate::desktop::display::HostDisplay;
 use crate::fixture::script::RealNames;
-use crate::os::{Environment, Link};
+use crate::os::{Duplex, Environment};
 use crate::provider::grant::Grant;
-use crate::sandbox::world::World;
+use crate::sandbox::dirs::SandboxDirs;
 use crate::secrets::{Secret, Secrets};
 
 /// The runner's first message: all that the test's process knows of the outside.
@@ -25,7 +25,7 @@ use crate::secrets::{Secret, Secrets};
 pub(super) struct Plan {
     pub name: String,
     pub check: Option<Check>,
-    pub world: World,
+    pub dirs: SandboxDirs,
     pub evidence: PathBuf,
     /// Not so under a debugger.
     pub supervised: bool,
@@ -139,7 +139,7 @@ impl Ending {
     }
 }
 
-pub(super) fn send(mut link: &Link, message: &impl Serialize) -> io::Result<()> {
+pub(super) fn send(mut link: &Duplex, message: &impl Serialize) -> io::Result<()> {
     link.write_all((serde_json::to_string(message)? + "\n").as_bytes())
 }
 
@@ -150,13 +150,13 @@ pub(super) enum Heard<T> {
 }
 
 pub(super) struct Receiver {
-    reader: BufReader<Link>,
+    reader: BufReader<Duplex>,
     /// A time-out can come in the middle of a line.
     line: Vec<u8>,
 }
 
 impl Receiver {
-    pub(super) fn new(link: &Link) -> io::Result<Self> {
+    pub(super) fn new(link: &Duplex) -> io::Result<Self> {
         Ok(Self { reader: BufReader::new(link.try_clone()?), line: Vec::new() })
     }
 

@@ -1,54 +1,54 @@
-// The tap: what runs in each document before the page's own scripts, to watch its IPC.
-// The inspector puts it there by itself, so of the other files it uses only `label.js` and `responses.js`: see `tap/mod.rs`.
-/* exported installTap, watchErrors */
+// The monitor: what runs in each document before the page's own scripts, to watch its IPC.
+// The inspector puts it there by itself, so of the other files it uses only `label.js` and `responses.js`: see `monitor/mod.rs`.
+/* exported installMonitor, watchErrors */
 
 /**
- * @typedef {{ id: number, command: string, ok: boolean, json: string }} TapMock
- * @typedef {{ id: number, mocks: TapMock[], listeners: [string, number][] }} TapSettings
- * @typedef {(report: object) => void} TapReport
- * @typedef {{ settings: TapSettings, markers: Set<string>, hear(event: { event: string, payload: unknown }): void }} Tap
- * @typedef {{ cmd: string, callback: number, error: number, payload: unknown, isOwn: boolean }} TapCall
+ * @typedef {{ id: number, command: string, ok: boolean, json: string }} MonitorMock
+ * @typedef {{ id: number, mocks: MonitorMock[], listeners: [string, number][] }} MonitorSettings
+ * @typedef {(report: object) => void} MonitorReport
+ * @typedef {{ settings: MonitorSettings, markers: Set<string>, hear(event: { event: string, payload: unknown }): void }} PageMonitor
+ * @typedef {{ cmd: string, callback: number, error: number, payload: unknown, isOwn: boolean }} MonitorCall
  */
 
 /** @returns {TauriInternals} */
-function tapInternals() {
+function monitorInternals() {
   return Reflect.get(window, "__TAURI_INTERNALS__");
 }
 
 /**
  * Runs again in a document whenever the settings change.
- * @param {TapSettings} settings
+ * @param {MonitorSettings} settings
  * @param {boolean} [isFirst] The caller knows that none of the page's scripts has run.
  */
-function installTap(settings, isFirst = false) {
-  if (window !== window.top) return watchErrors(window, tapReporter());
-  const key = Symbol.for("native-e2e.tap");
-  if (!(key in window)) Object.defineProperty(window, key, { value: makeTap(settings, isFirst) });
-  /** @type {Tap} */
-  const tap = Reflect.get(window, key);
-  tap.settings = settings;
-  for (const [event, id] of settings.listeners) keepListening(tap, event, id);
+function installMonitor(settings, isFirst = false) {
+  if (window !== window.top) return watchErrors(window, monitorReporter());
+  const key = Symbol.for("native-e2e.monitor");
+  if (!(key in window)) Object.defineProperty(window, key, { value: makeMonitor(settings, isFirst) });
+  /** @type {PageMonitor} */
+  const monitor = Reflect.get(window, key);
+  monitor.settings = settings;
+  for (const [event, id] of settings.listeners) keepListening(monitor, event, id);
 }
 
 /**
- * @param {TapSettings} settings
+ * @param {MonitorSettings} settings
  * @param {boolean} isFirst
- * @returns {Tap}
+ * @returns {PageMonitor}
  */
-function makeTap(settings, isFirst) {
-  const report = tapReporter();
-  /** @type {Tap} */
-  const tap = {
+function makeMonitor(settings, isFirst) {
+  const report = monitorReporter();
+  /** @type {PageMonitor} */
+  const monitor = {
     settings,
     markers: watchResponses(),
     hear: ({ event, payload }) => report({ event: { name: event, json: JSON.stringify(payload) ?? "null" } }),
   };
   report({ document: null });
 
-  const take = callTaker(tap, report);
-  tapFetch(take);
+  const take = callTaker(monitor, report);
+  monitorFetch(take);
   // Tauri's own scripts come before the page's, so this one is ahead of both if they have not run.
-  const isWhole = tapPostMessage(take) && (isFirst || !tapInternals());
+  const isWhole = monitorPostMessage(take) && (isFirst || !monitorInternals());
   const greet = () => {
     const label = windowLabel();
     if (label === undefined) return;
@@ -58,16 +58,16 @@ function makeTap(settings, isFirst) {
   };
   const parsing = new MutationObserver(greet);
   parsing.observe(document, { childList: true, subtree: true });
-  // A window that a page opens keeps the tap of its first, empty document for the real one.
+  // A window that a page opens keeps the monitor of its first, empty document for the real one.
   addEventListener("DOMContentLoaded", greet);
   greet();
 
   watchErrors(window, report);
-  return tap;
+  return monitor;
 }
 
-/** @returns {TapReport} */
-function tapReporter() {
+/** @returns {MonitorReport} */
+function monitorReporter() {
   // The console is the one way out of the page that keeps order, and outlasts the document.
   // Nobody wraps this method, and the serial number keeps WebKit from folding repeats.
   const write = console.dirxml.bind(console);
@@ -76,15 +76,15 @@ function tapReporter() {
 }
 
 /**
- * Announces each error before the browser logs it, which that does unless the page handles it: see `tap/thrown.rs`.
+ * Announces each error before the browser logs it, which that does unless the page handles it: see `monitor/thrown.rs`.
  * @param {Window} view
- * @param {TapReport} report
+ * @param {MonitorReport} report
  */
 function watchErrors(view, report) {
   /** @type {WeakMap<Promise<unknown>, string>} */
   const rejections = new WeakMap();
   let count = 0;
-  const jsonOf = (/** @type {unknown} */ value) => ({}).toString.call(value) === "[object Object]" ? tapJson(value) : null;
+  const jsonOf = (/** @type {unknown} */ value) => ({}).toString.call(value) === "[object Object]" ? monitorJson(value) : null;
   view.addEventListener("error", ({ isTrusted, message, error }) => isTrusted && report({ thrown: { message, json: jsonOf(error) } }));
   // WebKit marks none of these as trusted.
   view.addEventListener("unhandledrejection", ({ promise, reason }) => {
@@ -97,7 +97,7 @@ function watchErrors(view, report) {
 }
 
 /** @param {unknown} value */
-function tapJson(value) {
+function monitorJson(value) {
   const longest = 2 ** 20;
   const tooLong = '"[over 1 MiB, and not kept]"';
   try {
@@ -114,10 +114,10 @@ function tapJson(value) {
 /**
  * Makes the function that both transports show each call to. That returns true if a mock has
  * taken the call, which must then go no further.
- * @param {Tap} tap
- * @param {TapReport} report
+ * @param {PageMonitor} monitor
+ * @param {MonitorReport} report
  */
-function callTaker(tap, report) {
+function callTaker(monitor, report) {
   /** @type {Set<number>} */
   const unanswered = new Set();
 
@@ -128,11 +128,11 @@ function callTaker(tap, report) {
    */
   function watchCallback(call, id, ok) {
     // Early releases of Tauri 2 keep each callback on the window.
-    const { callbacks } = tapInternals();
+    const { callbacks } = monitorInternals();
     const callback = callbacks?.get(id) ?? Reflect.get(window, `_${id}`);
     const watched = (/** @type {unknown} */ value) => {
       unanswered.delete(call);
-      report({ answer: { id: call, ok, json: tapJson(value) } });
+      report({ answer: { id: call, ok, json: monitorJson(value) } });
       return callback?.(value);
     };
     if (callbacks) callbacks.set(id, watched);
@@ -140,12 +140,12 @@ function callTaker(tap, report) {
     return watched;
   }
 
-  return (/** @type {TapCall} */ { cmd, callback: id, error, payload, isOwn }) => {
+  return (/** @type {MonitorCall} */ { cmd, callback: id, error, payload, isOwn }) => {
     // A call comes twice when its fetch fails, and Tauri falls back on postMessage.
     if (isOwn || unanswered.has(id) || cmd === "plugin:__TAURI_CHANNEL__|fetch") return false;
     unanswered.add(id);
-    const mock = tap.settings.mocks.find(({ command }) => command === cmd);
-    report({ call: { id, command: cmd, json: tapJson(payload), mock: mock?.id } });
+    const mock = monitor.settings.mocks.find(({ command }) => command === cmd);
+    report({ call: { id, command: cmd, json: monitorJson(payload), mock: mock?.id } });
     const [resolve, reject] = [watchCallback(id, id, true), watchCallback(id, error, false)];
     if (!mock) return false;
     // In a task of its own, like a real answer. A timer would crawl in a hidden window.
@@ -161,9 +161,9 @@ function callTaker(tap, report) {
 
 /**
  * Tauri's usual transport. Its `invoke` itself cannot be replaced.
- * @param {(call: TapCall) => boolean} take
+ * @param {(call: MonitorCall) => boolean} take
  */
-function tapFetch(take) {
+function monitorFetch(take) {
   // WebView2 has no schemes of an app's own, so there it is a host.
   const origins = ["ipc://localhost/", "http://ipc.localhost/", "https://ipc.localhost/"];
   window.fetch = new Proxy(window.fetch, {
@@ -189,14 +189,14 @@ function tapFetch(take) {
 /**
  * The transport that Tauri changes to for good when a fetch fails, as under a policy that lacks
  * `ipc:`. Returns whether there is one.
- * @param {(call: TapCall) => boolean} take
+ * @param {(call: MonitorCall) => boolean} take
  */
-function tapPostMessage(take) {
+function monitorPostMessage(take) {
   const webKits = Reflect.get(window, "webkit")?.messageHandlers?.ipc;
   // WebKit makes its handler anew when nothing holds it. WebView2's stays.
   const owner = webKits ? Object.getPrototypeOf(webKits) : Reflect.get(window, "chrome")?.webview;
   if (!owner) return false;
-  const tapped = new Proxy(owner.postMessage, {
+  const monitored = new Proxy(owner.postMessage, {
     apply(postMessage, self, args) {
       const [text] = args;
       const isCall = typeof text === "string" && text.includes('"__TAURI_INVOKE_KEY__":');
@@ -205,17 +205,17 @@ function tapPostMessage(take) {
       return isTaken ? undefined : Reflect.apply(postMessage, self, args);
     },
   });
-  return Reflect.set(owner, "postMessage", tapped);
+  return Reflect.set(owner, "postMessage", monitored);
 }
 
 /**
  * The backend keeps a listener through a reload, and only the page's table of them is lost.
  * Putting the entry back leaves no gap, whereas listening again would take a round trip.
- * @param {Tap} tap
+ * @param {PageMonitor} monitor
  * @param {string} event
  * @param {number} id
  */
-function keepListening(tap, event, id) {
+function keepListening(monitor, event, id) {
   /** @type {(owner: object, name: string | number, value: object) => object} */
   const entry = (owner, name, value) => {
     if (!Object.hasOwn(owner, name)) Object.defineProperty(owner, name, { value });
@@ -226,10 +226,10 @@ function keepListening(tap, event, id) {
   let handlerId;
   entry(entry(table, event, Object.create(null)), id, {
     // What early releases of Tauri 2 call.
-    handler: tap.hear,
+    handler: monitor.hear,
     // On demand, because Tauri's scripts have not run yet.
     get handlerId() {
-      return (handlerId ??= tapInternals().transformCallback(tap.hear));
+      return (handlerId ??= monitorInternals().transformCallback(monitor.hear));
     },
   });
 }
