@@ -1,4 +1,8 @@
 //! Plans the freeze of an app that was built elsewhere. No program is started.
+//!
+//! Without the app's sources, the layout says which files are the app's. Beside `.cargo-lock`, they
+//! are all those that the compiler did not write. For `usr/bin/<app>`, they are `usr/lib/<App>`,
+//! and all of `usr/bin` if `usr/lib` has no other folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};

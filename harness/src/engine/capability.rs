@@ -1,4 +1,5 @@
-//! What not every engine can do. `docs/engines.md` has the table, and the conformance suite reads it.
+//! What not every engine can do. `docs/reference/engines.md` has the table, and the conformance
+//! suite reads it.
 
 use crate::config::file::Engine;
 use crate::config::system::System;

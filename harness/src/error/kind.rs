@@ -112,7 +112,8 @@ pub enum ErrorKind {
     )]
     AppForked { running: String, fix: String },
 
-    /// The test's display server, window manager or session bus has ended.
+    /// The test's display server, window manager or session bus has ended. The test fails at
+    /// once, and cannot handle this error.
     #[error("the test's {service} died ({status}){}", note("output", output))]
     ServiceDied { service: &'static str, status: ExitStatus, output: String },
 

@@ -40,6 +40,9 @@ impl Home {
     /// The folder that Tauri's `app_data_dir` gives the app. It is awaited because the app's
     /// identifier comes with its build; nothing is launched.
     ///
+    /// By default it is named after that identifier, and is in the home's `.local/share` on Linux,
+    /// `Library/Application Support` on macOS, and `AppData\Local\Temp\app-roaming` on Windows.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(t: &Test) -> Result {
@@ -52,6 +55,7 @@ impl Home {
     }
 
     /// The folder that Tauri's `app_config_dir` gives the app. See [`app_data`](Self::app_data).
+    /// By default it is in `.config` on Linux, and is the data folder on Windows and macOS.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

@@ -111,6 +111,18 @@ impl Test {
     ///
     /// It is meant for pages on this machine: Chromium and Firefox can look up no other host.
     ///
+    /// Each browser has its own `HOME` inside the test's, and counts towards `[run] max-apps`. Its
+    /// windows are labelled as on the `chromium` engine.
+    ///
+    /// | Name | Programs that it needs | Debian's packages |
+    /// |---|---|---|
+    /// | `chromium` | `chromium` and `chromedriver` on `PATH` | `chromium chromium-driver` |
+    /// | `firefox` | `firefox` and `geckodriver` on `PATH` | `firefox-esr`, without the driver |
+    /// | `webkit` | WebKitGTK's `MiniBrowser` and `WebKitWebDriver` | `webkit2gtk-driver` |
+    ///
+    /// `webkit` is not Safari, and runs only on Linux. Firefox prints its console to its output,
+    /// which a failure's report includes. Its driver refuses every call after a page has crashed.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// #[native_e2e(each(browser = ["chromium", "firefox", "webkit"]))]

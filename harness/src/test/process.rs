@@ -204,7 +204,8 @@ impl Process {
         self.end("wait for", |_| {})
     }
 
-    /// Sends it SIGTERM, and waits for it to exit.
+    /// Sends it SIGTERM, and waits for it to exit. Windows has no such signal, so there the program
+    /// is ended at once.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

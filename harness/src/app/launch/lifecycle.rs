@@ -28,6 +28,7 @@ pub struct SecondInstance {
 impl App {
     /// Closes the app's windows as a person would, and returns once it has exited and its web
     /// storage is on disk. It fails if the app exits with anything but success.
+    /// On macOS the app is asked to quit, as its Quit menu item would do.
     ///
     /// An app that lives on without its windows, as in a tray, needs its own way to quit and
     /// [`wait_exit`](Self::wait_exit), or [`kill`](Self::kill).

@@ -2,6 +2,8 @@
 //!
 //! There is no inspector. An app that runs the channel's script file gets our monitor ahead of its
 //! own scripts; in any other we put it into each page as soon as we find that.
+//!
+//! The plugin's window handles are labels, so an old `Window` reaches a later one with its label.
 
 mod presence;
 mod wire;
