@@ -20,10 +20,11 @@ pub struct Report {
     pub engine: String,
     pub duration_ms: f64,
     pub cpu: Option<Cpu>,
-    /// Those of 50 ms or more, longest first.
+    /// Those of 50 ms or more, longest first, without those that mostly ran injected code.
+    /// A worker has `None`.
     pub long_tasks: Option<Vec<LongTask>>,
     pub requests: Requests,
-    /// The Tauri commands that the page called, in order.
+    /// The Tauri commands that the page called, in order. Chromium has `None`.
     pub ipc: Option<Vec<Call>>,
     pub console: Vec<Message>,
     /// Uncaught exceptions and unhandled rejections.
@@ -38,12 +39,18 @@ pub struct Report {
 }
 
 /// Where the main thread's time went, by sampling.
+///
+/// WebKitGTK 2.50 gives most samples no time, so they are spread in order over the time in which
+/// scripts ran. When the machine's load changes, time therefore shifts between neighbouring tasks.
+/// A long task's own duration is measured.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Cpu {
     /// The sum of every function's `self_ms`.
     pub total_ms: f64,
     /// Spent in scripts that are not the page's: the harness's and the driver's.
+    /// No other figure includes it. Code that has no URL counts as injected, unless the page's own
+    /// code called it. A function of the page's is still the page's when `eval` calls it.
     pub injected_ms: f64,
     /// The highest `self_ms` first.
     pub functions: Vec<Function>,
@@ -62,6 +69,9 @@ pub struct Function {
 }
 
 /// A place in the original source if a source map gives one, and else in the script that ran.
+///
+/// A map may have up to 128 MiB. A `file:` map is read only from inside the project or the frozen
+/// app, a `data:` map is decoded, and the engine fetches any other on the page's behalf.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Place {
@@ -138,7 +148,7 @@ pub struct Message {
     pub place: Option<Place>,
 }
 
-/// The page's size at one moment.
+/// The page's size at one moment. WebKit measures only `js_heap_bytes` and `elements`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Metrics {

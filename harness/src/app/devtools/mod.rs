@@ -33,6 +33,26 @@ use crate::wait::{Deadline, Seen};
 /// assert!(report.exceptions.is_empty(), "{report}");
 /// # Ok(()) }
 /// ```
+///
+/// # Breakpoints and workers
+///
+/// To stop at a `debugger` statement, send `Debugger.enable`. On WebKit, also send
+/// `Debugger.setBreakpointsActive` and `Debugger.setPauseOnDebuggerStatements`. While the page is
+/// paused, locators time out and name the pause. A command that itself runs into a breakpoint gets
+/// no answer until the page resumes, so start such code with `setTimeout`.
+///
+/// To reach a worker on WebKit, send `Worker.enable`, and give [`session`](Self::session) the
+/// `workerId` of `Worker.workerCreated`. On Chromium, send `Target.setAutoAttach` with `flatten`,
+/// and give it the `sessionId` of `Target.attachedToTarget`.
+///
+/// # Limits on WebKit
+///
+/// WebKit has one connection for each page, which mocks, listeners and the console also use.
+///
+/// - `Page.setBootstrapScript` is refused.
+/// - Disabling `Console` or `Page` only stops your events, and enabling `Console` replays nothing.
+/// - `ScriptProfiler`, `Timeline` and `Memory` are refused during a recording.
+/// - [`detach`](Self::detach) does not undo the overrides of the `Page` domain.
 #[derive(Clone, Debug)]
 pub struct DevTools {
     app: App,
@@ -111,6 +131,9 @@ impl DevTools {
 
     /// Sends a command of the engine's protocol, and gives its result.
     ///
+    /// A command that times out has still been sent, and a busy page runs it later. In a result or
+    /// an event, whatever is nested more than 120 levels deep becomes `"[nested too deeply]"`.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -131,6 +154,7 @@ impl DevTools {
 
     /// Up to `limit` of the events whose number is above `after`, from the domains that commands
     /// have switched on. Reading takes none away. The newest 20,000 or 32 MiB are kept.
+    /// The console traffic of native-e2e itself is left out.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -200,6 +224,13 @@ impl DevTools {
     /// Ends the recording, and writes its report to `output`, with the evidence and a `.cpuprofile`
     /// beside it. A relative path starts at the test's home. Whether or not this succeeds, another
     /// recording can start. [`DevTools`] has an example.
+    ///
+    /// Known secrets are redacted in all three files. Requests and responses can hold others, so
+    /// only the files' owner can read them, and they are not added to the run's report.
+    ///
+    /// A navigation to another site moves the page to another process. WebKit then loses the CPU
+    /// times and the long tasks, and Chromium loses the earlier samples. The report's `notes` say
+    /// so. A reload loses nothing.
     #[track_caller]
     pub fn performance_stop(&self, output: impl AsRef<Path>) -> Action<Report> {
         let (app, output) = (self.app.clone(), output.as_ref().to_owned());

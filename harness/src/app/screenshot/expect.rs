@@ -28,6 +28,20 @@ struct Options {
 /// A comparison with a stored picture, which happens when it is awaited.
 /// [`Window::expect_screenshot`] and [`Locator::expect_screenshot`] make one.
 ///
+/// Pictures are stored in the test crate, as
+/// `tests/screenshots/<target>/<test>/<name>.<system>-<engine>.png`. For a page in a browser, the
+/// engine is the browser's name. Text is drawn with the machine's fonts, so store pictures on the
+/// system that checks them. If the page never matches, the report shows the expected picture, the
+/// actual one, and their difference in red.
+///
+/// With `NATIVE_E2E_UPDATE_SCREENSHOTS=1`, a picture is stored once it has stayed the same for half
+/// a second, so wait for slow content first. The second use of a name in a test always compares.
+/// The run prints each file that it writes; nextest needs `--success-output immediate` for that.
+///
+/// During the comparison, animations and transitions jump to their end. Endless ones stop, and
+/// start again afterwards. Videos, GIFs, SVG's own animations, frames of other origins and whatever
+/// a script draws keep moving, and need a [`mask`](Self::mask).
+///
 /// ```no_run
 /// # use native_e2e::prelude::*;
 /// # use std::time::Duration;
@@ -69,7 +83,7 @@ impl ExpectScreenshot {
     }
 
     /// Paints over every element that `locator` matches, so that what it shows does not count.
-    /// Its place and size still do.
+    /// Its place and size still do, so mask a box whose size is fixed.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -152,6 +166,7 @@ impl Window {
 
 impl Locator {
     /// As [`Window::expect_screenshot`], for this element alone. It is scrolled into view.
+    /// If it is larger than the window, only the part that shows is compared.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
