@@ -64,7 +64,7 @@ async fn a_turn_is_proven_by_its_own_reply_alone(t: &Test) -> Result {
 
 #[native_e2e]
 async fn the_manual_s_opencode_query_is_a_transcript(t: &Test) -> Result {
-    let manual = include_str!("../../../docs/providers.md");
+    let manual = include_str!("../../../docs/guide/providers.md");
     let query = manual.split("const SAID: &str = \"").nth(1).unwrap().split('"').next().unwrap();
     let turn = t.mock_provider("parrot").install()?.provider().turn()?;
     let file = t.home().file("made-up.db");

@@ -172,7 +172,7 @@ mod tests {
 
     /// By the configuration that the manual gives.
     fn read(provider: &str, lines: &str) -> Vec<String> {
-        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/providers.md");
+        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/guide/providers.md");
         let manual = std::fs::read_to_string(manual).unwrap();
         let examples = manual.split("```toml\n").skip(1).flat_map(|rest| rest.split("```").next());
         let files: Vec<File> = examples.map(|example| toml::from_str(example).unwrap()).collect();
