@@ -9,6 +9,10 @@ use super::Program;
 use crate::error::Result;
 
 /// Print the script that completes this program's commands and options in a shell
+///
+/// For bash, put `source <(native-e2e completions bash)` in ~/.bashrc. For zsh, save the script as
+/// `_native-e2e` in a folder of your fpath. For fish, save it as
+/// ~/.config/fish/completions/native-e2e.fish.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The shell that will read it

@@ -21,6 +21,10 @@ use crate::runner::check::{Check, Checker};
 const VERSION: u32 = 1;
 
 /// Check that tests can run here, by starting all that they start
+///
+/// The driver, the display, the bus and the app each start in a sandbox, as they do in a test. The
+/// app is launched only if no other check has failed. An error that its page throws fails the
+/// check, unless `[run] allow-errors` covers it.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Take every step of a launch, and stop just before the app starts

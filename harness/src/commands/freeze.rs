@@ -12,6 +12,9 @@ use crate::run::{Owner, Run};
 use crate::sandbox::dirs;
 
 /// Build the app, its CLI and every variant into a folder that tests can run from anywhere
+///
+/// If a build fails, nothing is written. To run the tests from the folder, set NATIVE_E2E_APP to
+/// its path.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The folder to write. Only unchanged files of an earlier freeze are replaced

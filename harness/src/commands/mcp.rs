@@ -28,6 +28,9 @@ const INSTRUCTIONS: &str = "Checks a desktop app in an isolated instance. Call `
     `dialog`. The app is a frozen copy: after a change to its code, start a new session.";
 
 /// Offer the verify commands as tools over the Model Context Protocol, on standard input and output
+///
+/// A tool's arguments are its command's options, and `args` is what follows `--`. A screenshot
+/// comes back as an image. The sessions that this server has started end when it does.
 #[derive(clap::Args)]
 pub(super) struct Args {}
 

@@ -14,6 +14,11 @@ use crate::report::{LAST, merge, public};
 use crate::run::state_dir;
 
 /// Open the report of the last run, or merge the reports of several
+///
+/// It prints the page's path, and opens the page if there is a desktop. The page of a run that is
+/// over is drawn again first, which adds the timelines of tests that were killed.
+///
+/// When runs are merged, a pass in the provider matrix never replaces a worse result.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Folders that hold a run.json. With none, that of the last run
@@ -26,6 +31,14 @@ pub(super) struct Args {
     #[arg(long)]
     accept: bool,
     /// Write a copy that is fit to publish into this new folder, and open nothing
+    ///
+    /// The copy has the tests' names, outcomes and times, the matrix's statuses, the commit,
+    /// versions, the system and the app's hash. Requests, markers, replies and sessions become
+    /// SHA-256 hashes, and paths become relative.
+    ///
+    /// It has no messages, journals, logs, DOM, attachments, host name or branch. Its only pictures
+    /// are those from `public_screenshot`, without their names and up to 32 MiB in all. A run.json
+    /// that would be over 16 MiB is refused.
     #[arg(long, value_name = "DIR")]
     public: Option<PathBuf>,
 }

@@ -12,6 +12,13 @@ use crate::engine::webview2::runtime;
 use crate::error::{Error, IoContext, Result};
 
 /// Install the system packages and drivers that this machine lacks
+///
+/// It prints the command, and runs it without asking, with sudo unless you are root. It chooses
+/// apt-get, dnf, pacman or zypper by ID and ID_LIKE in /etc/os-release. It fails if it knows no way
+/// to install something, or if Cargo is missing or too old.
+///
+/// With NATIVE_E2E_APP or NATIVE_E2E_SKIP_BUILD, it leaves out what only a build needs. With
+/// NATIVE_E2E_WATCH=1, it installs Xephyr in place of Xvfb.
 #[derive(clap::Args)]
 pub(super) struct Args {}
 

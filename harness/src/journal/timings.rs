@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 /// What a terminal page measured for the output of one source.
+///
+/// A frame is an animation callback, which is a chance to draw and not the moment when a screen lit
+/// up. A replay's samples are of tiny chunks, and leave out the PTY and the program.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Timings {
@@ -28,7 +31,7 @@ pub struct Timings {
 pub struct Samples {
     /// How many there were. The mean and the maximum are of all.
     pub count: u64,
-    /// How many of the latest the percentiles are of.
+    /// How many of the latest the percentiles are of, which is 16,384 at most.
     pub retained: u64,
     /// The mean.
     pub mean: Option<f64>,

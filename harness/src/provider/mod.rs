@@ -27,6 +27,13 @@ const PROMPT: &str = "Repeat after me: \"{marker}\"";
 /// The provider that a `#[real_provider("name")]` test was opted in to, or a
 /// [mock's](crate::MockProvider::provider).
 ///
+/// The variables under `pass` and `pass-if-set` in `[provider.NAME]` reach only this provider's
+/// tests. No other test gets them, even if `[env] pass` names them, and nor does the app's build.
+/// Their values are always redacted, so put switches such as `1` under `set`.
+///
+/// The links that `login` makes are removed when the test ends or its runner is killed, or else by
+/// the next run.
+///
 /// ```no_run
 /// # use native_e2e::prelude::*;
 /// #[native_e2e]

@@ -21,6 +21,9 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 ///
 /// A test that leaves a real provider's turn without a proven reply fails.
 ///
+/// That holds even if the test catches the error. After a turn that failed, timed out or was
+/// dropped, the test gets no other.
+///
 /// ```no_run
 /// # use native_e2e::prelude::*;
 /// # use std::time::Duration;
@@ -85,6 +88,18 @@ impl Turn {
 
     /// Waits, as long as for a launch, until the provider's own transcript shows this request and
     /// then a reply with the marker. `[provider.NAME.transcript]` says how to read that.
+    ///
+    /// The transcript must have exactly one request with the marker. The reply must follow in that
+    /// session, before any other request or error, and have the marker outside any copy of the
+    /// prompt. It must also name its model. If you asked for a model, that name must contain yours,
+    /// without any `vendor/`.
+    ///
+    /// In the table, `files` is a glob below `{home}/`. Each line of those files is JSON, and
+    /// together they may have 64 MiB. Every other key takes the texts `at` some JSON pointers from
+    /// the lines that match its `when`, and a `*` stands for every item of an array. `request` and
+    /// `reply` are what the model was asked and what it wrote, and the optional `error` says that
+    /// it could not answer. `session`, `model` and the optional `cwd` each hold until the file
+    /// gives another.
     #[track_caller]
     pub fn reply(self) -> Action<Reply> {
         let Shared { context, grant, .. } = &*self.provider.0;

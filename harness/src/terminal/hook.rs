@@ -58,6 +58,9 @@ impl Window {
     /// Neither library can be found from its element, so the app must expose it, as a rule only
     /// in a test build: `if (import.meta.env.VITE_TERMINAL_DEBUG) window.debugTerminal = term`.
     ///
+    /// A call fails with [`MissingHook`](crate::ErrorKind::MissingHook) if no terminal appears in
+    /// time. The size of a cell is read from a private field of the library.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -70,7 +73,28 @@ impl Window {
     }
 
     /// As [`terminal`](Self::terminal), for another library. `adapter` is a JavaScript function
-    /// that takes what `hook` gives, and describes it; the manual's page "Terminals" says how.
+    /// that takes what `hook` gives, and describes it.
+    ///
+    /// It is called at each use, and returns `null` while the terminal is not open. Otherwise it
+    /// returns an object with these keys:
+    ///
+    /// | Key | Value |
+    /// |---|---|
+    /// | `element` | The terminal's element |
+    /// | `cols`, `rows`, `scrollback` | Numbers |
+    /// | `cells(row)` | A list of `{ text, width, color, background, style }` |
+    /// | `cursor` | `{ row, col, visible }`, and optionally `shape` and `blinking` |
+    /// | `text(row)` | Optional: the row's text, if that is quicker than its cells |
+    /// | `wraps(row)` | Optional: whether the row's line continues in the next |
+    /// | `modes` | Optional: the fields of [`Modes`](crate::terminal::Modes), in camel case |
+    /// | `focus()`, `paste(text)` | Needed to press keys, and for `paste` and `run` |
+    /// | `view()` | For `drawn` and the lab: `{ rows, scrolled, cellWidth, cellHeight }` |
+    /// | `scroll(rows)` | For the lab: scrolls to so many rows above the bottom |
+    ///
+    /// The scrollback's rows are numbered below zero. A cell's colours and style are optional. A
+    /// colour is a palette index or `[r, g, b]`, and a style looks like `{ bold: true }`. In a
+    /// view, `rows` are the elements in sight. A renderer without such elements gives `null` there,
+    /// and adds its `grid` element.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

@@ -31,6 +31,8 @@ impl Terminal {
     ///
     /// The end is known by a marker that the shell puts together, so no echo can pass for it.
     ///
+    /// A line of the command may have about 3,800 bytes, and no tab or other control character.
+    ///
     /// ```no_run
     /// # use native_e2e::{prelude::*, terminal::Terminal};
     /// # async fn example(terminal: Terminal) -> Result {

@@ -28,8 +28,18 @@ pub(crate) struct Request {
 #[cfg_attr(feature = "cli", derive(clap::Subcommand))]
 pub(crate) enum Operation {
     /// Outline the page: its route, and each element's role, name, state, test id and ref
+    ///
+    /// An outline has about 1,000 lines at most, and 100 for one list, and marks where it leaves
+    /// some out. Use `--selector` to see a part, and `nth=` or `with_text=` to reach a long list's
+    /// later items.
+    ///
+    /// A frame of another origin is not in the outline. Search inside it, as in `e36 > body`, and
+    /// put the same frame before the refs that you get. Refs from another window need its
+    /// `--window`.
     Snapshot(Anywhere),
     /// Read the text that an element or the page shows, and a field's value
+    ///
+    /// It gives 20,000 characters at most.
     Text(Anywhere),
     /// Click an element with the real mouse, once it can be clicked
     Click(Click),
@@ -47,6 +57,10 @@ pub(crate) enum Operation {
     WaitForWindow(WaitForWindow),
     /// Wait for a native dialog or a page's alert, confirm or prompt, in any window, and read it.
     /// Answer it with a button, a prompt's text as the value, a picker's path, or cancel
+    ///
+    /// With no answer, the dialog stays open. A page's dialog always has the buttons `Cancel` and
+    /// `OK`. While one is open, commands that need the page fail with `dialog-open`. Behind a
+    /// native dialog, input waits and then times out.
     Dialog(Dialog),
     /// Take a picture of the page, or of an element
     Screenshot(Screenshot),
@@ -65,6 +79,10 @@ pub(crate) enum Operation {
     /// Use the engine's DevTools protocol. The value is JSON with an "action": "targets"; "command"
     /// with "method", "params" and "sessionId"; "events" with "after" and "limit"; "wait-event"
     /// with "method" and "after"; or "detach". All but the first take a "target"
+    ///
+    /// It also works while the page is paused at a breakpoint. The answer has `targets`, a
+    /// command's `result`, one `event`, or `events` with `next`, `latest` and `lost`. A protocol
+    /// command that has timed out may still run. These commands are not exported.
     Devtools(Devtools),
     /// Start to record CPU time, long tasks, requests, IPC calls and the console
     PerformanceStart(Recorded),
@@ -73,6 +91,9 @@ pub(crate) enum Operation {
     /// Check that the app answers, and list its windows
     Status,
     /// End the session and all its processes, or let a paused test go on
+    ///
+    /// It cancels open dialogs so that the app can quit, except in a paused test, and kills an app
+    /// that does not quit in time. It returns when no process is left, and can be repeated.
     Stop,
     /// Bring the steps on disk up to date, for `export` to read
     #[cfg_attr(feature = "cli", command(skip))]
@@ -277,7 +298,7 @@ pub(crate) struct Recorded {
 pub(crate) struct PerformanceStop {
     #[cfg_attr(feature = "cli", command(flatten))]
     pub recorded: Recorded,
-    /// Where to write the report [default: with the session's logs]
+    /// Where to write the report [default: beside the session file]
     #[cfg_attr(feature = "cli", arg(long))]
     pub output: Option<PathBuf>,
 }

@@ -19,6 +19,21 @@ use crate::engine::webview2::profile::plain;
 use crate::error::{Error, IoContext, Result, note};
 
 /// Add a crate with one test to a Tauri project, in `e2e` if that is free. Nothing is overwritten
+///
+/// The crate goes beside the app's folder, in `e2e`, `native-e2e`, `native-e2e-2` and so on. It is
+/// named after the app's package, or after the project's folder if that package is called `app`.
+///
+/// If `--dir` is a new or empty folder, the crate goes there, even if the app has another. The
+/// other commands must be able to find it, so it cannot be hidden, in `target` or `node_modules`,
+/// or more than four levels down. If `--dir` is the app's folder or one above it, it chooses that
+/// app.
+///
+/// If this program was installed from git, the crate depends on that commit, by a URL without
+/// credentials. From a checkout it gets the absolute path, and from Cargo's default registry the
+/// version. A relative `--path` starts at the current folder, and stays relative.
+///
+/// The dependency has no default features. A crate that is its own workspace builds its
+/// dependencies without debug information, which shortens its first build.
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]

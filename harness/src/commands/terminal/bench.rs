@@ -22,6 +22,24 @@ const VERSION: u32 = 1;
 const TIMINGS: [&str; 5] = ["write", "core", "render", "frame_interval", "task_delay"];
 
 /// Feed terminals generated output in a browser, and report how they keep up
+///
+/// Each case has a fresh browser and a terminal of 80 by 24. The workloads `plain` and `ansi`
+/// scroll numbered lines, and `redraw` repaints every row. Output is written in chunks of 16 KiB
+/// with a zero timer between them, which browsers hold to about 4 ms. A case passes if the cells
+/// and the DOM both end with the right rows.
+///
+/// The report has `version`, `profile`, `commit`, `host`, the versions of the `packages`, and
+/// `cases`. Each case has `passed`, an `error`, and what was `measured`: `bytes`, `chunks`,
+/// `records`, `elapsed_ms`, `mib_per_second`, `timings`, `resources` and the `page`.
+///
+/// The timings are in milliseconds. `write` is each call of the terminal's write, `core` of its
+/// parser (which in wterm is a part of `write`), and `render` of its renderer, without the
+/// browser's painting. `frame_interval` is the time between animation callbacks, and `task_delay`
+/// is how late a timer of 16 ms is.
+///
+/// The resources are sampled at the start, after every 64 chunks and at the end: `wasm_bytes` (the
+/// memory's size, not its use), `js_heap_bytes` (Chromium's estimate), `dom_elements`, `dom_rows`
+/// and `scrollback_rows`. Whatever cannot be measured is null.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// How much each case writes

@@ -27,14 +27,24 @@ pub(super) struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Serve a page that joins a terminal to /bin/sh, and print its address
+    ///
+    /// Anyone on this machine who has the address can run commands as you. No browser is opened,
+    /// because that would put the address's token on a command line.
+    ///
+    /// Each connection gets a shell in an empty folder. When the connection closes, the shell and
+    /// its descendants are killed and the folder is removed. Nothing that you do there is logged.
     Serve {
         /// The terminal that the page starts with [default: the first that is installed]
         #[arg(long, value_parser = cores())]
         core: Option<String>,
     },
     /// Follow a script with a program in a PTY, and write down its output
+    ///
+    /// The program runs in a test's sandbox, so it reads none of your configuration. Each step may
+    /// take as long as a launch. A failure leaves an older recording as it was, and a file that is
+    /// not a recording is never replaced.
     Record {
-        /// A TOML file; the manual's page "Terminal recordings" describes it
+        /// A TOML file; the manual's page "Formats" describes it
         script: PathBuf,
         /// The recording to write, or to replace [default: the script's name, with .json]
         #[arg(long, value_name = "FILE")]

@@ -43,6 +43,22 @@ pub(super) enum Verb {
 }
 
 /// Turn the session's successful steps into a test, also after it has ended
+///
+/// The test has each action, wait, answer to a dialog, `invoke`, `eval` and `cli` that succeeded.
+/// It also has an `eval` that failed because it opened a page's dialog, and the cancelling of a
+/// dialog by `stop`. It never has a command that timed out, so put `void` before a script that
+/// would wait for a native dialog.
+///
+/// A ref becomes the first of these that finds only its element: its test id, its role and name,
+/// its label, one of those inside a container, or its position. A `--timeout` above the default is
+/// kept. The options `--app`, `--engine` and `--home` of `start` become a comment.
+///
+/// Up to 50 different uncaught errors each get a `t.allow_error`. Shorten a text that changes from
+/// run to run. With the engine `firefox`, add those lines yourself.
+///
+/// An `--env` that holds a secret is read from that variable. A password that was typed is read
+/// from TEST_PASSWORD, TEST_PASSWORD_2 and so on. List those variables under `[env] pass`. A secret
+/// inside a longer text is redacted.
 #[derive(clap::Args)]
 pub(super) struct Export {
     /// The session file that `start` printed
@@ -52,6 +68,13 @@ pub(super) struct Export {
     #[arg(long, default_value = "recorded_session")]
     name: String,
     /// A new file to write it to. In a test crate, it is added to the tests
+    ///
+    /// A file in a test target's folder gets a `mod` line in that target's root file. So does one
+    /// elsewhere in a crate that has only one target. A file directly in `tests` becomes a target
+    /// of its own in Cargo.toml. The answer names the file that was `edited`, and the command to
+    /// `run` in the `crate`.
+    ///
+    /// Without this option, the answer has the `test` itself.
     #[arg(long)]
     output: Option<PathBuf>,
 }
@@ -71,6 +94,9 @@ struct Common {
     #[arg(long, value_name = "LABEL")]
     window: Option<String>,
     /// Such as 500ms or 30s; a bare number is milliseconds [default: the configuration's]
+    ///
+    /// The default is `action-timeout`. For `reload`, `cli`, the performance commands and
+    /// `--state not-blank` it is `launch-timeout`.
     #[arg(long, value_parser = duration)]
     timeout: Option<Duration>,
 }

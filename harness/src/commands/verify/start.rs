@@ -14,22 +14,36 @@ use crate::error::{IoContext, Result};
 use crate::os::{self, Duplex};
 
 /// Build the app if need be, start an isolated instance, and give the session file once it is ready
+///
+/// The answer has the `session` file, the controller's `url` and `pid`, and the folders `home` and
+/// `logs`. A build's progress goes to standard error. Sessions can run side by side, and do not
+/// count towards `max-apps`. If the controller is killed, everything that it started ends too. The
+/// home is kept after a failure.
 #[derive(clap::Args, Deserialize, Serialize)]
 #[group(skip)]
 pub(in crate::commands) struct Args {
     /// A built app to run, in place of the project's
+    ///
+    /// This also works outside any project.
     #[arg(long, value_name = "PATH")]
     pub(super) app: Option<PathBuf>,
     /// A variable for the app, as NAME=VALUE
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     pub(super) env: Vec<(String, String)>,
     /// An absolute path to use as the app's home. It is never reset or deleted
+    ///
+    /// It is created if it is missing. It is refused if another session is using it, if it is your
+    /// own home or a folder above that, or if it belongs to a test run.
     #[arg(long, value_name = "DIR")]
     pub(super) home: Option<PathBuf>,
     /// One of the configuration's variants of the app
     #[arg(long, conflicts_with = "engine")]
     pub(super) variant: Option<String>,
     /// Lend the app this provider's variables and login. It needs NATIVE_E2E_REAL_<NAME>=1 too
+    ///
+    /// A session has no budget and does not wait for other provider tests, so
+    /// NATIVE_E2E_PREFLIGHT_ONLY=1 refuses it. A `--home` keeps a login file that it already has,
+    /// but a file that replaces the linked login is moved out of it.
     #[arg(long, value_name = "NAME")]
     pub(super) provider: Option<String>,
     /// How the webview is reached [default: the configuration's]

@@ -29,6 +29,9 @@ const FOLDER: &str = ".native-e2e-mocks";
 /// Each prompt takes the script's next steps, up to a [`reply`](Self::reply) or a
 /// [`fail`](Self::fail), however often the program is started.
 ///
+/// A prompt after the script's end makes the program fail. Neither a mock nor a fake program can
+/// have the name of a real provider, or of its `program`.
+///
 /// ```no_run
 /// # use native_e2e::prelude::*;
 /// # use std::time::Duration;

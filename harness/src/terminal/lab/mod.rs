@@ -19,6 +19,20 @@ use crate::error::Error;
 /// For each state it waits until the rows are stable and pass the audits, for as long as an action
 /// may take. Then it keeps their JSON and a picture, which the report shows as a contact sheet.
 ///
+/// An app may fit its terminal late, so a finding counts only when that time is up. A state fails
+/// if:
+///
+/// - every row with text is one flat colour in the picture, or in a tour no row in view has text;
+/// - the grid's box is not its columns and rows times a cell, a container or the window cuts it
+///   off, or an ASCII row ends more than a cell from where it should;
+/// - a row in the DOM differs from the parser's, or the view is not where it was scrolled to (rows
+///   are not compared under a canvas or WebGL renderer);
+/// - the rows still change when the time is up.
+///
+/// `STATE.json` has `version` (1), `state`, `findings`, the `window`'s place and size, the
+/// [`screen`](crate::terminal::Screen) without its cells, and `timings`. Those are `action_ms` for
+/// the change, `stable_ms` until the rows were stable, with the quiet time, and `picture_ms`.
+///
 /// ```no_run
 /// # use native_e2e::prelude::*;
 /// # async fn example(app: App) -> Result {
@@ -59,6 +73,9 @@ impl Terminal {
 impl Lab {
     /// This lab, with one more audit: for each of `numbers`, exactly one line of the scrollback
     /// and the screen begins with `prefix` and that number, and they are in order.
+    ///
+    /// A bullet or a frame may stand before the prefix, but no word may. So a prompt that names the
+    /// rows does not count.
     ///
     /// ```no_run
     /// # use native_e2e::{prelude::*, terminal::Lab};
@@ -148,6 +165,10 @@ impl Lab {
     /// Goes through the usual states, and then fails with all that the audits found: settled,
     /// narrow, resized, wide, minimized and restored, maximized and restored, a rapid resize, and
     /// the scrollback's top and middle if there is one. The window ends at the size that it had.
+    ///
+    /// The columns must change with the width, and be as before when a size is restored. A
+    /// minimized page draws nothing, so that state has no picture and only its numbered rows are
+    /// audited.
     ///
     /// ```no_run
     /// # use native_e2e::{prelude::*, terminal::Lab};

@@ -1,4 +1,7 @@
 //! One WebSocket and its shell. Each ends with the other.
+//!
+//! A message must be JSON text of at most 64 KiB, a size must be one that a PTY can have, and at
+//! most 1 MiB of input may wait for the shell. Otherwise the connection is closed, with the reason.
 
 use std::ops::ControlFlow;
 use std::process::Command;

@@ -59,6 +59,8 @@ pub struct PtyBuilder {
 impl PtyBuilder {
     /// Sets the size, in place of 80 by 24.
     ///
+    /// A terminal can have 2 to 1,000 columns and 1 to 500 rows.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(t: &Test) -> Result {
@@ -116,6 +118,8 @@ impl Pty {
     }
 
     /// Sends these bytes as input, exactly.
+    ///
+    /// At most 1 MiB may wait for a program that does not read.
     ///
     /// ```no_run
     /// # use native_e2e::{prelude::*, terminal::Pty};

@@ -102,6 +102,9 @@ impl Test {
     /// Plays a recording to the emulator, and fails at the first checkpoint that is not met. A
     /// relative path starts at the test crate's folder. Needs the feature `terminal`.
     ///
+    /// Output is written seven bytes at a time, or one at a time if the recording's source is
+    /// `protocol`, to expose a parser that loses its place between writes.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(t: &Test) -> Result {
