@@ -24,6 +24,37 @@ use proc_macro::TokenStream;
 /// | `fails(theme = "dark", with = "…", because = "…")` | a known failure, whose message contains `with`; passing, or failing in another way, is an error |
 ///
 /// A function with several cases becomes a module of that name with one test for each.
+///
+/// `each(…)` may make at most 1,000 cases. A `serial` group holds across all runs that share the
+/// target directory. A test that launches nothing needs no display, driver or build.
+/// `#[native_e2e::test]` is the same attribute, for IDEs that look for `test` in the name.
+///
+/// # Known failures
+///
+/// `fails(…)` applies to the cases that match its keys, or to all if it names none. If several
+/// match a case, the first one applies. No key of `each(…)` may be called `with`. If you leave
+/// `with` out, nothing is excused, and the failure offers a text to use.
+///
+/// Any run of spaces and line breaks in `with` matches any other. The failing call's file and line
+/// are not searched. Nor is its description, if the call failed because the app, the window or the
+/// driver was lost or blocked. So to excuse a crash, name the crash.
+///
+/// `with` can also name what the checks at a test's end find, such as an uncaught exception. After
+/// a known failure, an uncaught exception, a frozen page or a panic on another thread still fails
+/// the test, unless `with` names that too. An earlier call with no `.await` always does. An unused
+/// mock or an open dialog does not, since the body never got to it.
+///
+/// These are never excused:
+///
+/// - a misuse, such as `role("buton", …)` or a call that was never awaited, even if you `unwrap`
+///   its error;
+/// - a test that aborts, exits or runs out of time;
+/// - a failed cleanup or build, or an app that was built for its dev server;
+/// - a missing program, or a driver, bus or display server that will not start;
+/// - a bus, display server or window manager that dies.
+///
+/// `#[should_panic]` does not excuse them either, except for a panic that its `expected` text
+/// spells out.
 #[proc_macro_attribute]
 pub fn native_e2e(options: TokenStream, item: TokenStream) -> TokenStream {
     or_error(expand::test(options.into(), item.clone().into()), item)

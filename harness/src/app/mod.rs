@@ -25,6 +25,11 @@ use crate::engine::session::Session;
 ///
 /// If the app panics or exits, or its web process dies, the call that is under way fails with that
 /// cause. If there is none, the test does.
+///
+/// A test can handle the call's error. A crash that no call meets within half a second ends the
+/// test. A panic on any thread is recognised by Rust's own message on either output stream, or by
+/// `panicked at file:line:col` from the app's own hook. If the hook prints neither, only an exit is
+/// noticed.
 #[derive(Clone)]
 pub struct App {
     main: Window,

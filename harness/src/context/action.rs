@@ -18,6 +18,11 @@ type Work<T> = Box<dyn FnOnce(Deadline) -> Boxed<Result<T, Error>> + Send>;
 /// A call that happens when it is awaited. Its error names the line of the test that made it.
 ///
 /// One that is never awaited fails the test at its end.
+///
+/// It counts as awaited once it has started, so it may lose a `select!` or be cancelled, and a
+/// deferred cleanup may await it. But `select!` may never start it if another branch, which is not
+/// a call of this crate, is ready at once. An expectation that is still running in a spawned task
+/// also fails the test, so join the task or abort it.
 #[must_use = "nothing happens until this is awaited"]
 pub struct Action<T> {
     context: TestContext,

@@ -113,6 +113,10 @@ impl Test {
     /// long as a launch. One that fails, panics or takes longer fails the test, and the others
     /// still run. It is for what lies outside the sandbox, since all that is inside goes anyway.
     ///
+    /// Cleanups also run after a failed build, but not if the test's own process aborts or the run
+    /// is killed. After a time-out, the body may still be running beside them. Neither `fails(…)`
+    /// nor `#[should_panic]` excuses a cleanup's failure.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(t: &Test) -> Result {

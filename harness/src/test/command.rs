@@ -19,6 +19,8 @@ use crate::wait::Deadline;
 
 /// A program to run with the test's home, environment and session bus. It has as long as a launch.
 ///
+/// More than 64 MiB of output on either stream is an error.
+///
 /// ```no_run
 /// # use native_e2e::prelude::*;
 /// # async fn example(t: &Test) -> Result {

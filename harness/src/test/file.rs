@@ -148,6 +148,13 @@ impl File {
     /// takes no lock that the app could meet, and leaves no file beside the database. A statement
     /// that writes is refused, as is a file over 256 MiB.
     ///
+    /// 0 and 1 can be read as a `bool`, text as an enum, and a blob as a `Vec<u8>`.
+    ///
+    /// It works while the app runs and after a kill, and each query reads the whole file. With a
+    /// `journal_mode` of `OFF` or `MEMORY`, the copy can catch a transaction half written. An
+    /// encrypted database, or a table that needs an extension, cannot be read. Any rusqlite from
+    /// 0.32 to 0.44 will do, so Cargo can use the one that your workspace already has.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # fn example(t: &Test) -> Result {

@@ -16,6 +16,9 @@ impl Test {
     /// A TCP port that nothing uses, and that is not in `except`. Until this test ends, no other
     /// call is given it, in any test on this machine.
     ///
+    /// The port is from 10081 to 32767, below those that Linux hands out by default. It is not held
+    /// open, so any program can bind it.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(t: &Test) -> Result {
@@ -32,6 +35,10 @@ impl Test {
 
     /// Begins to describe a program that comes first on the `PATH` of the app, of the test's
     /// commands and of the test itself. See [`FakeBinBuilder`].
+    ///
+    /// An app that is already running finds it too, and no shell is involved. A launch or a command
+    /// with its own `env("PATH", …)` does not find it; give that
+    /// [`FakeBin::path`](crate::FakeBin::path).
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -67,6 +74,10 @@ impl Test {
     /// The router runs on native-e2e's I/O thread: a test that blocks does not stall it, and a
     /// handler must not block. One that panics fails the test. Tauri's own origins are allowed by
     /// CORS, unless a response has an `Access-Control-Allow-Origin` of its own.
+    ///
+    /// CORS also allows a Chromium shell's `file://`. The app's content security policy must allow
+    /// the server, as `connect-src http://127.0.0.1:*` does. There is no TLS, and a request's body
+    /// is read whole before it is answered.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

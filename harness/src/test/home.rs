@@ -17,6 +17,9 @@ use crate::fixture::tree;
 ///
 /// It starts with `Documents`, `Downloads` and a desktop's other folders, all empty, and with what
 /// `[home] copy` names. It is removed after a pass, and kept after a failure.
+///
+/// The other folders are `Desktop`, `Music`, `Pictures`, `Public`, `Templates` and `Videos`.
+/// Tauri's `download_dir` and similar functions find them.
 #[derive(Clone, Debug)]
 pub struct Home(Dir);
 
@@ -42,6 +45,10 @@ impl Home {
     ///
     /// By default it is named after that identifier, and is in the home's `.local/share` on Linux,
     /// `Library/Application Support` on macOS, and `AppData\Local\Temp\app-roaming` on Windows.
+    ///
+    /// It follows `identifier` and `appDirectoriesOverride` in the app's Tauri configuration, and
+    /// `[env]`. It does not know of changes that the app makes in code, or of one launch's `env`. A
+    /// folder outside the home is an error.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

@@ -181,8 +181,13 @@ impl Test {
     /// or task of the test panics, if the message contains `text`. It holds for the whole test,
     /// also for what came before this call. `[run] allow-errors` does the same for every test.
     ///
-    /// A call that was never awaited is allowed only by a text that says so, like the one that its
-    /// failure offers.
+    /// A test does not wait for its threads and tasks, so join those that check something. A panic
+    /// that you handle after joining must still be allowed. If the test replaces the panic hook,
+    /// the new hook must call the earlier one, or these panics go unseen.
+    ///
+    /// A call that was never awaited, or a builder that was never finished, is allowed only by a
+    /// text that contains `never awaited`, `never installed` or `never armed`. That way, allowing a
+    /// page's error cannot hide an expectation with the same words.
     ///
     /// # Panics
     /// If `text` is empty or only white space.

@@ -23,6 +23,8 @@ const LARGEST_OUTPUT: u64 = 64 << 20;
 /// A program that [`Command::spawn`](crate::Command::spawn) started. It runs until it exits, is
 /// ended or the test ends, whether or not this value is dropped.
 ///
+/// Each call waits for at most `[run] launch-timeout`.
+///
 /// ```no_run
 /// # use native_e2e::prelude::*;
 /// # async fn example(t: &Test) -> Result {

@@ -157,6 +157,8 @@ impl Test {
     /// forbidden command, a missing program or a misuse. A time-out shows the last value and the
     /// last error. `look` is repeated, so it should change nothing.
     ///
+    /// The calls are 25 ms apart, and go on for `[run] action-timeout`.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(t: &Test) -> Result {
@@ -182,6 +184,8 @@ impl Test {
 
     /// Calls `look` for all of `period`, and fails as soon as `accept` refuses a value or `look`
     /// fails. It returns the last value. This is how to show that something does not happen.
+    ///
+    /// The calls are 25 ms apart, so a shorter lapse can go unseen.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

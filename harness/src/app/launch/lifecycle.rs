@@ -138,6 +138,8 @@ impl App {
     /// directory, and waits for that process to exit. An app that allows a single instance hands
     /// the arguments over, and exits. For two that both stay, launch twice.
     ///
+    /// On Linux each test has a session bus of its own, so such apps can be tested in parallel.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {

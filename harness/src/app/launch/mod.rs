@@ -141,6 +141,13 @@ impl Launch {
 
     /// Names the window that the [`App`] stands for, in place of `[app] window`.
     ///
+    /// Without either, it is the window labelled `main`. Failing that, it is the oldest window that
+    /// is not a splash screen and that shows the [`ready`](Self::ready) selector, if there is one.
+    ///
+    /// A splash screen is a window with `splash` in its label or in its page's file name. After
+    /// one, the launch waits until the main window has been made and shown. If yours has another
+    /// name and no window is labelled `main` from the start, set this or `ready`.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(t: &Test) -> Result {

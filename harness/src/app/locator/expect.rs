@@ -9,7 +9,19 @@ use crate::secrets::Secret;
 
 impl Locator {
     /// Waits until a person could see the element or something in it, perhaps after scrolling. It
-    /// may be covered, but not transparent, cut off or in a hidden window.
+    /// may be covered by another element. A failure says which of these hides it:
+    ///
+    /// - `display`, `visibility`, or a closed `<details>`;
+    /// - an opacity below 0.02, its own or an ancestor's, or a transparent text colour;
+    /// - having no size, or only the one pixel that pages keep for screen readers;
+    /// - clipping by `overflow`, `contain`, `clip` or a basic shape in `clip-path`;
+    /// - a place that no scrolling reaches. A person cannot scroll what has `overflow: hidden`, but
+    ///   a page that is locked while a dialog is open still counts as scrollable;
+    /// - a window that is hidden or minimized.
+    ///
+    /// A piece of text that is partly visible, as before an ellipsis, counts as a whole. Masks, a
+    /// `clip-path` with a path or a `calc()`, a hidden back face and text in the colour of its
+    /// background are not taken to hide anything.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -23,6 +35,10 @@ impl Locator {
     }
 
     /// Waits until the element is not [visible](Self::expect_visible), or there is none.
+    ///
+    /// Neither this nor `expect_count(0)` passes while the page is still being parsed, or for a
+    /// drawn element that `role` skips only because of a modal dialog or `aria-hidden`. This also
+    /// waits out a transition that may reveal the element.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

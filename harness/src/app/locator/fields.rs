@@ -37,6 +37,41 @@ impl Locator {
     /// app.label("Due").fill("2031-12-24").await
     /// # }
     /// ```
+    ///
+    /// # Fields
+    ///
+    /// The page gets no key events. Its input events are real, except in date, time, colour and
+    /// range fields, where they are scripted. A text over `maxlength`, a line break in an `<input>`
+    /// and a date that is not written like `2031-12-24` are refused. What the app's handlers make
+    /// of the text after the `input` event is up to them.
+    ///
+    /// If the page replaces, disables or locks the field when that gets the focus, the call waits
+    /// and tries again. It fails with [`ActionInterrupted`](crate::ErrorKind::ActionInterrupted) if
+    /// the page removes or locks the field, or moves the focus, in `beforeinput`. It also fails so
+    /// if the page removes a date field between `input` and `change`, unless the one in its place
+    /// has the value.
+    ///
+    /// # Editors
+    ///
+    /// These editors keep their text in a model. The app hears of the edit through the editor's own
+    /// change listener, and gets no `input` event from the DOM. The clipboard is never used.
+    ///
+    /// | Editor | Locate its text box, or | The edit is |
+    /// |---|---|---|
+    /// | CodeMirror 6 | `.cm-editor` | one transaction, with the user event `input` |
+    /// | Monaco | `.monaco-editor` | a scripted Mod+A and paste |
+    /// | ProseMirror | `.ProseMirror` | a scripted Mod+A and paste; each line is a paragraph |
+    /// | Lexical | `[data-lexical-editor]` | one update; it leaves one paragraph with line breaks |
+    ///
+    /// The call waits while the editor is read-only. If the app filters or reformats the text, it
+    /// times out and shows what the editor holds. A Monaco that uses a textarea is known to be
+    /// read-only only by its option `domReadOnly`; without that, it ignores the text and the call
+    /// times out. A rich editor draws every line, so thousands of lines may need a longer
+    /// [`timeout`](Action::timeout).
+    ///
+    /// In any other editable element, this selects everything and uses the browser's editing
+    /// commands. The element gets `beforeinput`, and then `input` unless it cancels that. The
+    /// result is compared exactly with what [`value`](Self::value) reads.
     #[track_caller]
     pub fn fill(&self, text: &str) -> Action<()> {
         // A field has one kind of line break.
@@ -47,6 +82,9 @@ impl Locator {
 
     /// Waits until a `<select>` has an option with this label, or else this value, and chooses it.
     /// A hidden option does not count.
+    ///
+    /// The page's events are scripted. If the page removes the list between `input` and `change`,
+    /// the call fails, unless the list in its place has the value.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

@@ -32,6 +32,27 @@ impl Window {
     /// app.press("Escape").await
     /// # }
     /// ```
+    ///
+    /// # Key names
+    ///
+    /// Names can be written in any case.
+    ///
+    /// | Kind | Names |
+    /// |---|---|
+    /// | modifiers | `Mod` (Meta on macOS, otherwise Control), `Control`, `Shift`, `Alt`, `Meta` |
+    /// | editing | `Enter`, `Tab`, `Space`, `Backspace`, `Delete`, `Insert` |
+    /// | arrows | `ArrowUp`, `ArrowDown`, `ArrowLeft`, `ArrowRight` |
+    /// | others | `Home`, `End`, `PageUp`, `PageDown`, `Escape`, `Pause`, `Plus`, `F1` to `F12` |
+    /// | the same as `Mod` | `CmdOrCtrl`, `CommandOrControl`, `ControlOrMeta` |
+    /// | short forms | `Ctrl`, `Option`, `Cmd`, `Return`, `Esc`, `Up`, `Down`, `Left`, `Right` |
+    ///
+    /// The keyboard has the US layout, so `A` and `?` hold Shift. After a modifier, a letter's case
+    /// does not matter, so `Mod+S` has no Shift. For a menu's accelerator, `Meta` stands for
+    /// Tauri's `Cmd` and `Super`. A key that the US layout lacks, such as `é`, goes straight to the
+    /// page.
+    ///
+    /// WebKitGTK reports the `key` of Shift+Tab and of an emoji as `Unidentified`, but the focus
+    /// and the text are right.
     #[track_caller]
     pub fn press(&self, keys: &str) -> Action<()> {
         let (window, chord) = (self.clone(), keys.parse::<Chord>());
@@ -90,6 +111,10 @@ impl Locator {
     /// and a tab is Tab. In a field that did not have the focus, the text goes after what is there.
     ///
     /// This is for pages that react to keys. [`fill`](Self::fill) is much faster.
+    ///
+    /// The keys go straight to the page, and fire no accelerator of a native menu. If the focus has
+    /// gone before the first key, the element is focused again. If it goes later, the call fails,
+    /// unless a key moved it on, as Tab does or a full box of a one-time code.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

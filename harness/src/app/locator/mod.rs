@@ -42,6 +42,51 @@ use crate::secrets::Secret;
 /// card.expect_hidden().await
 /// # }
 /// ```
+///
+/// # Matching
+///
+/// [`test_id`](Self::test_id) and [`css`](Self::css) find any element. The other locators skip what
+/// `display` or `visibility` hides, but they do find what is transparent, such as a styled checkbox
+/// or a button that shows on hover. A visible element is never found by a hidden part of its text.
+/// Case matters, and white space is collapsed. Your strings reach the page as data, and never
+/// become part of a script or a selector.
+///
+/// A locator that can never match is refused at once, because `expect_hidden` could never fail with
+/// it. That covers a selector that is not CSS or that names a pseudo-element, an unknown role, an
+/// empty text or test id, and `nth(1)` after `last()`.
+///
+/// # Shadow roots and frames
+///
+/// One CSS selector does not cross into a shadow root or a frame, but a chain does, as in
+/// `app.css("my-card").css("input")`. Closed shadow roots are not searched. To search a frame of
+/// another origin, or a sandboxed one, start at the frame: `app.css("iframe").text("Welcome")`.
+///
+/// Entering a frame of another origin moves the focus, so send keys there with a locator's
+/// [`press`](Self::press) and not the window's. WebKit gives such a frame its first focus only on a
+/// click, so `fill`, `press` and `type_keys` click a text field there for you. A drag cannot cross
+/// into such a frame, and one that is inside a shadow root cannot be entered.
+///
+/// # Actions
+///
+/// An action brings its window to the front, waits until the element can be acted on, and scrolls
+/// to it through nested scrollers and frames, clear of sticky headers. A time-out names the
+/// condition that was not met. No key or button stays down after an action fails or is dropped. If
+/// a driver refuses real input, the action fails, and no scripted event takes its place.
+///
+/// # Navigation
+///
+/// After a click or a key that leads to another page, locators, `eval` and `invoke` wait for that
+/// page. If a link leads to no new page, as with a download, the old page is used again after one
+/// second. On Firefox, `channel` and `embedded`, and in a frame, that case cannot be told from a
+/// slow server, and the old page is used again after three seconds in both cases.
+///
+/// # Pages that replace built-ins
+///
+/// Locators use the browser's own globals, timers and methods, whatever the page has replaced. To
+/// borrow an original, they may add an empty frame to the page once and remove it again. They still
+/// need iterators, `Promise.prototype.then` and `RegExp.prototype.exec` to work. A page can also
+/// break a driver's own scripts, which are used on `embedded`, in frames of other origins, and when
+/// WebKit first looks at windows that opened together.
 #[derive(Clone)]
 #[must_use = "a locator does nothing until it is used"]
 pub struct Locator {
@@ -84,6 +129,20 @@ impl Window {
     /// The element that a screen reader would announce with this ARIA role and this whole name.
     /// An empty name matches any.
     ///
+    /// Roles follow HTML-AAM, and names follow the Accessible Name Computation. In addition, a
+    /// `<summary>` is a `button`, and an editable element or a password, date or colour field is a
+    /// `textbox`. An icon font's glyphs are not part of a name, and neither is the menu or tree
+    /// branch that an item opens. Elements that are `aria-hidden`, inert or behind a modal
+    /// `<dialog>` are skipped.
+    ///
+    /// Most roles, including `alert` and `dialog`, take no name from their text. Find those with an
+    /// empty name and [`with_text`](Locator::with_text). If you give their text as the name,
+    /// `expect_hidden`, `expect_count(0)` and `count` fail and say so.
+    ///
+    /// Roles that are set through `ElementInternals` are not seen, and names ignore
+    /// `text-transform` and CSS counters. `aria-owns` counts for names and for `aria-hidden`, but
+    /// chained locators and snapshots follow the DOM.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -106,7 +165,7 @@ impl Window {
         self.everything().label(text)
     }
 
-    /// The innermost element that shows `text`, as a part of its own, with white space collapsed.
+    /// The smallest element whose text contains `text`, with white space collapsed.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -118,7 +177,7 @@ impl Window {
         self.everything().text(text)
     }
 
-    /// The innermost element that shows `text` and nothing else, with white space collapsed.
+    /// The smallest element whose text is exactly `text`, with white space collapsed.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

@@ -60,6 +60,41 @@ impl Locator {
     /// app.role("button", "Spawn").click().await
     /// # }
     /// ```
+    ///
+    /// # Where it clicks
+    ///
+    /// The click lands in the element's middle, or else in its largest uncovered part. An element
+    /// that pulses or bobs for ever is clicked in the part that it never leaves. To avoid a double
+    /// click, a second click within 450 ms lands 7 pixels aside, or waits.
+    ///
+    /// The click avoids any control inside the element, such as the close button of a tab. The
+    /// exception is a control that a person would take for the element itself: the only thing in a
+    /// wrapper that is little larger, the only thing in a menu item or a tab, a text field that
+    /// fills most of the element, or a link that is stretched over it.
+    ///
+    /// # When the page changes during the click
+    ///
+    /// Each event is checked before the page gets it. If the page moves, covers, replaces, removes
+    /// or disables the element, what happens depends on the moment:
+    ///
+    /// - Before the press, the click aims again. A press on another element is stopped before that
+    ///   element gets it.
+    /// - While the button is down, because a field lost the focus or the same element was redrawn,
+    ///   the release is stopped and the click aims again, at most twice.
+    /// - At any other time after the press, the change may be the page's answer to it. The call
+    ///   fails, and says what the element got and what the page did.
+    ///
+    /// Some controls act on the press and want no click. The press counts as the click if the page
+    /// captures the pointer, or changes the control's `aria-expanded`, `aria-selected`,
+    /// `aria-pressed` or `aria-checked`. It also counts if the page removes or covers the element
+    /// after cancelling the press, in a handler of the release, or in a handler of the press on an
+    /// option or a menu item.
+    ///
+    /// # Limits
+    ///
+    /// Clicks are not checked in a frame that may run no scripts. A new page that both starts to
+    /// load and arrives between the last check and the press gets a `mousedown`, and the click then
+    /// aims again. Such a page would get the whole of a right click or a double click.
     #[track_caller]
     pub fn click(&self) -> Action<()> {
         self.action(format!("click on {self}"), |locator, deadline| async move {
@@ -68,6 +103,8 @@ impl Locator {
     }
 
     /// Like [`click`](Self::click), with the right button.
+    ///
+    /// On WebKitGTK this uses the display's own mouse, so it waits while a native menu is open.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -85,6 +122,8 @@ impl Locator {
 
     /// Like [`click`](Self::click), twice: the page gets two `click` events and a `dblclick`.
     ///
+    /// On WebKitGTK this uses the display's own mouse, so it waits while a native menu is open.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -99,6 +138,8 @@ impl Locator {
     }
 
     /// Waits until the element is visible, still and uncovered, and moves the mouse onto it.
+    ///
+    /// The element may be disabled.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -137,6 +178,10 @@ impl Locator {
     /// serves pages that follow the pointer, and those that use HTML's drag and drop.
     ///
     /// `target` is looked for once the drag has begun, so it may be one that only then appears.
+    ///
+    /// A drag that fails or is cancelled ends where it began.
+    ///
+    /// On WebKitGTK this uses the display's own mouse, so it waits while a native menu is open.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

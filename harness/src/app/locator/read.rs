@@ -18,10 +18,21 @@ pub struct Rect {
 }
 
 impl Window {
-    /// An outline of the page as a screen reader gets it: roles, names, states, values and test
-    /// ids. The same page gives the same text, so it suits a tool such as insta.
+    /// An outline of the page's visible elements as a screen reader gets them: roles, names,
+    /// states, values and test ids. The same page gives the same text, so it suits a tool such as
+    /// insta. Passwords never show. A field that is hidden by itself in a visible parent, such as a
+    /// styled checkbox, is listed too.
     ///
-    /// It has about 1,000 lines at most, and says where it leaves some out. Passwords never show.
+    /// A text is cut at 200 characters, a parent at 100 children, and the whole at 1,000 lines.
+    /// Each cut is marked, and [`Locator::snapshot`] shows the part that was left out.
+    ///
+    /// ```text
+    /// - main [test_id=page]
+    ///   - heading "Account" [level=1]
+    ///   - textbox "Name" [required] [focused]: "Ada"
+    ///   - textbox "Password": (a password)
+    ///   - checkbox "Remember me" [checked]
+    /// ```
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -86,6 +97,24 @@ impl Locator {
     /// assert_eq!(app.label("Agent name").value().await?, "");
     /// # Ok(()) }
     /// ```
+    ///
+    /// # Editors
+    ///
+    /// An editor's value is its plain text, with lines and paragraphs joined by `\n`. Where CSS
+    /// collapses white space, browsers store some spaces as no-break spaces, and those are read as
+    /// plain ones.
+    ///
+    /// Monaco's text is read through the global `monaco` if the page has it. Otherwise this focuses
+    /// the editor, selects all, copies, and puts the selection and the focus back. The app's focus
+    /// and blur handlers then run, and the editor must be shown. Add `window.monaco = monaco` to
+    /// the app to avoid that. A snapshot never moves the focus, so without the global it shows
+    /// `(cannot be read whole)`, as does `native-e2e verify text`.
+    ///
+    /// Two kinds of unknown editor are recognised as drawing only a part of their text. One takes
+    /// its keys in an unseen textarea. The other has lines that fill the view, and blank space for
+    /// the rest that is sized by an inline style. `fill`, `value` and `expect_value` refuse both,
+    /// so use `type_keys`, or the editor's own API through `eval`. An editor that hides its missing
+    /// lines in another way is not recognised, and its value is the drawn part.
     #[track_caller]
     pub fn value(&self) -> Action<String> {
         self.waiting(format!("read the value of {self}"), "readValue", json!({}))

@@ -57,6 +57,37 @@ impl App {
     /// app.native_dialog().await?.choose("Documents/résumé.txt").await
     /// # }
     /// ```
+    ///
+    /// # The page's dialogs
+    ///
+    /// These work on every engine, and only the test answers them. Until it does, every call that
+    /// needs that page fails with [`DialogOpen`](crate::ErrorKind::DialogOpen), and so do `close`
+    /// and `quit`. Calls to another window fail too if the dialog holds that window up.
+    ///
+    /// - A click or a key that opens a dialog succeeds, and whatever is still held down is released
+    ///   after the answer. `type_keys` fails if a dialog opens before its last key, unless the
+    ///   engine's input is scripted. An `eval` that opens one fails, because it has no value to
+    ///   give.
+    /// - If the first page opens a dialog as it loads, the launch returns early so that the test
+    ///   can answer. On `chromium` and `embedded`, a dialog that opens before the harness has
+    ///   attached cannot be reached, and the launch times out.
+    /// - A page's `beforeunload` handlers run, and the page is then left without a question.
+    ///
+    /// # The system's dialogs
+    ///
+    /// `tauri-plugin-dialog` replaces `alert` and `confirm` with the system's message dialogs,
+    /// which do not stop the page. On an engine without native dialogs, mock
+    /// `plugin:dialog|message` instead. A dialog that the page has only just asked that plugin for
+    /// also counts as open at the test's end.
+    ///
+    /// Native dialogs and menus must be GTK 3's, shown by the app's own process. They are read over
+    /// AT-SPI, so `NO_AT_BRIDGE` must not be set. There is no desktop portal, and so no picker for
+    /// the plugin's `xdg-portal` feature. `<input type="file">` opens no picker, because WebKit
+    /// suppresses it under automation.
+    ///
+    /// GTK's own buttons are in the language of your `LANG`. To pin them, put `LANGUAGE = "en"` in
+    /// `[env] set`. While a modal dialog is open, input to the app's pages waits, and any time-out
+    /// names the dialog.
     #[track_caller]
     pub fn native_dialog(&self) -> Action<NativeDialog> {
         let app = self.clone();
@@ -172,6 +203,8 @@ impl NativeDialog {
 
     /// Presses the button that has exactly this label.
     ///
+    /// `OK` on a page's `prompt` answers with the text that the prompt suggests.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -197,6 +230,8 @@ impl NativeDialog {
     }
 
     /// Types `text` into a page's `prompt`, in place of what that suggests, and presses OK.
+    ///
+    /// The text must be one line.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -226,6 +261,9 @@ impl NativeDialog {
 
     /// Gives a file picker the file to open, the file to save to, or the folder. A relative path
     /// starts at the test's home. If the picker asks whether to replace a file, the answer is yes.
+    ///
+    /// If the picker refuses the path, the call fails with the picker's message. A picker is given
+    /// one path, even if it allows several.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

@@ -33,6 +33,10 @@ pub struct MenuItem {
 impl App {
     /// Waits for the app to show a native context menu.
     ///
+    /// It may be the app's menu or WebKit's own. While it is open, input to the app's pages waits.
+    /// A menu bar can be reached only by pressing its accelerators, and a tray's menu cannot be
+    /// reached. The limits of [`native_dialog`](Self::native_dialog) apply here too.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -66,6 +70,8 @@ impl NativeMenu {
     }
 
     /// Chooses the item that has exactly this label.
+    ///
+    /// A missing or disabled item is an error, and leaves the menu open.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

@@ -185,6 +185,9 @@ impl Window {
     ///
     /// The window needs the permission `core:event:allow-listen`, which `core:default` includes.
     ///
+    /// Like the page's global `listen`, this also hears events that are aimed at another window.
+    /// Once more than 64 MiB of events are unread, [`Events::next`] and [`Events::drain`] fail.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {

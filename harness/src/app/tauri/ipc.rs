@@ -46,6 +46,19 @@ impl Window {
     /// app.invoke::<()>("reset", ()).await?;
     /// # Ok(()) }
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// | [`ErrorKind`](crate::ErrorKind) | When |
+    /// |---|---|
+    /// | `Rejected` | the command returned an error, which is kept as JSON |
+    /// | `UnknownCommand` | the app has no such command or plugin |
+    /// | `Forbidden` | no capability lets this window call it; the message names the permission |
+    /// | `Misuse` | an argument is missing or has the wrong type, or the state is not managed |
+    /// | `Decode` | the value does not have your type; the message shows it |
+    ///
+    /// Values pass through JavaScript, as the app's own do, so integers above 2⁵³ lose precision.
+    /// Raw bytes are read as an array of numbers.
     #[track_caller]
     pub fn invoke<T: DeserializeOwned + Send + 'static>(
         &self,
@@ -86,6 +99,14 @@ impl Window {
 
     /// The commands that this window's own scripts have called so far, in order, from the first
     /// moment of its first page and through reloads. The test's own calls are not among them.
+    ///
+    /// Both of Tauri's transports are seen: `fetch`, and the `postMessage` that it falls back on
+    /// when the content security policy lacks `ipc:`. The calls can still be read after the window
+    /// has closed or the app has exited. Under Tauri's isolation pattern, the page encrypts a
+    /// call's arguments before they can be listed.
+    ///
+    /// This fails once a window's calls exceed 64 MiB. If the inspector reached the window only
+    /// after its page had started, it fails until the next reload.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

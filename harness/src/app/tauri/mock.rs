@@ -104,6 +104,10 @@ impl Window {
     /// A mock that is never called fails the test when that ends. For a command that the page
     /// calls as it starts, or that any window may call, see [`Launch::mock_invoke`].
     ///
+    /// A mock that you replace or remove before its first call also counts as never called. The
+    /// test's own `invoke` gets the mock too. A plugin's commands have names such as
+    /// `plugin:dialog|open`. The answer may be up to 4 MiB of JSON, and cannot be an `ArrayBuffer`.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -183,6 +187,9 @@ impl Window {
 impl Launch {
     /// Answers each call of `command` with `value`, in every window and from before its first
     /// script, also after a relaunch. Otherwise like [`Window::mock_invoke`].
+    ///
+    /// If a window starts before the mock is in place, the real command may have run, so the test
+    /// fails with [`MockTooLate`](crate::ErrorKind::MockTooLate).
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

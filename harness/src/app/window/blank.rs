@@ -20,9 +20,10 @@ const INTERVAL: Duration = Duration::from_millis(30);
 
 impl Window {
     /// Waits until the page draws some text, a picture, a canvas or a control. A background colour
-    /// is not enough. It has as long as a launch, and it does not matter if the window is hidden.
+    /// or an empty `<div id="root">` is not enough. It waits as long as a launch may take, and it
+    /// does not matter if the window is hidden.
     ///
-    /// If the page stays blank after an uncaught error, this fails with that error.
+    /// If the page stays blank for a second after an uncaught error, this fails with that error.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

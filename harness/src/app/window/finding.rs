@@ -56,6 +56,9 @@ impl PageState {
 impl App {
     /// Waits until the app has a window with this label, and its page has loaded.
     ///
+    /// It waits as long as a launch may take. A new window cannot tell its label while its page
+    /// shows an `alert`, `confirm` or `prompt`, so answer that first.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -105,6 +108,9 @@ impl App {
     }
 
     /// The windows that are open now, hidden ones too, oldest first.
+    ///
+    /// On WebKitGTK, a window with a `data_directory` of its own is not listed, because Tauri opens
+    /// only its first web context to automation.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

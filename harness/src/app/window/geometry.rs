@@ -34,6 +34,8 @@ impl Window {
     /// Gives the page this inner size in CSS pixels, and returns once it has it. A maximized or
     /// minimized window is restored first.
     ///
+    /// Each side may be from 1 to 8,192 pixels.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
@@ -51,6 +53,8 @@ impl Window {
     }
 
     /// The window's place on the desktop, and the size that [`resize`](Self::resize) sets.
+    ///
+    /// A test's private desktop is 1920 by 1080 pixels.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

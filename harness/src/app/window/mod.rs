@@ -23,6 +23,13 @@ use crate::error::{Error, ErrorKind, decode, excerpt};
 use crate::wait::Deadline;
 
 /// One window of the app. An [`App`](crate::App) is its own main window.
+///
+/// Windows can be used in any order, and at the same time. Using one that has closed fails with
+/// [`WindowClosed`](crate::ErrorKind::WindowClosed), even if a new window has taken its label.
+///
+/// A page that gives no answer for `[run] action-timeout` at the test's end fails the test with
+/// [`PageFrozen`](crate::ErrorKind::PageFrozen). That does not apply to a page that is paused in
+/// the debugger, to one whose crash the test has already met, or after a `kill`.
 #[derive(Clone)]
 pub struct Window {
     pub(crate) context: TestContext,
