@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
+use super::jobs::Job;
 use super::needs::{self, Need};
 use super::packages::{Install, can_be_set_up};
 use super::project::Project;
@@ -15,7 +16,7 @@ use crate::config::system::System;
 use crate::engine;
 use crate::error::{IoContext, Result};
 use crate::process::tools::Tool;
-use crate::runner::check::{Check, Checker};
+use crate::runner::builtin::BuiltinRunner;
 
 /// Of what `--json` prints.
 const VERSION: u32 = 1;
@@ -91,8 +92,8 @@ impl Report {
         // Checking a machine leaves no `target` in whatever folder the person is in.
         let scratch = tempfile::tempdir().could_not("create a folder in", std::env::temp_dir())?;
         let target_dir = if has_app { project.target_dir()? } else { scratch.path().to_owned() };
-        let checker = Checker::new(project.config, target_dir)?;
-        let config = checker.config();
+        let runner = BuiltinRunner::new(project.config, target_dir)?;
+        let config = runner.config();
         match (project.has_tests, has_app) {
             (true, _) => {
                 self.add("project", Status::Ok, format!("tests in {}", config.dir.display()))
@@ -108,14 +109,14 @@ impl Report {
         self.install = Install::here(&missing).map(|install| install.line());
         self.needs = missing.clone();
         self.build_tools(config, &missing);
-        self.services(&checker, &missing);
+        self.services(&runner, &missing);
 
         if !has_app {
             self.add("launch", Status::Skipped, "found no Tauri app");
         } else if !self.ok {
             self.add("launch", Status::Skipped, "it needs what failed above");
         } else {
-            self.judge("launch", launch(&checker, self.dry_run));
+            self.judge("launch", launch(&runner, self.dry_run));
         }
         Ok(())
     }
@@ -157,15 +158,15 @@ impl Report {
     }
 
     /// Each by itself, so that one run tells of all that is wrong.
-    fn services(&mut self, checker: &Checker, missing: &[Need]) {
-        let config = checker.config();
+    fn services(&mut self, runner: &BuiltinRunner, missing: &[Need]) {
+        let config = runner.config();
         for engine in config.engines() {
             let mut drivers = needs::drivers(System::HOST, config, engine);
             // Looking for it says more: which runtime lacks it.
             drivers.retain(|&need| need != Need::EdgeDriver);
             let started = present(&drivers, missing).and_then(|()| {
                 let Some(path) = engine::find_driver(config, engine)? else { return Ok(None) };
-                checker.run(Check::Driver(engine, path.clone()))?;
+                runner.run(Job::Driver(engine, path.clone()).builtin())?;
                 let front = if engine == Engine::TauriDriver { " behind tauri-driver" } else { "" };
                 Ok(Some(format!("started {}{front}", path.display())))
             });
@@ -183,13 +184,13 @@ impl Report {
 
         let start = |check, tools: &[Need]| {
             present(tools, missing)?;
-            checker.run(check)?;
+            runner.run(check)?;
             Ok(format!("started {}", needs::names(tools)))
         };
         let [bus, server, manager] =
             Tool::for_a_launch(config.vars.watch.is_some()).map(Need::Tool);
-        self.judge("display", start(Check::Display, &[server, manager]));
-        self.judge("bus", start(Check::Bus, &[bus]));
+        self.judge("display", start(Job::Display.builtin(), &[server, manager]));
+        self.judge("bus", start(Job::Bus.builtin(), &[bus]));
     }
 
     fn judge(&mut self, name: &'static str, outcome: Result<String>) {
@@ -221,9 +222,9 @@ fn present(wanted: &[Need], missing: &[Need]) -> Result {
     Ok(())
 }
 
-fn launch(checker: &Checker, dry_run: bool) -> Result<String> {
-    checker.run(if dry_run { Check::DryRun } else { Check::Launch })?;
-    let pair = checker.pair()?;
+fn launch(runner: &BuiltinRunner, dry_run: bool) -> Result<String> {
+    runner.run(if dry_run { Job::DryRun } else { Job::Launch }.builtin())?;
+    let pair = runner.pair()?;
     let done = if dry_run { "dry run, stopped before starting" } else { "reached the page of" };
     Ok(format!("{done} {}", pair.app().path.display()))
 }

@@ -6,6 +6,7 @@ mod doctor;
 mod edge_driver;
 mod freeze;
 mod init;
+mod jobs;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod needs;
@@ -67,9 +68,10 @@ enum Command {
 /// The program's `main`.
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    let inner = supervisor::run_if_asked(&words, runner::work_if_asked, dirs::hold, dirs::remove)
+    let work = |words: &[_]| runner::work_if_asked(words, Some(jobs::perform));
+    let inner = supervisor::run_if_asked(&words, work, dirs::hold, dirs::remove)
         .or_else(stand_in::run_if_asked)
-        .or_else(|| runner::work_if_asked(&words))
+        .or_else(|| work(&words))
         .or_else(|| verify::keeper::run_if_asked(&words));
     if let Some(code) = inner {
         return code;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::Duration;
 
-use super::check::Check;
+use super::builtin::{Builtin, Perform};
 use crate::error::Result;
 use crate::test::Test;
 use crate::test::parameter::FromTest;
@@ -53,7 +53,7 @@ pub(super) struct Entry {
     pub definition: &'static Definition,
     pub case: &'static Case,
     /// Set if it is one of our own, and no test of the user's.
-    pub check: Option<Check>,
+    pub builtin: Option<Builtin>,
 }
 
 impl Entry {
@@ -72,7 +72,12 @@ impl Definition {
     fn entries(&'static self) -> impl Iterator<Item = Entry> {
         self.cases.iter().map(move |case| {
             let path = self.module.split("::").skip(1).chain([self.name]).chain(case.name);
-            Entry { name: path.collect::<Vec<_>>().join("::"), definition: self, case, check: None }
+            Entry {
+                name: path.collect::<Vec<_>>().join("::"),
+                definition: self,
+                case,
+                builtin: None,
+            }
         })
     }
 }
@@ -107,7 +112,7 @@ pub(super) fn named(name: &str) -> impl Iterator<Item = Entry> {
 /// What a test's function is called with.
 pub struct Invocation {
     pub(super) test: Test,
-    pub(super) check: Option<Check>,
+    pub(super) builtin: Option<(Perform, serde_json::Value)>,
     pub(super) runtime: tokio::runtime::Runtime,
     /// Set by Ctrl-C.
     pub(super) halted: Arc<AtomicBool>,

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::builtin::Kind;
 use super::definition::Entry;
 use super::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::suite::Suite;
@@ -68,7 +69,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn take_turn(&mut self) -> Result {
-        if self.turn.is_none() && self.entry.takes_turns() {
+        if self.turn.is_none() && self.entry.kind() != Kind::Session {
             self.turn = Some(self.suite.turn_to_launch()?);
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::builtin::Kind;
 use super::definition::Entry;
 use super::dispatcher::Dispatcher;
 use super::interrupt::Shield;
@@ -31,6 +32,28 @@ pub(super) struct Finished {
     pub output: String,
     /// Without the build, and the waits for turns.
     pub took: Duration,
+}
+
+impl Finished {
+    /// What a pass printed, all that there is to read about a failure, or why it was ignored.
+    pub(super) fn details(&self) -> String {
+        match &self.verdict {
+            Verdict::Passed => self.output.clone(),
+            Verdict::Ignored(reason) => reason.clone(),
+            Verdict::KnownFailure { because, .. } => format!("known failure: {because}"),
+            Verdict::Failed(message) if self.output.trim().is_empty() => message.clone(),
+            Verdict::Failed(message) => {
+                format!("{message}\n\nthe test printed:\n{}", self.output.trim_end())
+            }
+        }
+    }
+}
+
+/// For a test that did not run.
+impl From<Verdict> for Finished {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, output: String::new(), took: Duration::ZERO }
+    }
 }
 
 pub(super) fn execute(suite: &Suite, entry: &Entry, mut record: TestReporter) -> Finished {
@@ -74,7 +97,7 @@ fn wait_for_turns(
     grant: Option<&mut Grant>,
     run: &Run,
 ) -> Result<[Option<Lock>; 3]> {
-    if !entry.takes_turns() {
+    if entry.kind() == Kind::Session {
         return Ok(Default::default());
     }
     let serial = |group: &str| run.lock(&format!("serial-{}", short_hash(group.as_bytes())));
@@ -129,7 +152,9 @@ fn carry_out(
     let entries = journal::read(evidence);
     record.used(pair, &entries);
     let verdict = match ending {
-        Some(Ending::Returned) if grant.is_some_and(|it| it.preflight_only) => Verdict::Spared,
+        Some(Ending::Returned) if grant.is_some_and(|it| it.preflight_only) => {
+            Verdict::Ignored(paid::SPARED.into())
+        }
         ending => {
             verdict::judge(entry, ending, status, timeout, &entries, &secrets).given(&turn_log)
         }
@@ -143,9 +168,10 @@ fn carry_out(
         printed: &output,
         secrets: &secrets,
     };
-    let has_more = entry.leaves_logs() || story::own_attachments(&entries).next().is_some();
+    let has_more =
+        entry.kind() == Kind::Session || story::own_attachments(&entries).next().is_some();
     let (verdict, keep) = match verdict.and(afterwards).hiding(&secrets) {
-        Verdict::Failed(headline) if entry.may_leave_a_home() => {
+        Verdict::Failed(headline) if entry.kind() != Kind::Probe => {
             (Verdict::Failed(failure.keep_and_describe(headline)), Keep::EvidenceAndHome)
         }
         Verdict::KnownFailure { because, message } => {

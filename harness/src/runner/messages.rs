@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::check::Check;
+use super::builtin::Builtin;
 use super::problem::Problem;
 use crate::artifact::FrozenPair;
 use crate::config::vars::Watch;
@@ -24,7 +24,7 @@ use crate::secrets::{Secret, Secrets};
 #[derive(Deserialize, Serialize)]
 pub(super) struct Plan {
     pub name: String,
-    pub check: Option<Check>,
+    pub builtin: Option<Builtin>,
     pub dirs: SandboxDirs,
     pub evidence: PathBuf,
     /// Not so under a debugger.

@@ -2,9 +2,9 @@
 
 mod args;
 pub(crate) mod built_from;
+pub(crate) mod builtin;
 mod capture;
 mod cells;
-pub(crate) mod check;
 mod debugger;
 pub(crate) mod definition;
 mod dispatcher;
@@ -30,7 +30,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
@@ -38,7 +38,7 @@ use self::args::Args;
 use self::built_from::BuiltFrom;
 use self::definition::Entry;
 use self::execute::{Finished, execute};
-use self::printer::{Outcome, Printer};
+use self::printer::Printer;
 use self::reporter::TestReporter;
 use self::suite::Suite;
 use self::verdict::Verdict;
@@ -54,19 +54,23 @@ use crate::sandbox::dirs;
 /// What `main!()` calls.
 pub fn main(built: &BuiltFrom) -> ExitCode {
     let words = crate::os::programs::arguments();
-    supervisor::run_if_asked(&words, work_if_asked, dirs::hold, dirs::remove)
+    let work = |words: &[_]| work_if_asked(words, None);
+    supervisor::run_if_asked(&words, work, dirs::hold, dirs::remove)
         .or_else(|| debugger::run_if_asked(&words))
         .or_else(|| fake_bin::run_if_asked(&words))
         .or_else(|| mock::program::run_if_asked(&words))
         .or_else(stand_in::run_if_asked)
-        .or_else(|| work_if_asked(&words))
+        .or_else(|| work(&words))
         .unwrap_or_else(|| exit_code(run(built, &words)))
 }
 
 /// Does a worker's job, if that is what this process was started for.
-pub(crate) fn work_if_asked(words: &[OsString]) -> Option<ExitCode> {
+pub(crate) fn work_if_asked(
+    words: &[OsString],
+    perform: Option<builtin::Perform>,
+) -> Option<ExitCode> {
     words.get(1).filter(|flag| *flag == worker::FLAG)?;
-    let worked = os::take_link().map_err(Into::into).and_then(worker::run);
+    let worked = os::take_link().map_err(Into::into).and_then(|link| worker::run(link, perform));
     Some(exit_code(worked.map(|()| ExitCode::SUCCESS)))
 }
 
@@ -172,26 +176,23 @@ impl Runner {
     fn trial(self: Arc<Self>, entry: Entry) -> Trial {
         Trial::ignorable_test(entry.name.clone(), move || {
             self.printer.started(&entry.name);
-            let mut took = Duration::ZERO;
             // A bug of ours must fail this test aloud: libtest-mimic would only count it.
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.attempt(&entry, &mut took)))
-                .unwrap_or_else(|_| {
-                    Outcome::Failed("native-e2e itself panicked; see above".into())
+            let finished =
+                catch_unwind(AssertUnwindSafe(|| self.attempt(&entry))).unwrap_or_else(|_| {
+                    Verdict::Failed("native-e2e itself panicked; see above".into()).into()
                 });
-            let completion = match &outcome {
-                Outcome::Passed(_) => Ok(Completion::Completed),
-                Outcome::Ignored(_) => Ok(Completion::ignored()),
-                Outcome::Failed(message) => Err(Failed::from(message)),
-            };
-            self.printer.ended(&entry.name, outcome, took);
-            completion
+            self.printer.ended(&entry.name, &finished);
+            match &finished.verdict {
+                Verdict::Passed => Ok(Completion::Completed),
+                Verdict::Ignored(_) | Verdict::KnownFailure { .. } => Ok(Completion::ignored()),
+                Verdict::Failed(_) => Err(Failed::from(finished.details())),
+            }
         })
     }
 
-    /// Sets `time` if the test runs.
-    fn attempt(&self, entry: &Entry, time: &mut Duration) -> Outcome {
+    fn attempt(&self, entry: &Entry) -> Finished {
         if self.args.mimic.bench {
-            return Outcome::Ignored(String::new());
+            return Verdict::Ignored(String::new()).into();
         }
         let record = TestReporter::new(&self.suite, entry);
         match self.opted_in(entry) {
@@ -199,39 +200,30 @@ impl Runner {
             // nextest skips what we list as ignored. Here it was forced, and would show a skip as a pass.
             Err(reason) if self.is_under_nextest() => {
                 let message = format!("this test uses a real provider, and {reason}");
-                return Outcome::Failed(record.refused(message));
+                return Verdict::Failed(record.refused(message)).into();
             }
             // `--include-ignored` is no opt-in: IDEs pass it every time.
-            Err(reason) => return Outcome::Ignored(record.ignored(reason)),
+            Err(reason) => return record.judged(Verdict::Ignored(reason)).into(),
         }
         let forced = self.args.mimic.ignored || self.args.mimic.include_ignored;
         if let Some(reason) = entry.definition.ignore.filter(|_| !forced) {
-            return Outcome::Ignored(record.ignored(reason.to_owned()));
+            return record.judged(Verdict::Ignored(reason.into())).into();
         }
 
         if entry.case.provider.is_some()
             && let Some(message) = paid::repeat(&self.suite, entry, record.attempt())
         {
-            return Outcome::Failed(record.refused(message));
+            return Verdict::Failed(record.refused(message)).into();
         }
 
-        let Finished { verdict, output, took } = execute(&self.suite, entry, record);
-        *time = took;
-        match verdict {
-            Verdict::Spared if self.is_under_nextest() => Outcome::Failed(format!(
-                "{}, and nextest can show that only as a failure{}",
-                paid::SPARED,
-                hint("`cargo test` shows it as ignored, and fails only if a preflight does")
-            )),
-            Verdict::Spared => Outcome::Ignored(paid::SPARED.to_owned()),
-            Verdict::Passed => Outcome::Passed(output),
-            Verdict::KnownFailure { because, .. } => {
-                Outcome::Ignored(format!("known failure: {because}"))
-            }
-            Verdict::Failed(message) if output.trim().is_empty() => Outcome::Failed(message),
-            Verdict::Failed(message) => {
-                Outcome::Failed(format!("{message}\n\nthe test printed:\n{}", output.trim_end()))
-            }
+        let mut finished = execute(&self.suite, entry, record);
+        if let Verdict::Ignored(reason) = &finished.verdict
+            && self.is_under_nextest()
+        {
+            let how = hint("`cargo test` shows it as ignored, and fails only if a preflight does");
+            let message = format!("{reason}, and nextest can show that only as a failure{how}");
+            (finished.verdict, finished.output) = (Verdict::Failed(message), String::new());
         }
+        finished
     }
 }

@@ -35,7 +35,7 @@ pub(super) fn make(
     let name = file_name(&entry.name);
     let evidence = record.start(run, &name)?;
     let home = joined.claim.as_ref().map(|claim| claim.home_for(&name)).transpose()?;
-    let home = home.or_else(|| entry.given_home());
+    let home = home.or_else(|| entry.builtin.as_ref()?.home.clone());
     let mut dirs = SandboxDirs::create(&config.vars, run, &evidence, home)?;
     let mut furnish = || {
         definition.home_length.map(|length| dirs.lengthen_home(length)).transpose()?;
@@ -51,7 +51,7 @@ pub(super) fn make(
     programs.iter().for_each(|(name, value)| secrets.add_variable(name, value));
     let plan = Plan {
         name: entry.name.clone(),
-        check: entry.check.clone(),
+        builtin: entry.builtin.clone(),
         dirs,
         evidence,
         supervised: !suite.debugged,

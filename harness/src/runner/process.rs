@@ -67,7 +67,7 @@ fn in_own_process(
         let (reader, writer) = std::io::pipe()?;
         command.stdout(writer.try_clone()?).stderr(writer);
         printed.push(Capture::start(reader, secrets, None));
-    } else if plan.check.is_none() || !secrets.is_empty() {
+    } else if plan.builtin.is_none() || !secrets.is_empty() {
         // A test may meet a secret at any time. What our own checks print is known.
         let (out, err) = (std::io::pipe()?, std::io::pipe()?);
         command.stdout(out.1).stderr(err.1);
@@ -110,7 +110,8 @@ fn in_this_process(
     let (ours, theirs) = Duplex::pair()?;
     let ending = thread::scope(|scope| {
         let conducted = scope.spawn(move || dispatcher.dispatch(&ours, None, plan, timeout));
-        worker::run(theirs).and_then(|()| conducted.join().expect("the conductor does not panic"))
+        worker::run(theirs, None)
+            .and_then(|()| conducted.join().expect("the dispatcher does not panic"))
     });
     supervisor::end_unsupervised();
     Ok(Ran { ending: ending?, status: ExitStatus::default(), output: String::new() })

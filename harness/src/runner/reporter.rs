@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::builtin::Kind;
 use super::cells::cell;
 use super::definition::Entry;
-use super::paid;
 use super::suite::Suite;
 use super::verdict::Verdict;
 use crate::artifact::FrozenPair;
@@ -50,7 +50,7 @@ impl<'a> TestReporter<'a> {
         Self {
             entry,
             circumstances: Circumstances { is_blocked: true, has_mocks: false, should_panic },
-            suite: entry.is_reported().then_some(suite),
+            suite: (entry.kind() == Kind::Test).then_some(suite),
             news: News { test, may_be_retried, artifacts, engines, cells },
             began: Instant::now(),
             keeps_evidence: false,
@@ -135,13 +135,6 @@ impl<'a> TestReporter<'a> {
         self.news.test.home = home.map(|home| home.display().to_string());
     }
 
-    /// Gives `reason` back.
-    pub(super) fn ignored(mut self, reason: String) -> String {
-        self.news.test.reason = Some(reason.clone()).filter(|reason| !reason.is_empty());
-        self.end(Outcome::Ignored, None);
-        reason
-    }
-
     /// Gives `message` back, with where to go from there.
     fn failed(mut self, message: String) -> String {
         self.news.test.watch = self.keeps_evidence.then(|| self.watch.clone());
@@ -155,8 +148,8 @@ impl<'a> TestReporter<'a> {
         match verdict {
             Verdict::Failed(message) => return Verdict::Failed(self.failed(message)),
             Verdict::Passed => self.end(Outcome::Passed, None),
-            Verdict::Spared => {
-                self.news.test.reason = Some(paid::SPARED.to_owned());
+            Verdict::Ignored(ref reason) => {
+                self.news.test.reason = Some(reason.clone()).filter(|reason| !reason.is_empty());
                 self.end(Outcome::Ignored, None)
             }
             Verdict::KnownFailure { because, ref message } => {
@@ -194,8 +187,8 @@ impl<'a> TestReporter<'a> {
 
 fn watch_command(suite: &Suite, entry: &Entry) -> String {
     let variable = suite.config.vars.name("NATIVE_E2E_WATCH");
-    if let Some(check) = &entry.check {
-        return format!("{variable}=1 {}", check.command_line());
+    if let Some(builtin) = &entry.builtin {
+        return format!("{variable}=1 {}", builtin.command_line);
     }
     let ignored = if entry.definition.ignore.is_some() { " --include-ignored" } else { "" };
     format!("{variable}=1 cargo test -p {} -- --exact {}{ignored}", suite.package, entry.name)

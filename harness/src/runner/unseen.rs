@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::builtin::Kind;
 use super::definition::{Entry, KnownFailure};
 use super::messages::Ending;
 use super::panics::{Panic, Panics};
@@ -37,8 +38,7 @@ impl<'a> Checks<'a> {
         panics: &'a Panics,
     ) -> Option<Self> {
         // A session has no verdict, and the person has seen its app for themselves.
-        #[cfg(feature = "cli")]
-        if matches!(entry.check, Some(super::check::Check::Session(_))) {
+        if entry.kind() == Kind::Session {
             return None;
         }
         let (known, problem) = (entry.case.fails, entry.problem_with(ending));

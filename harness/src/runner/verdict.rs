@@ -18,8 +18,8 @@ pub(super) enum Verdict {
         message: String,
     },
     Failed(String),
-    /// Its preflight passed, and that was all that the run asked for.
-    Spared,
+    /// With the reason, which may be empty.
+    Ignored(String),
 }
 
 impl Verdict {

@@ -11,7 +11,7 @@ use anyhow::Context as _;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Notify, oneshot, watch};
 
-use super::check::Check;
+use super::builtin::{Builtin, Perform};
 use super::definition::{self, Entry, Invocation};
 use super::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::panics::Panics;
@@ -130,13 +130,13 @@ impl Host for Arc<Runner> {
 }
 
 /// Runs the test that the runner names over `link`.
-pub(super) fn run(link: Duplex) -> Result {
+pub(super) fn run(link: Duplex, perform: Option<Perform>) -> Result {
     let mut receiver = Receiver::new(&link)?;
     let Heard::Message(plan) = receiver.next::<Plan>(None) else {
         anyhow::bail!("the runner sent no test")
     };
     let named = || definition::named(&plan.name).next();
-    let entry = plan.check.clone().map(Check::entry).or_else(named).context("no such test")?;
+    let entry = plan.builtin.clone().map(Builtin::entry).or_else(named).context("no such test")?;
     let (pair, permit, turn, time_up, close, interrupt, halted, unhidden) = Default::default();
     let link = Mutex::new(link);
     let runner =
@@ -167,7 +167,8 @@ pub(super) fn run(link: Duplex) -> Result {
         cleanups: Cleanups::default(),
     };
     let halted = runner.halted.clone();
-    let invocation = Invocation { test, check: plan.check, runtime: runtime()?, halted };
+    let builtin = perform.zip(plan.builtin.map(|builtin| builtin.job));
+    let invocation = Invocation { test, builtin, runtime: runtime()?, halted };
 
     let ((ended, ending), panics) = (oneshot::channel(), Panics::default());
     let (runner, context, cleanups) = (&runner, &context, &invocation.test.cleanups);

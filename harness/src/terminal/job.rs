@@ -13,14 +13,6 @@ use crate::error::{Error, IoContext, Result};
 use crate::run::files::write_json;
 use crate::test::Test;
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub(crate) struct Order {
-    /// In the run's report.
-    pub name: String,
-    pub command_line: String,
-    pub job: Job,
-}
-
 /// Paths are absolute.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) enum Job {

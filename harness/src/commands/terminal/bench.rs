@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
-use super::{browsers, checker, cores, installed, perform};
+use super::{browsers, cores, installed, perform, runner};
 use crate::error::{Error, IoContext, Result};
 use crate::journal::timings::Samples;
 use crate::report::origin;
@@ -82,9 +82,9 @@ impl Args {
                 format!("{} is there, and is not a report of this command", self.out.display());
             return Err(Error::misuse(problem, "move it, or give another --out").into());
         }
-        let (cores, checker, path) =
-            (installed(dir, self.core)?, checker(dir)?, std::path::absolute(&self.out)?);
-        let origin = origin::describe("", checker.config());
+        let (cores, runner, path) =
+            (installed(dir, self.core)?, runner(dir)?, std::path::absolute(&self.out)?);
+        let origin = origin::describe("", runner.config());
         let mut report = json!({
             "version": VERSION,
             "profile": self.profile,
@@ -92,7 +92,7 @@ impl Args {
             "commit": origin.commit,
             "host": origin.host,
             "versions": origin.versions,
-            "packages": Packages::find(&checker.config().dir).versions(),
+            "packages": Packages::find(&runner.config().dir).versions(),
             "cases": [],
         });
         // Now, to learn that it cannot be written before anything is measured.
@@ -120,7 +120,7 @@ impl Args {
             let mut case =
                 json!({ "browser": browser, "core": core, "workload": workload, "repeat": repeat });
             let job = Job::Load { core, browser, workload, bytes, out: out.clone() };
-            let error = perform(&checker, &name, job).err().map(|error| error.to_string());
+            let error = perform(&runner, &name, job).err().map(|error| error.to_string());
             let measured = read(&out).unwrap_or_default();
             match &error {
                 Some(error) => println!("{name:<28}FAILED: {error}"),

@@ -11,8 +11,8 @@ use super::project::{self, Project};
 use super::shell_word;
 use crate::engine::browser;
 use crate::error::{Error, IoContext, Result};
-use crate::runner::check::{Check, Checker};
-use crate::terminal::job::{Job, Order};
+use crate::runner::builtin::{Builtin, BuiltinRunner, Kind};
+use crate::terminal::job::Job;
 use crate::terminal::live::packages::{CORES, Packages};
 use crate::terminal::recording::Recording;
 use crate::terminal::recording::script::Script;
@@ -77,7 +77,7 @@ impl Args {
         match self.command {
             Command::Serve { core } => {
                 let core = installed(dir, Vec::from_iter(core))?.swap_remove(0);
-                perform(&checker(dir)?, "serve", Job::Serve { core })?;
+                perform(&runner(dir)?, "serve", Job::Serve { core })?;
             }
             Command::Record { script, out } => {
                 let out = out.unwrap_or_else(|| script.with_extension("json"));
@@ -93,7 +93,7 @@ impl Args {
                 let core = installed(dir, vec![core.unwrap_or(CORES[0].into())])?.swap_remove(0);
                 let browser = browser.unwrap_or(browser::NAMES[0].into());
                 perform(
-                    &checker(dir)?,
+                    &runner(dir)?,
                     "replay",
                     Job::Replay { file: absolute(file)?, core, browser },
                 )?;
@@ -115,7 +115,7 @@ fn record(dir: &Path, script: &Path, out: &Path) -> Result {
     let folder = out.parent().unwrap_or(&out);
     let scratch = tempfile::tempdir_in(folder).could_not("write in", folder)?;
     let fresh = scratch.path().join("recording.json");
-    perform(&checker(dir)?, "record", Job::Record { script, out: fresh.clone() })?;
+    perform(&runner(dir)?, "record", Job::Record { script, out: fresh.clone() })?;
     Ok(std::fs::rename(fresh, &out).could_not("write", &out)?)
 }
 
@@ -132,15 +132,19 @@ fn installed(dir: &Path, chosen: Vec<String>) -> Result<Vec<String>> {
 }
 
 /// No app is needed, so no test crate is looked for.
-fn checker(dir: &Path) -> Result<Checker> {
+fn runner(dir: &Path) -> Result<BuiltinRunner> {
     let project = Project { config: project::load(dir)?, has_tests: true };
     let target_dir = project.target_dir()?;
-    Ok(Checker::new(project.config, target_dir)?.aloud())
+    Ok(BuiltinRunner::new(project.config, target_dir)?.capture(false))
 }
 
-fn perform(checker: &Checker, name: &str, job: Job) -> Result {
+fn perform(runner: &BuiltinRunner, name: &str, job: Job) -> Result {
     let words =
         std::env::args_os().skip(1).map(|word| shell_word(&word.to_string_lossy()).into_owned());
     let command_line = format!("native-e2e {}", words.collect::<Vec<_>>().join(" "));
-    checker.run(Check::Terminal(Order { name: name.into(), command_line, job }))
+    let kind = if job.opens_a_browser() { Kind::Test } else { Kind::Probe };
+    // Each of its steps has a limit of its own, and a server has none.
+    let timeout = Some(std::time::Duration::from_secs(u32::MAX.into()));
+    let job = super::jobs::Job::Terminal(job).builtin();
+    runner.run(Builtin { name: name.into(), command_line, kind, timeout, ..job })
 }

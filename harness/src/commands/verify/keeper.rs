@@ -12,13 +12,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{client, start};
+use crate::commands::jobs::Job;
 use crate::commands::project::{Project, is_in_a_project};
 use crate::config::vars::Setting;
 use crate::error::{Error, Result, note};
 use crate::journal;
 use crate::os::{self, Duplex};
 use crate::provider::opt_in;
-use crate::runner::check::Checker;
+use crate::runner::builtin::{Builtin, BuiltinRunner, Kind};
 use crate::sandbox::reused_home::ReusedHome;
 use crate::verify::failure::answer;
 use crate::verify::session::{Session, State};
@@ -107,8 +108,21 @@ fn keep(caller: &Arc<Caller>) -> Result {
     };
 
     let (target_dir, waiting) = (target_dir(&project)?, caller.clone());
-    let checker = Checker::new(project.config, target_dir)?;
-    let (logs, outcome) = checker.run_session(started, move |path| waiting.hand_over(path))?;
+    let runner = BuiltinRunner::new(project.config, target_dir)?
+        .on_session(move |path| waiting.hand_over(path));
+    let Started { variant, provider, home, .. } = started.clone();
+    let session = Builtin {
+        name: "session".into(),
+        kind: Kind::Session,
+        variant,
+        provider,
+        home,
+        ..Job::Session(started).builtin()
+    };
+    let logs = runner.run_dir()?.join(&session.name);
+    let outcome = runner.run(session).map_err(|error| {
+        anyhow::anyhow!(error.to_string().replacen("the test's process", "the controller", 1))
+    });
     let printed = journal::output_of(&journal::read(&logs), "app");
     // A session that never got to its app has no such folder.
     let has_logs = std::fs::write(logs.join("app.log"), printed).is_ok();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use libtest_mimic::Conclusion;
 use serde_json::{Value, json};
 
-use super::{Entry, Outcome, Printer, print};
+use super::{Entry, Finished, Printer, Verdict, print};
 
 pub(super) struct Json;
 
@@ -45,13 +45,13 @@ impl Printer for Json {
         emit(&json!({ "type": "test", "event": "started", "name": name }));
     }
 
-    fn ended(&self, name: &str, outcome: Outcome, took: Duration) {
-        let (event, key, text) = match outcome {
-            Outcome::Passed(output) => ("ok", "stdout", output),
-            Outcome::Failed(message) => ("failed", "stdout", message),
-            Outcome::Ignored(reason) => ("ignored", "message", reason),
+    fn ended(&self, name: &str, finished: &Finished) {
+        let (event, key) = match finished.verdict {
+            Verdict::Passed => ("ok", "stdout"),
+            Verdict::Failed(_) => ("failed", "stdout"),
+            Verdict::Ignored(_) | Verdict::KnownFailure { .. } => ("ignored", "message"),
         };
-        let took = took.as_secs_f64();
+        let (text, took) = (finished.details(), finished.took.as_secs_f64());
         emit(
             &json!({ "type": "test", "event": event, "name": name, key: text, "exec_time": took }),
         );

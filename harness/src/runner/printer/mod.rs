@@ -11,22 +11,15 @@ use libtest_mimic::Conclusion;
 
 use super::args::Args;
 use super::definition::Entry;
-
-pub(super) enum Outcome {
-    /// With what the test printed.
-    Passed(String),
-    /// With all that there is to read about it.
-    Failed(String),
-    /// With the reason, which may be empty.
-    Ignored(String),
-}
+use super::execute::Finished;
+use super::verdict::Verdict;
 
 pub(super) trait Printer: Send + Sync {
     /// `ignored` says why a plain run would leave a test out.
     fn list(&self, entries: &[Entry], ignored: &dyn Fn(&Entry) -> Option<String>);
     fn suite_started(&self, count: usize);
     fn started(&self, name: &str);
-    fn ended(&self, name: &str, outcome: Outcome, took: Duration);
+    fn ended(&self, name: &str, finished: &Finished);
     fn suite_ended(&self, conclusion: &Conclusion, took: Duration);
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use libtest_mimic::{Conclusion, FormatSetting};
 
-use super::{Args, Entry, Outcome, Printer, print};
+use super::{Args, Entry, Finished, Printer, Verdict, print};
 
 const RED: u8 = 31;
 const GREEN: u8 = 32;
@@ -63,16 +63,13 @@ impl Printer for Text {
         }
     }
 
-    fn ended(&self, name: &str, outcome: Outcome, took: Duration) {
-        let (mark, word, colour, kept) = match outcome {
-            Outcome::Passed(output) => {
-                (".", "ok".into(), GREEN, self.successes.as_ref().zip(Some(output)))
-            }
-            Outcome::Failed(message) => {
-                ("F", "FAILED".into(), RED, Some((&self.failures, message)))
-            }
-            Outcome::Ignored(reason) if reason.is_empty() => ("i", "ignored".into(), YELLOW, None),
-            Outcome::Ignored(reason) => ("i", format!("ignored ({reason})"), YELLOW, None),
+    fn ended(&self, name: &str, finished: &Finished) {
+        let (text, took) = (finished.details(), finished.took);
+        let (mark, word, colour, kept) = match finished.verdict {
+            Verdict::Passed => (".", "ok".into(), GREEN, self.successes.as_ref().zip(Some(text))),
+            Verdict::Failed(_) => ("F", "FAILED".into(), RED, Some((&self.failures, text))),
+            _ if text.is_empty() => ("i", "ignored".into(), YELLOW, None),
+            _ => ("i", format!("ignored ({text})"), YELLOW, None),
         };
         if let Some((section, text)) = kept {
             section.lock().unwrap().insert(name.to_owned(), text);
