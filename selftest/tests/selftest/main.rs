@@ -16,6 +16,7 @@ mod homes;
 mod ide;
 mod input;
 mod interrupts;
+mod layers;
 mod mocks;
 mod nextest;
 mod orphans;
