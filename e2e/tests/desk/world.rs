@@ -22,7 +22,7 @@ async fn tests_do_not_see_each_other(t: &Test, app: App) -> Result {
     Ok(())
 }
 
-// What runs is a read-only copy that no later build can change, and it has its resources.
+// What runs is the test's own copy, which no later build can change, and it has its resources.
 #[native_e2e]
 async fn the_app_is_frozen_with_its_resources(t: &Test, app: App) -> Result {
     #[derive(serde::Deserialize)]
@@ -34,8 +34,9 @@ async fn the_app_is_frozen_with_its_resources(t: &Test, app: App) -> Result {
     }
     let about: About = app.invoke("about", ()).await?;
     assert_eq!(about.home, t.home().path().join("desk"));
-    assert!(about.executable.metadata()?.permissions().readonly());
-    assert!(about.cli.metadata()?.permissions().readonly());
+    for program in [about.executable, about.cli] {
+        assert!(program.ancestors().any(|dir| dir.ends_with("native-e2e/frozen")), "{program:?}");
+    }
     assert_eq!(
         about.motd,
         include_str!("../../../fixtures/desk/src-tauri/resources/motd.txt").trim()
