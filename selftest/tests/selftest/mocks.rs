@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::support::{Project, RunToEnd};
 
 #[test]
 fn an_unused_mock_fails_its_test_and_the_journal_shows_what_was_called() {
@@ -29,7 +29,9 @@ fn an_unused_mock_fails_its_test_and_the_journal_shows_what_was_called() {
 
 #[test]
 fn a_start_up_mock_that_the_page_outran_fails_even_a_test_that_ignores_errors() {
-    let ran = Project::with_desk().run(&["ignores_a_late_mock"]);
+    // The app gets ahead by stopping the test, whose answer a guarded port would wait for.
+    let project = Project::with_desk();
+    let ran = project.probe(&["ignores_a_late_mock"]).env("NATIVE_E2E_OPEN_PORTS", "1").ran();
     ran.fails().says(r#"probe/mocks.rs:15: mock "note" failed: the window "main" started before"#);
 }
 
