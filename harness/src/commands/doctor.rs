@@ -92,7 +92,7 @@ impl Report {
         // Checking a machine leaves no `target` in whatever folder the person is in.
         let scratch = tempfile::tempdir().could_not("create a folder in", std::env::temp_dir())?;
         let target_dir = if has_app { project.target_dir()? } else { scratch.path().to_owned() };
-        let runner = BuiltinRunner::new(project.config, target_dir)?;
+        let runner = BuiltinRunner::new(project.config, target_dir, true)?;
         let config = runner.config();
         match (project.has_tests, has_app) {
             (true, _) => {

@@ -103,21 +103,16 @@ impl Entry {
 pub(crate) struct BuiltinRunner(Suite);
 
 impl BuiltinRunner {
-    pub(crate) fn new(mut config: Config, target_dir: PathBuf) -> Result<Self> {
+    /// With `capture`, what they print is kept from our own output.
+    pub(crate) fn new(mut config: Config, target_dir: PathBuf, capture: bool) -> Result<Self> {
         // Claiming it would remove the homes of the very failures that brought the person here.
         if let Some(home) = config.vars.home.take() {
             SafeHome::guard(&home, &config)?;
         }
-        let mut suite = Suite::new(config, env!("CARGO_PKG_NAME"), true, false);
+        let mut suite = Suite::new(config, env!("CARGO_PKG_NAME"), capture, false);
         suite.given_target_dir = Some(target_dir);
         suite.joined()?;
         Ok(Self(suite))
-    }
-
-    /// Whether what they print is kept from our own output.
-    pub(crate) fn capture(mut self, capture: bool) -> Self {
-        self.0.capture = capture;
-        self
     }
 
     /// Has `tell` told of a session file, in place of the person.

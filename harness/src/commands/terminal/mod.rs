@@ -135,7 +135,7 @@ fn installed(dir: &Path, chosen: Vec<String>) -> Result<Vec<String>> {
 fn runner(dir: &Path) -> Result<BuiltinRunner> {
     let project = Project { config: project::load(dir)?, has_tests: true };
     let target_dir = project.target_dir()?;
-    Ok(BuiltinRunner::new(project.config, target_dir)?.capture(false))
+    BuiltinRunner::new(project.config, target_dir, false)
 }
 
 fn perform(runner: &BuiltinRunner, name: &str, job: Job) -> Result {

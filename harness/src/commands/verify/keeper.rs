@@ -108,7 +108,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
     };
 
     let (target_dir, waiting) = (target_dir(&project)?, caller.clone());
-    let runner = BuiltinRunner::new(project.config, target_dir)?
+    let runner = BuiltinRunner::new(project.config, target_dir, true)?
         .on_session(move |path| waiting.hand_over(path));
     let Started { variant, provider, home, .. } = started.clone();
     let session = Builtin {

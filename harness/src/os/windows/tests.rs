@@ -161,7 +161,7 @@ fn a_reserved_port_is_given_to_nobody_else_and_can_be_bound() {
 #[tokio::test]
 async fn a_port_is_ours_only_if_our_child_or_its_child_listens() {
     let folder = tempfile::tempdir().unwrap();
-    let journal = Journal::create(folder.path()).unwrap();
+    let journal = Journal::create(folder.path(), &Default::default()).unwrap();
     let [ours, theirs] = [(); 2].map(|()| Port::reserve().unwrap());
     let command = command(&format!("start listen {}", ours.number));
     let child = crate::process::Child::spawn("helper".into(), command, &journal).unwrap();
