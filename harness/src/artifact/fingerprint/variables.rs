@@ -98,7 +98,12 @@ pub(super) fn current(
 
     let commit = root.filter(|root| root.join(".git").exists()).and_then(|root| {
         let mut git = Command::new("git");
-        git.args(["rev-parse", "HEAD"]).current_dir(root).stdin(Stdio::null()).output().ok()
+        // With its tags and branches, which `git describe` and the like put into a version.
+        git.args(["log", "-1", "--no-show-signature", "--format=%H %D"])
+            .current_dir(root)
+            .stdin(Stdio::null())
+            .output()
+            .ok()
     });
     all.extend(commit.map(|said| (COMMIT.into(), short_hash(&said.stdout))));
     all

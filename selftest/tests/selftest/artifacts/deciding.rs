@@ -189,6 +189,8 @@ fn a_commit_counts_only_if_a_script_asks_for_it() {
     web.run();
     commit();
     web.builds("the commit changed", "");
+    git(&["tag", "v1"]);
+    web.builds("the commit changed", "");
 }
 
 #[test]
