@@ -19,6 +19,7 @@ use tokio::task::JoinSet;
 
 use crate::error::{Error, IoContext};
 use crate::process::guard;
+use crate::run::files::in_hex;
 
 /// How long a client has for a request's head, and again for its body.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -67,7 +68,7 @@ impl Server {
         let bind = || {
             let mut random = [0; 32];
             getrandom::fill(&mut random).map_err(std::io::Error::other)?;
-            let token = random.iter().map(|byte| format!("{byte:02x}")).collect();
+            let token = in_hex(random);
             let socket = TcpSocket::new_v4()?;
             socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
             let (address, listener) = (socket.local_addr()?, socket.listen(BACKLOG)?);

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use ring::digest::{Digest, SHA256, digest};
+use ring::digest::{SHA256, digest};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -15,8 +15,8 @@ pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
     in_hex(digest(&SHA256, bytes.as_ref()))
 }
 
-pub(crate) fn in_hex(digest: Digest) -> String {
-    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+pub(crate) fn in_hex(bytes: impl AsRef<[u8]>) -> String {
+    bytes.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Eight characters that stand for `bytes` in a file name.

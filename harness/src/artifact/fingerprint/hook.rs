@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::outputs::is_a_hidden_folder;
 use super::snapshot::{self, Entry, Table};
 use super::{variables, walk};
 
@@ -36,11 +37,8 @@ pub(super) fn is_unaffected_by(
 
 /// Stands for the contents of what the steps have made. Another variant's may have replaced it.
 pub(super) fn products_digest(frontend: &[PathBuf], outputs: &[PathBuf]) -> String {
-    let is_a_cache = |path: &&PathBuf| {
-        path.is_dir() && path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."))
-    };
     let tops: BTreeSet<_> =
-        frontend.iter().chain(outputs.iter().filter(|it| !is_a_cache(it))).collect();
+        frontend.iter().chain(outputs.iter().filter(|it| !is_a_hidden_folder(it))).collect();
     let mut files = walk::files(&tops.into_iter().cloned().collect::<Vec<_>>());
     snapshot::hash(&mut files, &Table::default());
     Table::of(&files).digest()

@@ -26,7 +26,7 @@ use self::scope::{Scope, Trees};
 use self::snapshot::{Entry, Row, Stamp, Table, UNKNOWN};
 use self::variables::{Readers, Variables};
 use super::recipe::Recipe;
-use super::tauri::Hook;
+use super::tauri::{Hook, Tauri};
 use super::{Result, environment, record};
 use crate::config::Config;
 use crate::run::Run;
@@ -58,9 +58,11 @@ impl<'a> Fingerprint<'a> {
             .by_name
             .retain(|name, _| name.is_empty() || config.file.variant.contains_key(name));
         variants.by_name.remove(recipe.variant.as_deref().unwrap_or_default());
+        // A broken configuration is for the build to report.
+        let tauri = recipe.tauri(config).ok().flatten();
         let mut taken = Self {
             history: record::read(&paths.history).unwrap_or_default(),
-            given_scope: Scope::new(config, recipe, run.target_dir())?,
+            given_scope: Scope::new(config, recipe, tauri.as_ref(), run.target_dir())?,
             entries: None,
             variables: Variables::new(),
             config,
@@ -73,7 +75,7 @@ impl<'a> Fingerprint<'a> {
         let root = scope.roots.first().map(PathBuf::as_path);
         (taken.entries, taken.variables) = std::thread::scope(|threads| {
             let variables =
-                threads.spawn(|| variables::current(recipe, &env, &scripts(config, recipe), root));
+                threads.spawn(|| variables::current(recipe, &env, &scripts(recipe, tauri), root));
             (walk::walk(&scope), variables.join().expect("it does not panic"))
         });
         Ok(taken)
@@ -207,12 +209,11 @@ impl<'a> Fingerprint<'a> {
 }
 
 /// The project's own commands, as one text.
-fn scripts(config: &Config, recipe: &Recipe) -> String {
+fn scripts(recipe: &Recipe, tauri: Option<Tauri>) -> String {
     let steps =
         recipe.build.before.iter().flatten().map(|step| &step.run).chain(&recipe.build.command);
     let mut words: Vec<_> = steps.flat_map(|run| run.0.clone()).collect();
-    // A broken configuration is for the build to report.
-    let hook = recipe.tauri(config).ok().flatten().and_then(|it| it.build.before_build_command);
+    let hook = tauri.and_then(|it| it.build.before_build_command);
     words.extend(hook.map(|(Hook::Script(script) | Hook::Placed { script, .. })| script));
     words.join(" ")
 }

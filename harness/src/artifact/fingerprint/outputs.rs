@@ -70,13 +70,9 @@ impl Judge<'_> {
             || name.contains(".local")
             || is_a_package(path) && (!name.starts_with('.') || name == ".pnpm");
         let ignored = self.ignores.top(path).filter(|_| !is_theirs);
-        let is_a_cache = |top: &Path| {
-            top.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."))
-                && top.is_dir()
-        };
         let is_a_product = self.products.iter().any(|product| path.starts_with(product));
         match (ignored, change) {
-            (Some(top), _) if is_a_cache(top) => Verdict::Output(top.into()),
+            (Some(top), _) if is_a_hidden_folder(top) => Verdict::Output(top.into()),
             (_, Change::Created | Change::OtherBytes) if is_late => Verdict::Doubt,
             (Some(_), Change::SameBytes) if is_late && is_again => Verdict::Input,
             (Some(_), _) if is_again || is_a_product => Verdict::Output(path.into()),
@@ -86,6 +82,11 @@ impl Judge<'_> {
             _ => Verdict::Doubt,
         }
     }
+}
+
+/// Among a build's outputs, such a folder is a tool's cache.
+pub(super) fn is_a_hidden_folder(path: &Path) -> bool {
+    path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".")) && path.is_dir()
 }
 
 /// The `.gitignore` files at and below some roots, which need not be repositories.

@@ -9,6 +9,7 @@ use glob::{MatchOptions, Pattern};
 use super::roots;
 use crate::artifact::error::Flaw;
 use crate::artifact::recipe::{Recipe, resolve};
+use crate::artifact::tauri::Tauri;
 use crate::artifact::{Result, manifest, resources};
 use crate::config::file::Selector;
 use crate::config::system::System;
@@ -72,10 +73,13 @@ pub(super) struct Scope {
 
 impl Scope {
     /// As far as the settings tell it.
-    pub(super) fn new(config: &Config, recipe: &Recipe, tests_target: &Path) -> Result<Self> {
-        // A broken configuration is for the build to report.
-        let tauri = recipe.tauri(config).ok().flatten();
-        let roots = roots::of(config, recipe, tauri.as_ref());
+    pub(super) fn new(
+        config: &Config,
+        recipe: &Recipe,
+        tauri: Option<&Tauri>,
+        tests_target: &Path,
+    ) -> Result<Self> {
+        let roots = roots::of(config, recipe, tauri);
         let read = around(config, &roots);
         let generated =
             Trees::of([config.root.join(".tmp/native-e2e")].iter().chain(&recipe.stage));
@@ -115,7 +119,7 @@ impl Scope {
             ignored,
         };
         // The last build's list of resources cannot show that one was added.
-        if let Some(tauri) = &tauri {
+        if let Some(tauri) = tauri {
             let is_apart = |top: &Path| !scope.reaches(&real_path(top.into()).join("*"));
             let apart: Vec<_> = resources::sources_below(tauri, is_apart).map(real_path).collect();
             scope.read.extend(apart);

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use ring::digest::{SHA256, digest};
 
 use super::walk::{files_of_package, in_parallel};
-use crate::artifact::digest::{self as hashing, TICK};
+use crate::artifact::digest::{self as hashing, COARSE_TICK, TICK};
 use crate::artifact::{Result, record};
 use crate::error::IoContext;
 use crate::os::metadata;
@@ -144,7 +144,7 @@ pub(super) fn hash(entries: &mut [Entry], known: &Table) {
     }
     // File times move in ticks, so a young file could still change and keep its stamp.
     if let Some(youngest) = unknown.iter().map(|entry| entry.stamp.changed).max() {
-        let tick = if youngest % SECOND == 0 { Duration::from_secs(2) } else { TICK };
+        let tick = if youngest % SECOND == 0 { COARSE_TICK } else { TICK };
         let age = nanoseconds(SystemTime::now()).saturating_sub(youngest).max(0);
         std::thread::sleep(tick.saturating_sub(Duration::from_nanos(age as u64)));
         in_parallel(unknown.into_iter(), |entry| entry.hash = entry.content());
