@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::definition::{Case, Definition, Entry};
-use super::execute::execute;
-use super::reporter::TestReporter;
-use super::suite::Suite;
-use super::verdict::Verdict;
+use super::parent::execute::execute;
+use super::parent::reporter::TestReporter;
+use super::parent::suite::Suite;
+use super::parent::verdict::Verdict;
 use crate::artifact::FrozenPair;
 use crate::config::Config;
 use crate::context::Boxed;

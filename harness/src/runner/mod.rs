@@ -1,27 +1,13 @@
 //! The front door for tests: lists and gates them, and runs each in a process of its own.
 
-mod args;
 pub(crate) mod built_from;
 pub(crate) mod builtin;
-mod capture;
-mod cells;
-mod debugger;
 pub(crate) mod definition;
-mod dispatcher;
-mod execute;
-mod interrupt;
-mod leftovers;
+mod libtest;
 mod messages;
-mod paid;
-mod panics;
-mod plan;
-mod printer;
+mod parent;
 mod problem;
-mod process;
-mod reporter;
-mod suite;
-mod unseen;
-mod verdict;
+mod providers;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -34,14 +20,16 @@ use std::time::Instant;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
-use self::args::Args;
 use self::built_from::BuiltFrom;
 use self::definition::Entry;
-use self::execute::{Finished, execute};
-use self::printer::Printer;
-use self::reporter::TestReporter;
-use self::suite::Suite;
-use self::verdict::Verdict;
+use self::libtest::args::Args;
+use self::libtest::printer::{self, Printer};
+use self::parent::execute::{Finished, execute};
+use self::parent::reporter::TestReporter;
+use self::parent::suite::Suite;
+use self::parent::verdict::Verdict;
+use self::parent::{debugger, interrupt};
+use self::providers::{cells, paid};
 use crate::config::Config;
 use crate::engine::tauri_driver::stand_in;
 use crate::error::{Result, hint};

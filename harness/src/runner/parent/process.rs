@@ -5,14 +5,15 @@ use std::thread;
 use std::time::Duration;
 
 use super::capture::Capture;
+use super::debugger;
 use super::dispatcher::Dispatcher;
 use super::interrupt::Shield;
-use super::messages::{Ending, Plan};
 use super::suite::Suite;
-use super::{debugger, worker};
 use crate::error::Result;
 use crate::os::{self, Duplex, Environment, LentStderr};
 use crate::process::supervisor::{self, Orders, Supervised};
+use crate::runner::messages::{Ending, Plan};
+use crate::runner::worker;
 
 /// How the test's process went.
 pub(super) struct Ran {

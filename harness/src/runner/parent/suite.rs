@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::cells;
 use crate::artifact::{self, FrozenPair};
 use crate::config::Config;
 use crate::config::system::System;
@@ -15,12 +14,13 @@ use crate::process::tools::Tool;
 use crate::report::ledger::Ledger;
 use crate::run::lock::Lock;
 use crate::run::{Owner, Run, state_dir};
+use crate::runner::providers::cells;
 use crate::sandbox::claim::{Claim, SafeHome};
 use crate::sandbox::{dirs, login, orphans};
 
 type OnSession = Box<dyn Fn(&Path) + Send + Sync>;
 
-pub(super) struct Suite {
+pub(in crate::runner) struct Suite {
     pub config: Config,
     /// The test crate's package, for the commands that a failure suggests.
     pub package: &'static str,
@@ -36,14 +36,14 @@ pub(super) struct Suite {
 }
 
 /// This process's part in the run.
-pub(super) struct Joined {
+pub(in crate::runner) struct Joined {
     pub run: Run,
     pub claim: Option<Claim>,
     pub host_display: Option<HostDisplay>,
 }
 
 impl Suite {
-    pub(super) fn new(
+    pub(in crate::runner) fn new(
         config: Config,
         package: &'static str,
         capture: bool,
@@ -63,7 +63,7 @@ impl Suite {
         }
     }
 
-    pub(super) fn joined(&self) -> Result<&Joined> {
+    pub(in crate::runner) fn joined(&self) -> Result<&Joined> {
         let joined = self.joined.get_or_init(|| self.join().map_err(|error| error.to_string()));
         joined.as_ref().map_err(|error| anyhow::anyhow!("{error}"))
     }
@@ -93,7 +93,7 @@ impl Suite {
     }
 
     /// Freezes an app that needs no build, so that a wrong one is refused before there is a home.
-    pub(super) fn check_prebuilt(&self, variant: Option<&str>) -> Result<()> {
+    pub(in crate::runner) fn check_prebuilt(&self, variant: Option<&str>) -> Result<()> {
         let config = &self.config;
         if config.vars.app.is_none() && config.vars.skip_build.is_none() {
             return Ok(());
@@ -114,7 +114,7 @@ impl Suite {
     }
 
     /// Where results go. A run whose settings are refused changes nothing on disk, and has none.
-    pub(super) fn ledger(&self) -> Option<&Ledger> {
+    pub(in crate::runner) fn ledger(&self) -> Option<&Ledger> {
         let join = || {
             if self.joined.get().is_some_and(Result::is_err) {
                 return None;
@@ -126,7 +126,7 @@ impl Suite {
         self.ledger.get_or_init(join).as_ref()
     }
 
-    pub(super) fn state_dir(&self) -> PathBuf {
+    pub(in crate::runner) fn state_dir(&self) -> PathBuf {
         state_dir(&self.target_dir())
     }
 
@@ -144,12 +144,12 @@ impl Suite {
         target.map_or_else(|| self.config.root.join("target"), PathBuf::from)
     }
 
-    pub(super) fn pair(&self, variant: Option<&str>) -> Result<FrozenPair> {
+    pub(in crate::runner) fn pair(&self, variant: Option<&str>) -> Result<FrozenPair> {
         Ok(artifact::prepare(&self.config, &self.joined()?.run, variant)?)
     }
 
     /// The driver, if all else that a launch runs is there too.
-    pub(super) fn driver(&self, variant: Option<&str>) -> Result<Option<PathBuf>> {
+    pub(in crate::runner) fn driver(&self, variant: Option<&str>) -> Result<Option<PathBuf>> {
         let driver = engine::find_driver(&self.config, self.config.app(variant).engine)?;
         if System::HOST.has_private_desktop() {
             for tool in Tool::for_a_launch(self.config.vars.watch.is_some()) {
@@ -160,7 +160,7 @@ impl Suite {
     }
 
     /// A place among the tests that may have apps running at once.
-    pub(super) fn turn_to_launch(&self) -> Result<Lock> {
+    pub(in crate::runner) fn turn_to_launch(&self) -> Result<Lock> {
         let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         let places = self.config.file.run.max_apps.unwrap_or(apps_at_once(System::HOST, cores));
         Ok(Lock::one_of(&self.joined()?.run.lock_path("apps"), places)?)

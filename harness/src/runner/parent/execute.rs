@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use super::builtin::Kind;
-use super::definition::Entry;
 use super::dispatcher::Dispatcher;
 use super::interrupt::Shield;
 use super::leftovers::{Keep, Leftovers};
-use super::messages::{Ending, Plan};
+use super::plan;
 use super::process::{self, Ran};
 use super::reporter::TestReporter;
 use super::suite::Suite;
 use super::verdict::{self, Verdict};
-use super::{paid, plan};
 use crate::error::{Result, note};
 use crate::journal;
 use crate::os::Environment;
@@ -25,8 +22,12 @@ use crate::report::story;
 use crate::run::Run;
 use crate::run::files::short_hash;
 use crate::run::lock::Lock;
+use crate::runner::builtin::Kind;
+use crate::runner::definition::Entry;
+use crate::runner::messages::{Ending, Plan};
+use crate::runner::providers::paid;
 
-pub(super) struct Finished {
+pub(in crate::runner) struct Finished {
     pub verdict: Verdict,
     /// What the test printed, if that was captured.
     pub output: String,
@@ -36,7 +37,7 @@ pub(super) struct Finished {
 
 impl Finished {
     /// What a pass printed, all that there is to read about a failure, or why it was ignored.
-    pub(super) fn details(&self) -> String {
+    pub(in crate::runner) fn details(&self) -> String {
         match &self.verdict {
             Verdict::Passed => self.output.clone(),
             Verdict::Ignored(reason) => reason.clone(),
@@ -56,7 +57,11 @@ impl From<Verdict> for Finished {
     }
 }
 
-pub(super) fn execute(suite: &Suite, entry: &Entry, mut record: TestReporter) -> Finished {
+pub(in crate::runner) fn execute(
+    suite: &Suite,
+    entry: &Entry,
+    mut record: TestReporter,
+) -> Finished {
     let (verdict, output) = run(suite, entry, &mut record)
         .unwrap_or_else(|error| (Verdict::Failed(error.to_string()), String::new()));
     Finished { took: record.took(), verdict: record.judged(verdict), output }

@@ -4,9 +4,6 @@ use std::io::IsTerminal;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::builtin::Kind;
-use super::definition::Entry;
-use super::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 use super::suite::Suite;
 use crate::artifact::{FrozenPair, Lease};
 use crate::context::Permit;
@@ -14,6 +11,9 @@ use crate::error::{Result, hint, note};
 use crate::os::Duplex;
 use crate::process::supervisor::Supervised;
 use crate::run::lock::Lock;
+use crate::runner::builtin::Kind;
+use crate::runner::definition::Entry;
+use crate::runner::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
 
 /// How long a test that is out of time has to keep its evidence.
 const LAST_WORDS: Duration = Duration::from_secs(8);

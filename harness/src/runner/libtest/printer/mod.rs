@@ -10,11 +10,11 @@ use std::time::Duration;
 use libtest_mimic::Conclusion;
 
 use super::args::Args;
-use super::definition::Entry;
-use super::execute::Finished;
-use super::verdict::Verdict;
+use crate::runner::definition::Entry;
+use crate::runner::parent::execute::Finished;
+use crate::runner::parent::verdict::Verdict;
 
-pub(super) trait Printer: Send + Sync {
+pub(in crate::runner) trait Printer: Send + Sync {
     /// `ignored` says why a plain run would leave a test out.
     fn list(&self, entries: &[Entry], ignored: &dyn Fn(&Entry) -> Option<String>);
     fn suite_started(&self, count: usize);
@@ -24,11 +24,11 @@ pub(super) trait Printer: Send + Sync {
 }
 
 /// With `announce`, a test's line is begun before it runs.
-pub(super) fn for_args(args: &Args, announce: bool) -> Box<dyn Printer> {
+pub(in crate::runner) fn for_args(args: &Args, announce: bool) -> Box<dyn Printer> {
     if args.wants_json() { Box::new(json::Json) } else { Box::new(text::Text::new(args, announce)) }
 }
 
-pub(super) fn print(text: &str) {
+pub(in crate::runner) fn print(text: &str) {
     // A reader that has gone, such as `head`, must not stop tests from being cleaned up.
     let mut stdout = std::io::stdout().lock();
     let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());

@@ -3,16 +3,16 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::definition::{self, Entry};
-use super::suite::Suite;
 use crate::error::{Error, IoContext};
 use crate::os::{self, ProcessId};
 use crate::report::matrix::Cell;
 use crate::run::files::write_json;
 use crate::run::{self, Owner, Run};
+use crate::runner::definition::{self, Entry};
+use crate::runner::parent::suite::Suite;
 
 /// A cell that has not run, for the test's real provider or for one of its mocks.
-pub(super) fn cell(package: &str, entry: &Entry, provider: &str, real: bool) -> Cell {
+pub(in crate::runner) fn cell(package: &str, entry: &Entry, provider: &str, real: bool) -> Cell {
     let function = entry.case.name.and_then(|_| entry.name.rsplit_once("::"));
     let others = entry.case.values.iter().skip(usize::from(entry.case.provider.is_some()));
     let case = function.map_or(entry.name.as_str(), |(function, _)| function).to_owned();
@@ -40,7 +40,7 @@ fn listed_dir(state: PathBuf, ProcessId { pid, start }: ProcessId) -> PathBuf {
 
 /// nextest starts a binary whose tests are all ignored only to list them, so that is the one
 /// chance to tell the matrix of them. A listing that is no part of a run leaves nothing.
-pub(super) fn after_listing(suite: &Suite) {
+pub(in crate::runner) fn after_listing(suite: &Suite) {
     let runs = |nextest: &ProcessId| {
         let words = os::command_line(nextest.pid);
         words.split(' ').find(|word| ["list", "run", "r"].contains(word)) != Some("list")
@@ -52,7 +52,7 @@ pub(super) fn after_listing(suite: &Suite) {
 
 /// The matrix needs this binary's cells even so. But a run begins only with a test, so that a
 /// mistyped filter does not take the last report's place.
-pub(super) fn after_choosing_nothing(suite: &Suite) {
+pub(in crate::runner) fn after_choosing_nothing(suite: &Suite) {
     let owner = Owner::of_test_binary(&suite.config.vars);
     if run::has_begun(&suite.state_dir(), &owner) {
         suite.ledger();
@@ -84,7 +84,7 @@ fn write_cells(cells: Vec<Cell>, dir: PathBuf) -> Result<(), Error> {
 }
 
 /// Those that this process can know of.
-pub(super) fn of_the_run(package: &str, run: &Run) -> Vec<Cell> {
+pub(in crate::runner) fn of_the_run(package: &str, run: &Run) -> Vec<Cell> {
     let files = fs::read_dir(listed_dir(run.state.clone(), run.owner.process));
     let texts = files.into_iter().flatten().flatten().flat_map(|file| fs::read(file.path()));
     let listed = texts.flat_map(|text| serde_json::from_slice::<Vec<Cell>>(&text));

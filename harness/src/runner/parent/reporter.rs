@@ -3,9 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::builtin::Kind;
-use super::cells::cell;
-use super::definition::Entry;
 use super::suite::Suite;
 use super::verdict::Verdict;
 use crate::artifact::FrozenPair;
@@ -16,9 +13,12 @@ use crate::report::ledger::News;
 use crate::report::matrix::Circumstances;
 use crate::report::model::{self, Artifact, Outcome, Test};
 use crate::run::Run;
+use crate::runner::builtin::Kind;
+use crate::runner::definition::Entry;
+use crate::runner::providers::cells::cell;
 use crate::sandbox::dirs;
 
-pub(super) struct TestReporter<'a> {
+pub(in crate::runner) struct TestReporter<'a> {
     /// `None` for a check that is no test.
     suite: Option<&'a Suite>,
     entry: &'a Entry,
@@ -30,7 +30,7 @@ pub(super) struct TestReporter<'a> {
 }
 
 impl<'a> TestReporter<'a> {
-    pub(super) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
+    pub(in crate::runner) fn new(suite: &'a Suite, entry: &'a Entry) -> Self {
         let number = |name| suite.config.vars.ambient(name)?.to_str()?.parse().ok();
         let attempt = number("NEXTEST_ATTEMPT").unwrap_or(1);
         let test = Test {
@@ -58,12 +58,12 @@ impl<'a> TestReporter<'a> {
         }
     }
 
-    pub(super) fn attempt(&self) -> u32 {
+    pub(in crate::runner) fn attempt(&self) -> u32 {
         self.news.test.attempt
     }
 
     /// Makes the folder for the test's evidence. From here until its verdict it is unfinished.
-    pub(super) fn start(&mut self, run: &Run, name: &str) -> Result<PathBuf, Error> {
+    pub(in crate::runner) fn start(&mut self, run: &Run, name: &str) -> Result<PathBuf, Error> {
         // First, or the folder of a test named `run::json` would take that file's place.
         self.suite.and_then(Suite::ledger);
         let evidence = dirs::create_numbered(&run.dir, name)?;
@@ -75,16 +75,16 @@ impl<'a> TestReporter<'a> {
     }
 
     /// Takes time that was not the test's own off what is reported.
-    pub(super) fn leave_out(&mut self, waited: Duration) {
+    pub(in crate::runner) fn leave_out(&mut self, waited: Duration) {
         self.began += waited;
     }
 
-    pub(super) fn took(&self) -> Duration {
+    pub(in crate::runner) fn took(&self) -> Duration {
         self.began.elapsed()
     }
 
     /// What the test did with providers. It `is_blocked` if it lacked something to try with.
-    pub(super) fn spoke(&mut self, turn_log: &TurnLog, home: &Path, is_blocked: bool) {
+    pub(in crate::runner) fn spoke(&mut self, turn_log: &TurnLog, home: &Path, is_blocked: bool) {
         let (units, News { test, cells, .. }) = (Some(dirs::units(home)), &mut self.news);
         test.home_length = self.entry.definition.home_length.and(units);
         self.circumstances.is_blocked = is_blocked;
@@ -97,12 +97,12 @@ impl<'a> TestReporter<'a> {
     }
 
     /// A failure before the test began, which leaves its place in the matrix as it stands.
-    pub(super) fn refused(mut self, message: String) -> String {
+    pub(in crate::runner) fn refused(mut self, message: String) -> String {
         self.news.cells.clear();
         self.failed(message)
     }
 
-    pub(super) fn used(&mut self, pair: Option<FrozenPair>, entries: &[journal::Entry]) {
+    pub(in crate::runner) fn used(&mut self, pair: Option<FrozenPair>, entries: &[journal::Entry]) {
         let Test { package, variant, .. } = &self.news.test;
         let programs =
             pair.iter().flat_map(|pair| [("app", Some(pair.app())), ("cli", pair.cli())]);
@@ -130,7 +130,7 @@ impl<'a> TestReporter<'a> {
     }
 
     /// The test's evidence stays, and perhaps its `home`.
-    pub(super) fn keeps(&mut self, home: Option<&Path>) {
+    pub(in crate::runner) fn keeps(&mut self, home: Option<&Path>) {
         self.keeps_evidence = true;
         self.news.test.home = home.map(|home| home.display().to_string());
     }
@@ -144,7 +144,7 @@ impl<'a> TestReporter<'a> {
             + &note("watch it", self.news.test.watch.unwrap_or_default())
     }
 
-    pub(super) fn judged(mut self, verdict: Verdict) -> Verdict {
+    pub(in crate::runner) fn judged(mut self, verdict: Verdict) -> Verdict {
         match verdict {
             Verdict::Failed(message) => return Verdict::Failed(self.failed(message)),
             Verdict::Passed => self.end(Outcome::Passed, None),

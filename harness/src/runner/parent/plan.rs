@@ -3,9 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use super::definition::Entry;
-use super::messages::Plan;
-use super::paid;
 use super::reporter::TestReporter;
 use super::suite::Suite;
 use crate::config::Config;
@@ -19,6 +16,9 @@ use crate::os::Environment;
 use crate::provider::grant::Grant;
 use crate::provider::names;
 use crate::run::sessions_dir;
+use crate::runner::definition::Entry;
+use crate::runner::messages::Plan;
+use crate::runner::providers::paid;
 use crate::sandbox::dirs::SandboxDirs;
 use crate::sandbox::{env, user_dirs};
 use crate::secrets::Secrets;

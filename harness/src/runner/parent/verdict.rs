@@ -3,14 +3,14 @@
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::definition::{Entry, KnownFailure};
-use super::messages::Ending;
-use super::problem::Problem;
 use crate::error::{hint, note};
 use crate::journal::{self, Event};
+use crate::runner::definition::{Entry, KnownFailure};
+use crate::runner::messages::Ending;
+use crate::runner::problem::Problem;
 use crate::secrets::Secrets;
 
-pub(super) enum Verdict {
+pub(in crate::runner) enum Verdict {
     Passed,
     /// It failed, as `fails(…)` said that it would.
     KnownFailure {
@@ -23,7 +23,7 @@ pub(super) enum Verdict {
 }
 
 impl Verdict {
-    pub(super) fn hiding(mut self, secrets: &Secrets) -> Self {
+    pub(in crate::runner) fn hiding(mut self, secrets: &Secrets) -> Self {
         if let Self::Failed(message) | Self::KnownFailure { message, .. } = &mut self {
             secrets.hide(message);
         }
@@ -31,7 +31,7 @@ impl Verdict {
     }
 
     /// No attribute excuses what went wrong after the body, and that hides no earlier failure.
-    pub(super) fn and(self, afterwards: Vec<String>) -> Self {
+    pub(in crate::runner) fn and(self, afterwards: Vec<String>) -> Self {
         afterwards.into_iter().fold(self, |verdict, problem| match verdict {
             Self::Failed(first) => Self::Failed(first + &note("and then", problem)),
             _ => Self::Failed(problem),
@@ -40,7 +40,7 @@ impl Verdict {
 }
 
 impl KnownFailure {
-    pub(super) fn names(&self, problem: &Problem) -> bool {
+    pub(in crate::runner) fn names(&self, problem: &Problem) -> bool {
         self.with.is_some_and(|with| problem.is_named_by(with))
     }
 
@@ -62,12 +62,12 @@ impl KnownFailure {
 }
 
 impl Entry {
-    pub(super) fn place(&self) -> String {
+    pub(in crate::runner) fn place(&self) -> String {
         format!("{}:{}: ", self.definition.file, self.definition.line)
     }
 
     /// What is wrong with this ending, before any `fails(…)` is considered.
-    pub(super) fn problem_with(&self, ending: &Ending) -> Option<Problem> {
+    pub(in crate::runner) fn problem_with(&self, ending: &Ending) -> Option<Problem> {
         let here = self.place();
         Some(match (ending, self.definition.should_panic) {
             (Ending::Returned, None) => return None,
@@ -95,7 +95,7 @@ impl Entry {
     }
 }
 
-pub(super) fn judge(
+pub(in crate::runner) fn judge(
     test: &Entry,
     ending: Option<Ending>,
     status: ExitStatus,

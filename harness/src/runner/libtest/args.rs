@@ -6,16 +6,16 @@ use std::num::NonZeroUsize;
 use anstream::{AutoStream, ColorChoice};
 use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
 
-use super::definition::Entry;
 use super::printer::print;
 use crate::config::vars::Vars;
 use crate::error::{IoContext, Result};
+use crate::runner::definition::Entry;
 
 /// The options whose value may be the next word, which is then no filter.
 const TAKE_A_VALUE: [&str; 6] =
     ["--test-threads", "--logfile", "--skip", "--color", "--format", "-Z"];
 
-pub(super) struct Args {
+pub(in crate::runner) struct Args {
     /// Everything but the filters.
     pub mimic: Arguments,
     pub colour: bool,
@@ -26,7 +26,7 @@ pub(super) struct Args {
 
 impl Args {
     /// Prints the usage and exits if the words are wrong.
-    pub(super) fn parse(words: &[OsString], vars: &Vars) -> Result<Self> {
+    pub(in crate::runner) fn parse(words: &[OsString], vars: &Vars) -> Result<Self> {
         let mut words = words.iter().map(|word| word.to_string_lossy().into_owned());
         let (mut options, mut filters) = (Vec::from_iter(words.next()), Vec::new());
         // An IDE adds these to what a person has typed, so each may come twice.
@@ -80,14 +80,14 @@ impl Args {
     }
 
     /// The one name that can be selected, if there is one.
-    pub(super) fn only(&self) -> Option<&str> {
+    pub(in crate::runner) fn only(&self) -> Option<&str> {
         match &self.filters[..] {
             [name] if self.mimic.exact => Some(name),
             _ => None,
         }
     }
 
-    pub(super) fn selects(&self, entry: &Entry) -> bool {
+    pub(in crate::runner) fn selects(&self, entry: &Entry) -> bool {
         let name = &entry.name;
         let matches = |filter: &String| {
             if self.mimic.exact { name == filter } else { name.contains(filter.as_str()) }
@@ -97,7 +97,7 @@ impl Args {
             && !(self.exclude_should_panic && entry.definition.should_panic.is_some())
     }
 
-    pub(super) fn wants_json(&self) -> bool {
+    pub(in crate::runner) fn wants_json(&self) -> bool {
         self.mimic.format == Some(FormatSetting::Json)
     }
 }

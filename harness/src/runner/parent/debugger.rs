@@ -20,7 +20,7 @@ const FLAG: &str = "--native-e2e-janitor";
 const BETWEEN_LOOKS: Duration = Duration::from_millis(40);
 
 /// The janitor is one of our descendants, and so is ended with the rest when a test ends in order.
-pub(super) fn start_janitor(scratch: &Path) -> Result<(), Error> {
+pub(in crate::runner) fn start_janitor(scratch: &Path) -> Result<(), Error> {
     let start = || {
         let mut command = Command::new(os::own_program());
         command.arg(FLAG).arg(serde_json::to_string(&os::this_process().id)?).arg(scratch);
@@ -31,7 +31,7 @@ pub(super) fn start_janitor(scratch: &Path) -> Result<(), Error> {
 }
 
 /// Does the janitor's job, if that is what this process was started for.
-pub(super) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
+pub(in crate::runner) fn run_if_asked(args: &[OsString]) -> Option<ExitCode> {
     let [_, flag, debugged, scratch] = args else { return None };
     if flag != FLAG {
         return None;

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::builtin::Kind;
-use super::definition::{Entry, KnownFailure};
-use super::messages::Ending;
 use super::panics::{Panic, Panics};
-use super::problem::{Problem, quote};
 use crate::app::{monitor, native};
 use crate::context::TestContext;
 use crate::context::mishaps::quotes;
 use crate::context::pending::Unawaited;
 use crate::error::{Error, ErrorKind, hint};
+use crate::runner::builtin::Kind;
+use crate::runner::definition::{Entry, KnownFailure};
+use crate::runner::messages::Ending;
+use crate::runner::problem::{Problem, quote};
 use crate::test::cleanup::Cleanups;
 
 /// All that a panic says when it passes on that of a thread.

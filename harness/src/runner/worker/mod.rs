@@ -1,5 +1,8 @@
 //! The inside of a test's process: the body on the main thread, and our I/O on another.
 
+mod panics;
+mod unseen;
+
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,12 +14,8 @@ use anyhow::Context as _;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Notify, oneshot, watch};
 
-use super::builtin::{Builtin, Perform};
-use super::definition::{self, Entry, Invocation};
-use super::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
-use super::panics::Panics;
-use super::problem::Problem;
-use super::unseen::Checks;
+use self::panics::Panics;
+use self::unseen::Checks;
 use crate::app::monitor;
 use crate::app::screenshot::keep_all_evidence;
 use crate::artifact::FrozenPair;
@@ -27,6 +26,10 @@ use crate::journal::{Event, Journal};
 use crate::os::Duplex;
 use crate::provider::Provider;
 use crate::report::processes;
+use crate::runner::builtin::{Builtin, Perform};
+use crate::runner::definition::{self, Entry, Invocation};
+use crate::runner::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
+use crate::runner::problem::Problem;
 use crate::sandbox::Sandbox;
 use crate::secrets::Secret;
 use crate::test::Test;

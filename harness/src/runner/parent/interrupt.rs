@@ -10,11 +10,11 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::{Duration, Instant};
 
-use super::messages::{self, Plan, ToTest};
 use crate::error::note;
 use crate::journal::{self, Event};
 use crate::os::{self, Duplex, ProcessId};
 use crate::process::supervisor::Supervised;
+use crate::runner::messages::{self, Plan, ToTest};
 use crate::sandbox::dirs::SandboxDirs;
 use crate::test::cleanup;
 use crate::wait;
@@ -37,17 +37,17 @@ struct Running {
 }
 
 /// Holds a first Ctrl-C off while a test has a sandbox and no supervisor, who would remove that.
-pub(super) struct Shield(Option<RwLockReadGuard<'static, ()>>);
+pub(in crate::runner) struct Shield(Option<RwLockReadGuard<'static, ()>>);
 
 impl Shield {
     /// Never returns after a Ctrl-C.
-    pub(super) fn raise() -> Self {
+    pub(in crate::runner) fn raise() -> Self {
         Self(Some(SHIELDS.read().unwrap_or_else(PoisonError::into_inner)))
     }
 
     /// Lets a Ctrl-C reach the test while `run` sees its `process` to the end. Never returns if
     /// one does.
-    pub(super) fn lowered<T>(
+    pub(in crate::runner) fn lowered<T>(
         &mut self,
         plan: &Plan,
         process: &mut Supervised,
@@ -69,7 +69,7 @@ impl Shield {
     }
 }
 
-pub(super) fn listen() -> io::Result<()> {
+pub(in crate::runner) fn listen() -> io::Result<()> {
     os::on_interrupt(wind_down)
 }
 
