@@ -8,7 +8,7 @@ use cargo_metadata::{Metadata, Package};
 use super::cargo::{self, Cargo, Host, Trace};
 use super::confine::{self, Change};
 use super::digest::{Digests, Hashed};
-use super::error::{Flaw, describe};
+use super::error::{PathProblem, describe};
 use super::fingerprint::{Made, Recorder};
 use super::freeze::{self, Access, Plan};
 use super::frontend::{self, Snapshot};
@@ -214,7 +214,7 @@ impl Job<'_> {
         let snapshot = Snapshot::take(&frontend, digests);
         for Step { title, words, dir } in steps {
             if !dir.is_dir() {
-                return Err(Flaw::NotDirectory.at(&format!("the `cwd` of `{title}`"), dir));
+                return Err(PathProblem::NotDirectory.at(&format!("the `cwd` of `{title}`"), dir));
             }
             self.shell.step(title, words, dir, &env)?;
         }
@@ -261,7 +261,7 @@ impl Job<'_> {
 
         let stage = stage.with_file_name(System::HOST.executable(&pair::file_name(stage)));
         if stage.is_dir() {
-            return Err(Flaw::Directory.at("`[cli] stage`", stage));
+            return Err(PathProblem::Directory.at("`[cli] stage`", stage));
         }
         // Tauri watches its resources, so a needless write would compile the app again.
         if !freeze::is_in_place(&stage, &built.sha256, true, digests) {

@@ -11,7 +11,7 @@ use ring::digest::{Context, Digest, SHA256};
 use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::error::Flaw;
+use super::error::PathProblem;
 use super::{ArtifactError, Result, record};
 use crate::error::IoContext;
 use crate::os;
@@ -94,7 +94,7 @@ impl Digests {
     fn read(&mut self, path: &Path, will_be_frozen: bool) -> Result<Hashed> {
         let metadata = path.metadata().could_not("read", path)?;
         if !metadata.is_file() {
-            return Err(Flaw::NotRegular.at("the app", path));
+            return Err(PathProblem::NotRegular.at("the app", path));
         }
         if let Some(sha256) = self.known(path, &metadata) {
             return Ok(Hashed { path: path.to_owned(), sha256: sha256.to_owned(), metadata });

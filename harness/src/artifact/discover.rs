@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::error::Flaw;
+use super::error::PathProblem;
 use super::{ArtifactError, Result, tauri};
 use crate::config::Config;
 
@@ -24,8 +24,8 @@ pub(super) fn find_app_of(config: &Config, variant: Option<&str>) -> Result<Path
         let path = config.dir.join(named);
         return match dunce::canonicalize(&path) {
             Ok(found) if found.is_file() => Ok(found),
-            Ok(_) => Err(Flaw::Directory.at("`[app] manifest`", path)),
-            Err(_) => Err(Flaw::Missing.at("`[app] manifest`", path)),
+            Ok(_) => Err(PathProblem::Directory.at("`[app] manifest`", path)),
+            Err(_) => Err(PathProblem::Missing.at("`[app] manifest`", path)),
         };
     }
     for ancestor in up_to(&config.dir, &config.root) {

@@ -28,7 +28,7 @@ pub(crate) enum ArtifactError {
 
     /// A setting leads to a path that cannot serve.
     #[error("{setting} names {}, which {flaw}{}", path.display(), hint(flaw.fix()))]
-    Unusable { setting: String, path: PathBuf, flaw: Flaw },
+    Unusable { setting: String, path: PathBuf, flaw: PathProblem },
 
     #[error("{} cannot be frozen: {problem}{}", path.display(), hint("bundle the app again"))]
     BadBundle { path: PathBuf, problem: String },
@@ -177,7 +177,7 @@ pub(crate) enum ArtifactError {
 
 /// What is wrong with a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Flaw {
+pub(crate) enum PathProblem {
     #[error("does not exist")]
     Missing,
     #[error("is an empty file")]
@@ -194,7 +194,7 @@ pub(crate) enum Flaw {
     Altered,
 }
 
-impl Flaw {
+impl PathProblem {
     fn fix(self) -> &'static str {
         match self {
             Self::Missing | Self::NotDirectory => {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::digest::{Digests, Hashed};
-use super::error::Flaw;
+use super::error::PathProblem;
 use super::layout::{self, APP_DIR, CARGO_MARKER};
 use super::manifest::{self, Entry, FOLDER_MODE, Manifest};
 use super::resources::Files;
@@ -60,7 +60,7 @@ impl Plan {
         for (place, entry) in &manifest.files {
             let path = dir.join(place);
             let found = digests.hash(&path).ok().filter(|found| found.sha256 == entry.sha256);
-            let altered = || Flaw::Altered.at(&format!("the pair for {setting}"), &path);
+            let altered = || PathProblem::Altered.at(&format!("the pair for {setting}"), &path);
             sources.insert(place.clone(), found.ok_or_else(altered)?);
         }
         Ok(Self { manifest, sources })

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::error::Flaw;
+use super::error::PathProblem;
 use super::{ArtifactError, Result, bundle, export, pair};
 use crate::config::Config;
 use crate::config::system::System;
@@ -32,11 +32,11 @@ pub(crate) fn check_overrides(config: &Config) -> Result<()> {
 /// Links are followed.
 pub(super) fn check_program(setting: &str, path: &Path) -> Result<()> {
     let flaw = match path.metadata() {
-        Err(_) => Flaw::Missing,
-        Ok(found) if found.is_dir() => Flaw::Directory,
-        Ok(found) if !found.is_file() => Flaw::NotRegular,
-        Ok(found) if found.len() == 0 => Flaw::Empty,
-        Ok(found) if !metadata::is_executable(&found) => Flaw::NotExecutable,
+        Err(_) => PathProblem::Missing,
+        Ok(found) if found.is_dir() => PathProblem::Directory,
+        Ok(found) if !found.is_file() => PathProblem::NotRegular,
+        Ok(found) if found.len() == 0 => PathProblem::Empty,
+        Ok(found) if !metadata::is_executable(&found) => PathProblem::NotExecutable,
         Ok(_) => return Ok(()),
     };
     Err(flaw.at(setting, path))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::digest::Hashed;
-use super::error::Flaw;
+use super::error::PathProblem;
 use super::freeze::Plan;
 use super::layout::{self, CLI_DIR};
 use super::{ArtifactError, Result};
@@ -72,8 +72,8 @@ pub(super) fn packaged(plan: &Plan, name: &str, stage: Option<&Path>) -> Result<
         });
     }
     match &plan.manifest.files[place] {
-        entry if entry.size == 0 => Err(Flaw::Empty.at(PACKAGED, &first.path)),
-        entry if !entry.executable => Err(Flaw::NotExecutable.at(PACKAGED, &first.path)),
+        entry if entry.size == 0 => Err(PathProblem::Empty.at(PACKAGED, &first.path)),
+        entry if !entry.executable => Err(PathProblem::NotExecutable.at(PACKAGED, &first.path)),
         _ => Ok(Some(place.clone())),
     }
 }

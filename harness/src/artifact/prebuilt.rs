@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::digest::Digests;
-use super::error::Flaw;
+use super::error::PathProblem;
 use super::freeze::Plan;
 use super::layout::{self, APP_DIR, CARGO_MARKER, Layout};
 use super::manifest::Manifest;
@@ -203,7 +203,7 @@ pub(super) fn beside(
         let copy = root.join(&place);
         match copy.symlink_metadata() {
             Ok(found) if found.is_file() => drop(files.insert(place, copy)),
-            Ok(_) => return Err(Flaw::NotRegular.at(pair::PACKAGED, copy)),
+            Ok(_) => return Err(PathProblem::NotRegular.at(pair::PACKAGED, copy)),
             Err(_) => {}
         }
     }

@@ -13,7 +13,7 @@ use super::fingerprint::{Decision, Fingerprint, Recorder};
 use super::freeze::{self, Plan};
 use super::process::{self, say};
 use super::recipe::Recipe;
-use super::record::{self, LastBuild, Outcome};
+use super::record::{self, BuildResult, LastBuild};
 use super::{ArtifactError, FrozenPair, Result, overrides, prebuilt, prune};
 use crate::config::Config;
 use crate::run::Run;
@@ -29,7 +29,7 @@ pub(crate) fn prepare(config: &Config, run: &Run, variant: Option<&str>) -> Resu
     // Test crates that want the same thing share an outcome, but knowing that takes a search for
     // the app. So each crate also keeps the outcome under a key that costs nothing.
     let crate_key = record::key(&(&config.dir, variant, overrides::identity(config)))?;
-    if let Some(outcome) = Outcome::read(run, &crate_key) {
+    if let Some(outcome) = BuildResult::read(run, &crate_key) {
         return outcome.into_result();
     }
     overrides::check_overrides(config)?;
@@ -62,7 +62,7 @@ struct Request<'a> {
 impl Request<'_> {
     /// What another process or thread of this run has come to.
     fn answered(&self) -> Option<Result<FrozenPair>> {
-        let outcome = Outcome::read(self.run, &self.shared_key)?;
+        let outcome = BuildResult::read(self.run, &self.shared_key)?;
         Some(outcome.write(self.run, &self.crate_key).and_then(|()| outcome.into_result()))
     }
 
@@ -154,7 +154,7 @@ impl Request<'_> {
         let result = plan(&mut self.digests)
             .and_then(|plan| freeze::freeze(&plan, &run.state, &mut self.digests));
         if !result.as_ref().is_err_and(ArtifactError::is_interruption) {
-            let outcome = Outcome::of(&result);
+            let outcome = BuildResult::of(&result);
             outcome.write(run, &self.shared_key)?;
             outcome.write(run, &self.crate_key)?;
         }

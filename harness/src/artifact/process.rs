@@ -13,7 +13,7 @@ use super::environment::Environment;
 use super::{ArtifactError, Result, record};
 use crate::config::system::System;
 use crate::error::{IoContext, last_lines};
-use crate::process::supervisor::{self, Orders, Supervised};
+use crate::process::supervisor::{self, Options, Supervised};
 use crate::run::lock::Lock;
 use crate::secrets::Secrets;
 
@@ -96,7 +96,7 @@ impl Shell {
         mut read: impl FnMut(Stream, String) -> Option<String>,
     ) -> Result<()> {
         self.log(&format!("$ {title}    (in {})", dir.display()));
-        let mut command = supervisor::command(&words[0], &Orders::default());
+        let mut command = supervisor::command(&words[0], &Options::default());
         command.args(&words[1..]).current_dir(dir).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.env_clear().envs(&self.env).envs(env.iter().cloned()).env("PWD", dir);
         let mut running = Supervised::spawn(command)?;

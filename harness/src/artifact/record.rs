@@ -56,12 +56,12 @@ pub(super) fn key(value: &impl Serialize) -> Result<String> {
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Outcome {
+pub(super) enum BuildResult {
     Frozen(Box<FrozenPair>),
     Failed(String),
 }
 
-impl Outcome {
+impl BuildResult {
     pub(super) fn of(result: &Result<FrozenPair>) -> Self {
         match result {
             Ok(pair) => Self::Frozen(Box::new(pair.clone())),
@@ -132,7 +132,7 @@ impl LastBuild {
 pub(super) fn needed_copies(run: &Run) -> Option<Vec<PathBuf>> {
     let mut needed = Vec::new();
     for path in run.live_dirs().iter().flat_map(|dir| files(&dir.join(OUTCOMES))) {
-        if let Outcome::Frozen(pair) = read(&path)? {
+        if let BuildResult::Frozen(pair) = read(&path)? {
             needed.push(pair.dir);
         }
     }

@@ -9,7 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::digest::{COARSE_TICK, TICK};
-use super::error::Flaw;
+use super::error::PathProblem;
 use super::frontend::set_time;
 use super::layout::{self, APP_DIR, CARGO_MARKER};
 use super::manifest::{Entry, FOLDER_MODE, Manifest};
@@ -226,7 +226,8 @@ fn make(wanted: &Wanted, path: &Path, frozen: &Path) -> Result<()> {
         Wanted::File(place, entry) => {
             let from = frozen.join(place);
             let found = from.metadata().ok().filter(|found| found.len() == entry.size);
-            let found = found.ok_or_else(|| Flaw::Altered.at("the pair for this run", &from))?;
+            let found =
+                found.ok_or_else(|| PathProblem::Altered.at("the pair for this run", &from))?;
             copy(&from, path)
                 // An older time, so that a write shows however coarse the file system's clock is.
                 .and_then(|()| set_time(path, found.modified()? - COARSE_TICK))

@@ -49,9 +49,9 @@ impl Args {
         // A start that is still building ends with this process.
         runtime.shutdown_background();
         let ties = std::mem::take(&mut *ties.lock().unwrap());
-        let keepers: Vec<_> = ties.into_iter().map(Tie::cut).collect();
-        for mut keeper in keepers {
-            keeper.wait()?;
+        let daemons: Vec<_> = ties.into_iter().map(Tie::cut).collect();
+        for mut daemon in daemons {
+            daemon.wait()?;
         }
         served
     }

@@ -72,7 +72,7 @@ pub fn main() -> ExitCode {
     let inner = supervisor::run_if_asked(&words, work, dirs::hold, dirs::remove)
         .or_else(stand_in::run_if_asked)
         .or_else(|| work(&words))
-        .or_else(|| verify::keeper::run_if_asked(&words));
+        .or_else(|| verify::daemon::run_if_asked(&words));
     if let Some(code) = inner {
         return code;
     }

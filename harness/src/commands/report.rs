@@ -7,7 +7,7 @@ use super::project::Project;
 use super::warn;
 use crate::config::vars::ALLOW_PARTIAL;
 use crate::error::{Error, Result};
-use crate::report::matrix::Standing;
+use crate::report::matrix::MatrixStatus;
 use crate::report::model::Report;
 use crate::report::stored::Stored;
 use crate::report::{LAST, merge, public};
@@ -86,13 +86,18 @@ fn accept(report: &Report, dir: &Path) -> Result<ExitCode> {
     print!("{}", report.matrix_in_markdown());
     let vars = Project::find(dir)?.config.vars;
     let refusal = match report.standing().0 {
-        Standing::Failed => Error::misuse("not accepted: a case has failed, or is uncertain", ""),
-        Standing::Partial if !vars.allow_partial => Error::misuse(
+        MatrixStatus::Failed => {
+            Error::misuse("not accepted: a case has failed, or is uncertain", "")
+        }
+        MatrixStatus::Partial if !vars.allow_partial => Error::misuse(
             "not accepted: the matrix is incomplete",
             format_args!("mend that, or accept a part with {}=1", vars.name(ALLOW_PARTIAL)),
         ),
         standing => {
-            eprintln!("accepted{}", if standing == Standing::Partial { " as partial" } else { "" });
+            eprintln!(
+                "accepted{}",
+                if standing == MatrixStatus::Partial { " as partial" } else { "" }
+            );
             return Ok(ExitCode::SUCCESS);
         }
     };

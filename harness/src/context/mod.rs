@@ -1,7 +1,7 @@
 //! What all of one test's handles share: the sandbox, the settings, and the thread that does our I/O.
 
 pub(crate) mod action;
-pub(crate) mod mishaps;
+pub(crate) mod incidents;
 pub(crate) mod pending;
 pub(crate) mod references;
 
@@ -21,7 +21,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, OnceCell};
 
 use self::action::Action;
-use self::mishaps::Mishaps;
+use self::incidents::Incidents;
 use self::pending::PendingCalls;
 use self::references::References;
 use crate::artifact::FrozenPair;
@@ -87,7 +87,7 @@ pub(crate) struct Shared {
     pub unequipped: AtomicBool,
     pub host: Box<dyn Host>,
     pub pending: PendingCalls,
-    pub mishaps: Mishaps,
+    pub incidents: Incidents,
     wants_pair: AtomicBool,
     pair: OnceCell<FrozenPair>,
     permit: OnceCell<Permit>,
@@ -107,7 +107,7 @@ impl TestContext {
         io: Handle,
         host: impl Host + 'static,
     ) -> Self {
-        let (pair, permit, launched, fault, faulted, pending, mishaps) = Default::default();
+        let (pair, permit, launched, fault, faulted, pending, incidents) = Default::default();
         Self(Arc::new(Shared {
             allowed_errors: Mutex::new(settings.limits.allow_errors.clone()),
             sandbox,
@@ -116,7 +116,7 @@ impl TestContext {
             unequipped: AtomicBool::new(false),
             host: Box::new(host),
             pending,
-            mishaps,
+            incidents,
             wants_pair: AtomicBool::new(false),
             pair,
             permit,
@@ -193,7 +193,7 @@ impl TestContext {
         at: &'static Location<'static>,
     ) -> Error {
         let what = what.to_string();
-        self.mishaps.note(Some(&what), error.kind());
+        self.incidents.note(Some(&what), error.kind());
         error.during(what, at)
     }
 
@@ -201,7 +201,7 @@ impl TestContext {
     #[track_caller]
     pub(crate) fn refuse(&self, problem: impl Display) -> ! {
         let error = Error::misuse(problem, "");
-        self.mishaps.note(None, error.kind());
+        self.incidents.note(None, error.kind());
         panic!("{error}")
     }
 

@@ -1,4 +1,4 @@
-//! What can befall a running app, and whether the test has been told of it.
+//! What can happen to a running app, and whether the test knows of it.
 //!
 //! A call that meets a fault returns it, and the test may handle that. A fault that no call has
 //! met ends the test, since it would otherwise pass, or wait out its time.
@@ -24,7 +24,7 @@ const TIME_TO_NOTICE: Duration = Duration::from_millis(500);
 const TIME_TO_ABORT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Default)]
-struct Told {
+struct Expected {
     /// No exit would be a surprise.
     exit: bool,
     /// An exit with success would be no surprise.
@@ -40,7 +40,7 @@ pub(crate) struct Health {
     /// The process that has the webviews, once the launch has found it.
     owner: OnceLock<Process>,
     page_crashed: watch::Sender<bool>,
-    told: watch::Sender<Told>,
+    expected: watch::Sender<Expected>,
 }
 
 /// While this lives, an exit is left for its holder to report.
@@ -49,14 +49,14 @@ pub(crate) struct ExitWait(Arc<Health>);
 
 impl Drop for ExitWait {
     fn drop(&mut self) {
-        self.0.told.send_modify(|told| told.waits -= 1);
+        self.0.expected.send_modify(|expected| expected.waits -= 1);
     }
 }
 
 impl Health {
     pub(super) fn of(app: &Child) -> Self {
-        let (owner, page_crashed, told) = Default::default();
-        Self { app: app.clone(), owner, page_crashed, told }
+        let (owner, page_crashed, expected) = Default::default();
+        Self { app: app.clone(), owner, page_crashed, expected }
     }
 
     pub(crate) fn attached_to(&self, owner: ProcessId) {
@@ -65,34 +65,40 @@ impl Health {
         }
     }
 
-    fn told(&self) -> Told {
-        *self.told.borrow()
+    fn expected(&self) -> Expected {
+        *self.expected.borrow()
     }
 
     /// The test ends the app by force, so its exit is no fault.
     pub(crate) fn allow_exit(&self) {
-        self.told.send_modify(|told| told.exit = true);
+        self.expected.send_modify(|expected| expected.exit = true);
     }
 
     /// A call waits for the exit status, whatever that is.
     pub(crate) fn await_exit(self: &Arc<Self>) -> ExitWait {
-        self.told.send_modify(|told| told.waits += 1);
+        self.expected.send_modify(|expected| expected.waits += 1);
         ExitWait(self.clone())
     }
 
     /// The test has done something after which many apps quit.
     pub(crate) fn allow_success(&self) {
-        self.told.send_modify(|told| told.success = true);
+        self.expected.send_modify(|expected| expected.success = true);
     }
 
     pub(crate) fn allows_success(&self) -> bool {
-        self.told().success
+        self.expected().success
     }
 
     /// The test has the exit status, which stands for whatever led to it.
     pub(crate) fn accept_exit(&self) {
-        self.told.send_modify(|told| {
-            *told = Told { exit: true, success: true, crash: true, panics: usize::MAX, ..*told };
+        self.expected.send_modify(|expected| {
+            *expected = Expected {
+                exit: true,
+                success: true,
+                crash: true,
+                panics: usize::MAX,
+                ..*expected
+            };
         });
     }
 
@@ -113,7 +119,7 @@ impl Health {
         &self,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        let panics = self.told().panics;
+        let panics = self.expected().panics;
         let mut crashed = self.page_crashed.subscribe();
         tokio::select! {
             biased;
@@ -128,8 +134,9 @@ impl Health {
     /// The error for the worst that has happened, after the first `known` panics.
     async fn tell(&self, known: usize) -> Error {
         let crashed = *self.page_crashed.borrow();
-        self.told.send_modify(|told| {
-            (told.panics, told.crash) = (told.panics.max(self.app.panics.count()), crashed);
+        self.expected.send_modify(|expected| {
+            (expected.panics, expected.crash) =
+                (expected.panics.max(self.app.panics.count()), crashed);
         });
         if !crashed {
             self.exits_now().await;
@@ -147,11 +154,11 @@ impl Health {
     }
 
     pub(crate) fn exited(&self, status: ExitStatus) -> Error {
-        self.exited_after(self.told().panics, status)
+        self.exited_after(self.expected().panics, status)
     }
 
     fn exited_after(&self, known: usize, status: ExitStatus) -> Error {
-        let Told { success, waits, .. } = self.told();
+        let Expected { success, waits, .. } = self.expected();
         self.accept_exit();
         let panic = self.app.panics.text(known);
         let is_a_surprise = !success && waits == 0;
@@ -168,9 +175,9 @@ impl Health {
 
     /// Returns once there is a fault that no call has met in time.
     pub(crate) async fn unnoticed_fault(&self) -> Error {
-        let (mut crashed, mut changes) = (self.page_crashed.subscribe(), self.told.subscribe());
+        let (mut crashed, mut changes) = (self.page_crashed.subscribe(), self.expected.subscribe());
         loop {
-            let Told { exit, waits, crash, panics, .. } = *changes.borrow_and_update();
+            let Expected { exit, waits, crash, panics, .. } = *changes.borrow_and_update();
             let must_live = !exit && waits == 0;
             tokio::select! {
                 biased;
@@ -181,7 +188,7 @@ impl Health {
             }
             tokio::time::sleep(TIME_TO_NOTICE).await;
             // Only the status can tell whether this panic is the end that the test waits for.
-            if self.told().waits > 0 {
+            if self.expected().waits > 0 {
                 let _ = tokio::time::timeout(TIME_TO_ABORT, self.app.exited()).await;
                 tokio::time::sleep(TIME_TO_NOTICE).await;
             }
@@ -198,11 +205,11 @@ impl Health {
 
     /// The same, unless a call that waits for the exit will yet tell the test of it.
     pub(crate) fn unawaited(&self, counts: fn(ExitStatus) -> bool) -> Option<Error> {
-        self.fault(counts, self.told().waits > 0)
+        self.fault(counts, self.expected().waits > 0)
     }
 
     fn fault(&self, counts: fn(ExitStatus) -> bool, is_awaited: bool) -> Option<Error> {
-        let Told { exit, success, crash, panics, .. } = self.told();
+        let Expected { exit, success, crash, panics, .. } = self.expected();
         let must_live = !exit && !is_awaited;
         let counts = |status: ExitStatus| counts(status) && !(success && status.success());
         let panicked = self.app.panics.count() > panics;

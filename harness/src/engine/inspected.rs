@@ -13,7 +13,7 @@ use super::webkit::inspector::Inspector;
 use super::{Pending, pristine};
 use crate::error::{Error, ErrorKind};
 use crate::protocol::json;
-use crate::protocol::unread::{Heard, Unread};
+use crate::protocol::unread::{ConsoleEvent, Unread};
 use crate::wait::Deadline;
 
 #[derive(Clone)]
@@ -26,7 +26,7 @@ pub(crate) enum Inspected {
 
 impl Inspected {
     /// Gives `listener` the window's events, among which [`console_message`] tells its console's.
-    pub(crate) fn hear_console(&self, listener: impl Fn(Heard) + Send + 'static) {
+    pub(crate) fn hear_console(&self, listener: impl Fn(ConsoleEvent) + Send + 'static) {
         match self {
             Self::WebKit(inspector) => {
                 inspector.hear_console(listener);
@@ -133,7 +133,7 @@ pub(crate) fn console_message<'a>(method: &str, params: &'a Value) -> Option<Cow
 }
 
 /// For what `channel/console.js` sends, in which a call to `console` is a list written as JSON.
-fn copied(listener: impl Fn(Heard)) -> impl FnMut(&str, &Value) {
+fn copied(listener: impl Fn(ConsoleEvent)) -> impl FnMut(&str, &Value) {
     let parse = |text: &str| {
         let (level, kind, url, line, first, texts): (
             Value,
@@ -153,9 +153,9 @@ fn copied(listener: impl Fn(Heard)) -> impl FnMut(&str, &Value) {
     };
     move |method, params| match params["message"].as_str() {
         Some(text) => {
-            listener(Heard::Unread(Unread::new(text, text.starts_with("[\"error"), parse)))
+            listener(ConsoleEvent::Unread(Unread::new(text, text.starts_with("[\"error"), parse)))
         }
-        None => listener(Heard::Event(method, params)),
+        None => listener(ConsoleEvent::Event(method, params)),
     }
 }
 

@@ -36,14 +36,14 @@ struct Source {
 }
 
 #[derive(Default)]
-struct Heard {
+struct State {
     /// Each from its first line to its backtrace.
     messages: Vec<String>,
     /// For each place, how many panics there each source has told of.
     counts: BTreeMap<String, BTreeMap<Source, usize>>,
 }
 
-impl Heard {
+impl State {
     /// Gives the panic's index, unless another source has told of it already.
     fn add(&mut self, line: &str, place: &str, source: Source) -> Option<usize> {
         let index = self.messages.len();
@@ -59,7 +59,7 @@ impl Heard {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Panics(watch::Sender<Heard>);
+pub(crate) struct Panics(watch::Sender<State>);
 
 impl Panics {
     pub(super) fn reader(&self, stream: Stream) -> Reader {

@@ -26,7 +26,7 @@ pub(crate) const LAST_OUTPUT: Duration = Duration::from_secs(3);
 static SUPERVISORS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
 #[derive(Debug, Default, Deserialize, Serialize)]
-pub(crate) struct Orders {
+pub(crate) struct Options {
     /// The program is this one, as a test's process. It gets the link as its standard input,
     /// instead of nothing.
     pub is_worker: bool,
@@ -38,11 +38,11 @@ pub(crate) struct Orders {
 
 /// A command that runs `program` under a supervisor. Arguments, environment, working directory
 /// and output streams that are added to it reach `program`. Start it with [`Supervised::spawn`].
-pub(crate) fn command(program: impl AsRef<OsStr>, orders: &Orders) -> Command {
+pub(crate) fn command(program: impl AsRef<OsStr>, options: &Options) -> Command {
     let mut command = Command::new(os::own_program());
     command
         .arg(FLAG)
-        .arg(serde_json::to_string(orders).expect("sandbox paths are UTF-8"))
+        .arg(serde_json::to_string(options).expect("sandbox paths are UTF-8"))
         .arg(program);
     command
 }
@@ -140,14 +140,14 @@ pub(crate) fn run_if_asked<Held>(
     hold: fn(&Path) -> Held,
     remove: fn(&Path) -> std::io::Result<()>,
 ) -> Option<ExitCode> {
-    let [_, flag, orders, its_words @ ..] = words else { return None };
+    let [_, flag, options, its_words @ ..] = words else { return None };
     let (program, args) = its_words.split_first().filter(|_| flag == FLAG)?;
-    let orders: Orders = serde_json::from_slice(orders.as_encoded_bytes()).ok()?;
-    let stderr = orders.stderr.and_then(LentStderr::take);
-    let in_use = orders.scratch.as_deref().map(hold);
+    let options: Options = serde_json::from_slice(options.as_encoded_bytes()).ok()?;
+    let stderr = options.stderr.and_then(LentStderr::take);
+    let in_use = options.scratch.as_deref().map(hold);
     let mut command = Command::new(program);
     command.args(args);
-    let outcome = if orders.is_worker {
+    let outcome = if options.is_worker {
         let Some(outcome) = os::supervise_own(command).transpose() else {
             #[cfg_attr(windows, allow(clippy::drop_non_drop))]
             drop(stderr);
@@ -160,7 +160,7 @@ pub(crate) fn run_if_asked<Held>(
         command.stdin(Stdio::null());
         os::supervise(command)
     };
-    if let Some(scratch) = orders.scratch.filter(|_| os::link_is_closed()) {
+    if let Some(scratch) = options.scratch.filter(|_| os::link_is_closed()) {
         stderr.inspect(LentStderr::make_own);
         let _ = remove(&scratch);
     }

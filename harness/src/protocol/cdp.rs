@@ -10,7 +10,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::message::{Answer, Incoming, outcome, read};
 use super::socket::{End, Socket};
-use super::unread::{self, Heard};
+use super::unread::{self, ConsoleEvent};
 use crate::error::{Error, decode};
 use crate::process::port::OwnedPort;
 use crate::wait::Deadline;
@@ -71,7 +71,11 @@ impl Cdp {
 
     /// Has `listener` told of each event of `session` and of the sessions that it attaches. What
     /// their pages log is left unparsed, and goes to no other listener.
-    pub(crate) fn hear_console(&self, session: &str, listener: impl Fn(Heard) + Send + 'static) {
+    pub(crate) fn hear_console(
+        &self,
+        session: &str,
+        listener: impl Fn(ConsoleEvent) + Send + 'static,
+    ) {
         let (session, listener) = (session.to_owned(), Box::new(listener));
         let _ = self.orders.send(Order::HearConsole { session, listener });
     }
@@ -172,7 +176,7 @@ impl Exchange {
         if let Some((session, unread)) = unread::of_cdp(message)
             && let Some((_, console)) = self.console_of(session)
         {
-            console(Heard::Unread(unread));
+            console(ConsoleEvent::Unread(unread));
             return Ok(());
         }
         let Incoming { id, session, error, result, method, params } = read(message)?;
@@ -197,7 +201,7 @@ impl Exchange {
             {
                 self.children.lock().unwrap().insert(child.into(), root.clone());
             }
-            console(Heard::Event(&method, &params));
+            console(ConsoleEvent::Event(&method, &params));
         }
         self.listeners.iter_mut().for_each(|listen| listen(session.as_deref(), &method, &params));
         Ok(())

@@ -11,13 +11,13 @@ use serde_json::Value;
 use super::message::{Incoming, read};
 
 /// What a page's console has to tell.
-pub(crate) enum Heard<'a> {
+pub(crate) enum ConsoleEvent<'a> {
     /// Any event's method and parameters.
     Event(&'a str, &'a Value),
     Unread(Unread),
 }
 
-pub(crate) type Listener = Box<dyn Fn(Heard) + Send>;
+pub(crate) type Listener = Box<dyn Fn(ConsoleEvent) + Send>;
 
 /// An event's method and parameters.
 type Parse = fn(&str) -> Option<(String, Value)>;
@@ -46,7 +46,7 @@ impl Unread {
 }
 
 /// From a message of WebKit's, which has the event as a string inside it.
-pub(crate) fn of_webkit(message: &str) -> Option<Heard<'static>> {
+pub(crate) fn of_webkit(message: &str) -> Option<ConsoleEvent<'static>> {
     const ENVELOPE: &str = r#"{"method":"Target.dispatchMessageFromTarget","params":{"targetId":""#;
     const EVENT: &str = r#"","message":"{\"method\":\"Console.message"#;
     const LOGGED: &str =
@@ -55,14 +55,14 @@ pub(crate) fn of_webkit(message: &str) -> Option<Heard<'static>> {
 
     let event = from_byte(message.strip_prefix(ENVELOPE)?, b'"').strip_prefix(EVENT)?;
     if event.starts_with("RepeatCountUpdated") {
-        return Some(Heard::Event("Console.messageRepeatCountUpdated", &Value::Null));
+        return Some(ConsoleEvent::Event("Console.messageRepeatCountUpdated", &Value::Null));
     }
     let level = event.strip_prefix(LOGGED)?;
     if from_byte(level, b'\\').strip_prefix(TEXT)?.starts_with(r#"native-e2e\""#) {
         return None;
     }
     let parse = |text: &str| event_in(read(text).ok()?.params["message"].as_str()?);
-    Some(Heard::Unread(Unread::new(message, level.starts_with("error"), parse)))
+    Some(ConsoleEvent::Unread(Unread::new(message, level.starts_with("error"), parse)))
 }
 
 /// From a message of Chromium's. Gives its session too.

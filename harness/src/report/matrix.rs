@@ -60,7 +60,7 @@ pub(crate) struct Cell {
 
 /// What is known of a test apart from its outcome.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Circumstances {
+pub(crate) struct TestFacts {
     /// It never got to try what it is about.
     pub is_blocked: bool,
     pub has_mocks: bool,
@@ -73,7 +73,7 @@ impl Cell {
     }
 
     /// `said` is the test's own reason or message.
-    pub(crate) fn settle(&mut self, outcome: Outcome, said: Option<&str>, how: Circumstances) {
+    pub(crate) fn settle(&mut self, outcome: Outcome, said: Option<&str>, how: TestFacts) {
         let has = |state| self.turns.iter().any(|turn| turn.state == state);
         let (status, reason) = match outcome {
             Outcome::Ignored => (Status::NotRun, said),
@@ -139,7 +139,7 @@ pub(super) fn heading((name, real): (&str, bool)) -> String {
 
 /// What a matrix comes to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum MatrixStatus {
     Complete,
     Partial,
     /// No allowance makes up for it.
@@ -148,7 +148,7 @@ pub(crate) enum Standing {
 
 impl Report {
     /// The standing, and one line that says it.
-    pub(crate) fn standing(&self) -> (Standing, String) {
+    pub(crate) fn standing(&self) -> (MatrixStatus, String) {
         let real = || self.matrix.0.iter().filter(|cell| cell.real);
         let passed = real().filter(|cell| cell.status == Status::PassedForReal).count();
         let has_failures = self.matrix.0.iter().any(|cell| cell.status >= Status::Failed);
@@ -165,11 +165,11 @@ impl Report {
             () => "",
         };
         let (standing, word) = match real().count() {
-            _ if has_failures => (Standing::Failed, "failed"),
-            all @ 1.. if all == passed && doubt.is_empty() => (Standing::Complete, "complete"),
-            _ => (Standing::Partial, "partial"),
+            _ if has_failures => (MatrixStatus::Failed, "failed"),
+            all @ 1.. if all == passed && doubt.is_empty() => (MatrixStatus::Complete, "complete"),
+            _ => (MatrixStatus::Partial, "partial"),
         };
-        let doubt = if standing == Standing::Partial { doubt } else { "" };
+        let doubt = if standing == MatrixStatus::Partial { doubt } else { "" };
         (standing, format!("{word}: {passed} of {} passed for real{doubt}", real().count()))
     }
 

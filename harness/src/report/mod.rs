@@ -1,11 +1,10 @@
 //! What a test leaves behind for a person to read.
 //!
-//! A run is a [`model::Report`], and one test's journal is a [`story::Story`]. `run.json` is the
+//! A run is a [`model::Report`], and one test's journal is a [`trace::Trace`]. `run.json` is the
 //! first as it stands, and [`html`] draws from those two alone.
 
 pub(crate) mod failure;
 mod html;
-pub(crate) mod ledger;
 pub(crate) mod matrix;
 #[cfg(feature = "cli")]
 pub(crate) mod merge;
@@ -16,8 +15,9 @@ pub(crate) mod processes;
 pub(crate) mod public;
 #[cfg(feature = "cli")]
 pub(crate) mod stored;
-pub(crate) mod story;
 mod text;
+pub(crate) mod trace;
+pub(crate) mod writer;
 
 /// In a run's folder.
 const JSON: &str = "run.json";

@@ -13,7 +13,7 @@ pub(super) const VERSION: u32 = 1;
 
 #[derive(Debug, Deserialize, Serialize)]
 pub(crate) struct Report {
-    // The ledger appends to `tests`, and rewrites all that follows it.
+    // The writer appends to `tests`, and rewrites all that follows it.
     pub version: u32,
     pub tests: Vec<Test>,
     pub totals: Totals,

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::matrix::Status;
 use super::model::{Report, Totals, VERSION};
-use super::story::Story;
+use super::trace::Trace;
 use super::{JSON, PAGE, html};
 use crate::error::{Error, IoContext};
 use crate::journal;
@@ -51,7 +51,7 @@ impl Stored {
         for evidence in report.tests.iter().filter_map(|test| test.evidence.as_ref()) {
             journal::check(&dir.join(evidence))?;
         }
-        // A test that was killed has told the ledger nothing of its turns.
+        // A test that was killed has told the writer nothing of its turns.
         for cell in report.matrix.0.iter_mut().filter(|cell| cell.status == Status::Uncertain) {
             let mut its = report.tests.iter().filter(|test| {
                 test.identity() == [&cell.package, &cell.target, &cell.name].map(String::as_str)
@@ -65,7 +65,7 @@ impl Stored {
         Ok(Self { dir, report })
     }
 
-    /// The page, with what unfinished tests left. That of a live run is its ledger's, and stays.
+    /// The page, with what unfinished tests left. That of a live run is its writer's, and stays.
     pub(crate) fn page(&self) -> Result<PathBuf, Error> {
         let path = self.dir.join(PAGE);
         if !run::is_live_in(&self.dir) {
@@ -81,7 +81,7 @@ impl Stored {
         tests.sort_by_key(|test| (test.outcome, test.identity(), test.run, test.attempt));
         page.write_all(html::head().as_bytes())?;
         for test in tests {
-            let details = html::details(test, Some(&Story::read(&self.dir, test)));
+            let details = html::details(test, Some(&Trace::read(&self.dir, test)));
             let shard = self.report.runs.get(test.run).filter(|_| self.report.runs.len() > 1);
             page.write_all(html::row(test, shard, &details).as_bytes())?;
         }

@@ -68,7 +68,7 @@ pub(crate) fn create_for_evidence(dir: &Path) -> Result<(), Error> {
     created.and_then(|()| fs::write(dir.join(".gitignore"), "*\n")).could_not("create", dir)
 }
 
-type Tidy = fn(&Path, &Owner, bool);
+type Cleanup = fn(&Path, &Owner, bool);
 
 #[derive(Debug)]
 pub(crate) struct Run {
@@ -85,7 +85,7 @@ pub(crate) struct Run {
 impl Run {
     /// Joins the owner's run. The first process to do so makes its folder and prunes old ones.
     /// `tidy` is told each finished run's folder and owner, and whether that is about to be removed.
-    pub(crate) fn join(owner: Owner, target_dir: &Path, tidy: Tidy) -> Result<Self, Error> {
+    pub(crate) fn join(owner: Owner, target_dir: &Path, tidy: Cleanup) -> Result<Self, Error> {
         let state = state_dir(target_dir);
         let dir = state.join("runs").join(&owner.run);
         let mut run = Self { dir, state, owner, is_new: false, in_use: None };
@@ -132,7 +132,7 @@ impl Run {
     }
 
     /// Failing to tidy up is no reason to fail a run: the next one tries again.
-    fn prune(&self, tidy: Tidy) {
+    fn prune(&self, tidy: Cleanup) {
         let mut finished: Vec<_> = self.all().filter(|run| !is_live(run)).collect();
         finished.sort_by_cached_key(|(dir, _)| {
             dir.join(OWNER_FILE).metadata().and_then(|file| file.modified()).ok()

@@ -143,7 +143,7 @@ pub(super) fn send(mut link: &Duplex, message: &impl Serialize) -> io::Result<()
     link.write_all((serde_json::to_string(message)? + "\n").as_bytes())
 }
 
-pub(super) enum Heard<T> {
+pub(super) enum Received<T> {
     Message(T),
     Nothing,
     Closed,
@@ -160,7 +160,7 @@ impl Receiver {
         Ok(Self { reader: BufReader::new(link.try_clone()?), line: Vec::new() })
     }
 
-    pub(super) fn next<T: DeserializeOwned>(&mut self, within: Option<Duration>) -> Heard<T> {
+    pub(super) fn next<T: DeserializeOwned>(&mut self, within: Option<Duration>) -> Received<T> {
         // The system takes a time-out of zero as an error.
         let within = within.map(|time| time.max(Duration::from_micros(1)));
         // macOS refuses this once the other end has closed. What that sent is still to be read,
@@ -170,10 +170,10 @@ impl Receiver {
             Err(error)
                 if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) =>
             {
-                Heard::Nothing
+                Received::Nothing
             }
             _ => serde_json::from_slice(&std::mem::take(&mut self.line))
-                .map_or(Heard::Closed, Heard::Message),
+                .map_or(Received::Closed, Received::Message),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::context::TestContext;
-use crate::context::mishaps::{Mishap, escaped, first_line};
+use crate::context::incidents::{Incident, escaped, first_line};
 use crate::error::{Error, ErrorKind};
 use crate::secrets::Secrets;
 
@@ -31,12 +31,12 @@ impl Problem {
     /// For a text that may quote the errors of the test's calls.
     pub(super) fn traced(message: String, context: &TestContext) -> Self {
         let mut cause = message.clone();
-        for mishap in context.mishaps.behind(&message) {
-            match mishap {
-                Mishap::Inexcusable => return Self::inexcusable(message),
+        for incident in context.incidents.behind(&message) {
+            match incident {
+                Incident::Setup => return Self::inexcusable(message),
                 // Or naming what a call expects would excuse a crash during that call.
-                Mishap::Befell { call: None } => {}
-                Mishap::Befell { call: Some(call) } => {
+                Incident::Fault { call: None } => {}
+                Incident::Fault { call: Some(call) } => {
                     cause = cause.replace(&format!("{call} failed: "), "");
                     cause = cause.replace(&format!("{} failed: ", escaped(&call)), "");
                 }
@@ -50,7 +50,7 @@ impl Problem {
         if let ErrorKind::Uncaught { errors, .. } = error.kind() {
             return Self { causes: errors.iter().map(|it| essence(it)).collect(), message };
         }
-        context.mishaps.note(None, error.kind());
+        context.incidents.note(None, error.kind());
         Self::traced(message, context)
     }
 

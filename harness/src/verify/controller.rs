@@ -21,8 +21,8 @@ use crate::report::model;
 use crate::test::Test;
 
 /// What the two kinds of session differ in.
-pub(super) struct Opening {
-    pub keeper: Option<ProcessId>,
+pub(super) struct Options {
+    pub daemon: Option<ProcessId>,
     pub paused_at: Option<String>,
     pub variant: Option<String>,
     /// How an exported test gets its `app`.
@@ -44,9 +44,9 @@ pub(super) struct Controller {
 /// Must be called on the I/O thread. The test's clock stands still until this ends or is dropped.
 pub(super) async fn serve(
     test: &Test,
-    opening: Opening,
+    options: Options,
 ) -> Result<(State, Arc<Controller>), Error> {
-    let Opening { keeper, paused_at, variant, launch, idle } = opening;
+    let Options { daemon, paused_at, variant, launch, idle } = options;
     let (context, server) = (&test.context, Server::bind()?);
     let session = Session {
         version: session::VERSION,
@@ -55,7 +55,7 @@ pub(super) async fn serve(
         url: server.url(),
         token: Some(server.token().to_owned()),
         controller: os::this_process().id,
-        keeper,
+        daemon,
         paused_at,
         variant,
         home: context.sandbox.dirs.home.clone(),

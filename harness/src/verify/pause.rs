@@ -3,7 +3,7 @@
 use std::panic::Location;
 use std::time::Duration;
 
-use super::controller::{self, Opening};
+use super::controller::{self, Options};
 use super::session::State;
 use crate::context::action::Action;
 use crate::test::Test;
@@ -29,8 +29,8 @@ impl Test {
     pub fn pause(&self) -> Action<()> {
         let (test, at) = (self.clone(), Location::caller());
         let pause = self.context.action("pause", move |deadline| async move {
-            let opening = Opening {
-                keeper: None,
+            let options = Options {
+                daemon: None,
                 variant: None,
                 paused_at: Some(format!("{}:{}", at.file(), at.line())),
                 launch: vec![
@@ -40,7 +40,7 @@ impl Test {
                 ],
                 idle: deadline.remaining(),
             };
-            match controller::serve(&test, opening).await? {
+            match controller::serve(&test, options).await? {
                 (State::Idle, _) => {
                     Err(deadline.missed("no command; was `t.pause()` left in by mistake?"))
                 }

@@ -44,7 +44,8 @@ pub(crate) struct Session {
     pub token: Option<String>,
     pub controller: ProcessId,
     /// The process that outlives all the session's others. A paused test has none.
-    pub keeper: Option<ProcessId>,
+    #[serde(rename = "keeper")]
+    pub daemon: Option<ProcessId>,
     /// Where the test is paused.
     pub paused_at: Option<String>,
     /// What `verify start` was given.
@@ -76,7 +77,7 @@ impl Session {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let mut session = Self::stored(path)?;
         if session.state == State::Running
-            && !session.keeper.unwrap_or(session.controller).is_alive()
+            && !session.daemon.unwrap_or(session.controller).is_alive()
         {
             // It may have had its say since we read.
             session = Self::stored(path)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::controller::{self, Controller, Opening};
+use super::controller::{self, Controller, Options};
 use super::export;
 use crate::app::App;
 use crate::error::{Error, ErrorKind, Result};
@@ -21,7 +21,7 @@ const MOST_DIALOGS: usize = 10;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Started {
-    pub keeper: ProcessId,
+    pub daemon: ProcessId,
     pub home: Option<PathBuf>,
     pub variant: Option<String>,
     pub provider: Option<String>,
@@ -47,11 +47,11 @@ impl Started {
         let launch = self.env.iter().fold(launch, |launch, (name, value)| launch.env(name, value));
         let app = self.ready.iter().fold(launch, |launch, it| launch.ready(it)).launch().await?;
 
-        let (keeper, launch) = (Some(self.keeper), export::launch(self));
+        let (daemon, launch) = (Some(self.daemon), export::launch(self));
         let (_, controller) = controller::serve(
             test,
-            Opening {
-                keeper,
+            Options {
+                daemon,
                 variant: self.variant.clone(),
                 paused_at: None,
                 launch,

@@ -18,20 +18,22 @@ use crate::wait::{Deadline, Seen};
 /// By id. One that has closed stays, for its events.
 pub(in crate::app) type InUse = Mutex<BTreeMap<String, Arc<Target>>>;
 
-enum Way {
+enum Transport {
     WebKit(Inspector),
     Chromium(CdpPage),
 }
 
 impl App {
     /// Each window that there has been: its id, its label and the way into it.
-    fn inspected(&self) -> Result<Vec<(String, Option<String>, Way)>, Error> {
+    fn inspected(&self) -> Result<Vec<(String, Option<String>, Transport)>, Error> {
         self.page.require(Capability::DevTools)?;
         let with_id = |(index, (label, inspected)): (usize, _)| match inspected {
             Inspected::WebKit(inspector) => {
-                Some((format!("page-{}", index + 1), label, Way::WebKit(inspector)))
+                Some((format!("page-{}", index + 1), label, Transport::WebKit(inspector)))
             }
-            Inspected::Chromium(page) => Some((page.target.clone(), label, Way::Chromium(page))),
+            Inspected::Chromium(page) => {
+                Some((page.target.clone(), label, Transport::Chromium(page)))
+            }
             Inspected::Channel(_) | Inspected::Embedded(_) => None,
         };
         Ok(self.monitors.windows().into_iter().enumerate().filter_map(with_id).collect())
@@ -43,7 +45,7 @@ impl App {
         let mut targets = Vec::new();
         for (id, label, way) in &windows {
             match way {
-                Way::WebKit(inspector) => {
+                Transport::WebKit(inspector) => {
                     let tree =
                         match inspector.send("Page.getResourceTree", json!({}), deadline).await {
                             Err(error) if matches!(error.kind(), ErrorKind::PageGone) => continue,
@@ -53,7 +55,7 @@ impl App {
                     let (id, window) = (id.clone(), label.clone());
                     targets.push(DevToolsTarget { id, kind: "page".into(), url, window });
                 }
-                Way::Chromium(page) => {
+                Transport::Chromium(page) => {
                     let label = |id: &str| windows.iter().find(|it| it.0 == id)?.1.clone();
                     targets.extend(page.cdp.targets(deadline).await?.into_iter().map(|it| {
                         DevToolsTarget {
@@ -98,8 +100,8 @@ impl App {
                 }
             }
             let open = || match &window.unwrap_or(&windows[0]).2 {
-                Way::WebKit(inspector) => Target::webkit(inspector.clone(), is_the_monitors),
-                Way::Chromium(page) => {
+                Transport::WebKit(inspector) => Target::webkit(inspector.clone(), is_the_monitors),
+                Transport::Chromium(page) => {
                     Target::chromium(page.cdp.clone(), id.into(), is_the_monitors)
                 }
             };

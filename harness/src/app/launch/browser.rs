@@ -10,7 +10,7 @@ use crate::error::{Error, IoContext};
 use crate::os;
 
 #[derive(Debug)]
-pub(super) struct Visit {
+pub(super) struct BrowserLaunch {
     name: String,
     url: String,
     found: OnceLock<Browser>,
@@ -24,13 +24,17 @@ impl Launch {
         let folder = format!(".browser-{}", context.sandbox.journal.next_id());
         let home = context.sandbox.dirs.home.join(folder);
         let mut launch = Self::new(context);
-        launch.options.browser =
-            Some(Visit { name: name.into(), url: url.into(), found: OnceLock::new(), home });
+        launch.options.browser = Some(BrowserLaunch {
+            name: name.into(),
+            url: url.into(),
+            found: OnceLock::new(),
+            home,
+        });
         launch
     }
 }
 
-impl Visit {
+impl BrowserLaunch {
     pub(crate) fn browser(&self, context: &TestContext) -> Result<Browser, Error> {
         if let Some(found) = self.found.get() {
             return Ok(found.clone());

@@ -11,7 +11,7 @@ use std::process::Command;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use self::browser::Visit;
+use self::browser::BrowserLaunch;
 use super::monitor::{self, PageMonitors};
 use super::tauri::mock::Mock;
 use super::window::finding::main_window;
@@ -38,7 +38,7 @@ pub(crate) struct Options {
     window: Option<String>,
     pub(super) mocks: Vec<Arc<Mock>>,
     /// In place of the app.
-    browser: Option<Visit>,
+    browser: Option<BrowserLaunch>,
 }
 
 /// How to launch the app. [`Test::app`](crate::Test::app) makes one.

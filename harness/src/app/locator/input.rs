@@ -20,7 +20,7 @@ const DOUBLE_CLICK_DISTANCE: u32 = 5;
 
 /// How input gets to the page.
 #[derive(Clone, Copy)]
-pub(super) enum Way {
+pub(super) enum InputMethod {
     Engine,
     /// The display's own mouse, and how the webview's pixels lie on the display.
     Display {
@@ -36,7 +36,7 @@ pub(super) struct InputGuard {
     pub page: Page,
     /// Only dropping takes it out.
     turn: Option<OwnedMutexGuard<()>>,
-    pub way: Way,
+    pub way: InputMethod,
     /// The page stops keys that go astray, and must not stop those of a later action.
     pub leaves_a_guard: bool,
     at: Point,
@@ -50,7 +50,7 @@ impl InputGuard {
         let turn = Some(or_wait!(window.try_turn(Needs::Front, deadline).await?));
         let (context, page, at) =
             (window.context.clone(), window.page.clone(), Point { x: 0, y: 0 });
-        let (way, leaves_a_guard) = (Way::Engine, false);
+        let (way, leaves_a_guard) = (InputMethod::Engine, false);
         Ok(Seen::Ready(Self {
             context,
             page,
@@ -65,7 +65,7 @@ impl InputGuard {
 
     /// For what the driver cannot do, where no display of ours can either.
     pub(super) fn use_a_script(&mut self) {
-        self.way = Way::Script;
+        self.way = InputMethod::Script;
         self.context
             .sandbox
             .journal
@@ -130,7 +130,7 @@ impl Drop for InputGuard {
         }
         let Some(pressed_at) = self.pressed_at else { return };
         let presses = &self.page.session.devices.last_presses;
-        presses.lock().unwrap()[usize::from(!matches!(self.way, Way::Engine))] =
+        presses.lock().unwrap()[usize::from(!matches!(self.way, InputMethod::Engine))] =
             Some((pressed_at, Instant::now()));
         let (Some(button), turn) = (self.held, self.turn.take()) else { return };
         let (context, page, way) = (self.context.clone(), self.page.clone(), self.way);
@@ -148,18 +148,18 @@ impl Drop for InputGuard {
 async fn send(
     context: &TestContext,
     page: &Page,
-    way: Way,
+    way: InputMethod,
     steps: &[Step],
     deadline: Deadline,
 ) -> Result<(), Error> {
     let silence = "the input was sent, but the page does not answer";
     let (origin, scale) = match way {
-        Way::Engine => return deadline.limit(silence, page.input(steps)).await,
-        Way::Script => {
+        InputMethod::Engine => return deadline.limit(silence, page.input(steps)).await,
+        InputMethod::Script => {
             let sent = page::call(page, "scriptedInput", json!(steps));
             return deadline.limit(silence, sent).await;
         }
-        Way::Display { origin, scale } => (origin, scale),
+        InputMethod::Display { origin, scale } => (origin, scale),
     };
     let desktop = context.sandbox.desktop();
     let number = |button| if button == Button::Left { 1 } else { 3 };

@@ -24,7 +24,7 @@ const GO_BY_SIGHT: [&str; 6] =
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Outcome<T> {
+enum Lookup<T> {
     Ready(T),
     Waiting(String),
     /// After so many steps the search goes on in a frame of another origin.
@@ -50,13 +50,13 @@ impl Leg {
         &self,
         function: &str,
         input: &Value,
-    ) -> Result<Outcome<T>, Error> {
+    ) -> Result<Lookup<T>, Error> {
         let mut input = input.clone();
         input["query"] = json!(self.query);
         input["outside"] = json!(self.outside);
         let call = json!({ "name": function, "input": input, "entry": self.entry });
         let outcome = page::attempt(&self.page, "locate", call, "undefined").await?;
-        Ok(outcome.unwrap_or_else(|| Outcome::Waiting(LOADING.into())))
+        Ok(outcome.unwrap_or_else(|| Lookup::Waiting(LOADING.into())))
     }
 }
 
@@ -116,11 +116,11 @@ impl Locator {
         let mut around = Vec::new();
         loop {
             match leg.call(function, input).await? {
-                Outcome::Ready(value) => {
+                Lookup::Ready(value) => {
                     return Ok(Seen::Ready(Found { value, page: leg.page, around }));
                 }
-                Outcome::Waiting(seen) => return Ok(Seen::Waiting(seen)),
-                Outcome::Beyond { frames, steps, outside } => {
+                Lookup::Waiting(seen) => return Ok(Seen::Waiting(seen)),
+                Lookup::Beyond { frames, steps, outside } => {
                     let (page, query) = (leg.page.inside(&frames), leg.query.split_off(steps));
                     let entry = leg.entry.take();
                     around.push(std::mem::replace(
@@ -146,9 +146,9 @@ impl Locator {
             input["inner"] = value;
             let outcome = leg.call(function, &input).await.map(Seen::Ready);
             value = match or_wait!(unless_cut_short(outcome)?) {
-                Outcome::Ready(value) => value,
-                Outcome::Waiting(seen) => return Ok(Seen::Waiting(format!("its frame: {seen}"))),
-                Outcome::Beyond { .. } => return Ok(Seen::Waiting("its frame is loading".into())),
+                Lookup::Ready(value) => value,
+                Lookup::Waiting(seen) => return Ok(Seen::Waiting(format!("its frame: {seen}"))),
+                Lookup::Beyond { .. } => return Ok(Seen::Waiting("its frame is loading".into())),
             };
         }
         Ok(Seen::Ready(Found { value: crate::error::decode(&value.to_string())?, page, around }))

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::Locator;
 use super::aim::{Purpose, Target, try_again};
 use super::confirm::{Miss, missed};
-use super::input::{InputGuard, Way};
+use super::input::{InputGuard, InputMethod};
 use crate::app::page;
 use crate::context::action::Action;
 use crate::engine::Input;
@@ -334,7 +334,7 @@ async fn watched<T: DeserializeOwned>(
 }
 
 #[derive(Deserialize)]
-struct Sighting {
+struct PointerPosition {
     screen: Point,
     scale: f64,
 }
@@ -348,11 +348,12 @@ async fn take_display_mouse(
     input_guard.await_drag_icon(deadline).await?;
     input_guard.send(&approach(*at), deadline).await?;
     // If another page has come, the last look before the press finds that out too.
-    let Some(Sighting { screen, scale }) = watched(page, "pointerSeen", deadline).await? else {
+    let Some(PointerPosition { screen, scale }) = watched(page, "pointerSeen", deadline).await?
+    else {
         return Ok(());
     };
     input_guard.way =
-        Way::Display { origin: Point { x: screen.x - at.x, y: screen.y - at.y }, scale };
+        InputMethod::Display { origin: Point { x: screen.x - at.x, y: screen.y - at.y }, scale };
     // Proof that a press would reach this page, and no other window.
     glide(input_guard, page, beside(*at), deadline).await
 }
@@ -364,7 +365,7 @@ async fn glide(
     to: Point,
     deadline: Deadline,
 ) -> Result<(), Error> {
-    let Way::Display { origin, .. } = input_guard.way else {
+    let InputMethod::Display { origin, .. } = input_guard.way else {
         input_guard.send(&approach(to), deadline).await?;
         return page::until(page, "drawFrame", json!(null), deadline).await;
     };

@@ -27,7 +27,7 @@ impl Locator {
     }
 
     /// With no field to ask, the locator's words and the text itself must tell.
-    pub(super) fn doubt(&self) -> Doubt {
+    pub(super) fn doubt(&self) -> HideOnDrop {
         let words = self.query.iter().rev().find_map(|step| match step {
             Query::Css { selector: words }
             | Query::TestId { id: words }
@@ -39,17 +39,17 @@ impl Locator {
             words.is_some_and(|words| names_a_secret(words)) || may_be_a_password(entry.text())
         };
         let secrets = self.window.context.sandbox.journal.secrets().clone();
-        Doubt { secrets, entry: self.entry.clone().filter(is_likely) }
+        HideOnDrop { secrets, entry: self.entry.clone().filter(is_likely) }
     }
 }
 
 /// Hides the text of a call that ends, or is cancelled, with its element never found.
-pub(super) struct Doubt {
+pub(super) struct HideOnDrop {
     secrets: Secrets,
     entry: Option<Secret>,
 }
 
-impl Doubt {
+impl HideOnDrop {
     pub(super) fn settle<T>(mut self, outcome: &Result<T, Error>) {
         let was_found = match outcome.as_ref().map_err(Error::kind) {
             Err(ErrorKind::Timeout { last_seen, .. }) => last_seen.starts_with("1 match"),
@@ -60,7 +60,7 @@ impl Doubt {
     }
 }
 
-impl Drop for Doubt {
+impl Drop for HideOnDrop {
     fn drop(&mut self) {
         if let Some(entry) = self.entry.take() {
             self.secrets.add(entry);

@@ -10,7 +10,7 @@ use crate::context::action::Action;
 use crate::secrets::Secret;
 
 #[derive(Deserialize, Serialize)]
-pub(crate) struct Whereabouts {
+pub(crate) struct PageLocation {
     #[serde(default)]
     window: String,
     url: String,
@@ -19,8 +19,8 @@ pub(crate) struct Whereabouts {
 }
 
 #[derive(Deserialize)]
-pub(crate) struct Survey {
-    pub whereabouts: Whereabouts,
+pub(crate) struct Outline {
+    pub whereabouts: PageLocation,
     pub lines: Vec<String>,
     /// How many more lines there would be with no limit.
     pub left_out: usize,
@@ -32,7 +32,7 @@ impl Window {
         Locator { window: self.clone(), query: steps.to_vec(), entry: None }
     }
 
-    pub(crate) fn whereabouts(&self) -> Action<Whereabouts> {
+    pub(crate) fn whereabouts(&self) -> Action<PageLocation> {
         let input = json!({ "window": self.name() });
         self.everything().waiting("reach the page".into(), "readWhereabouts", input)
     }
@@ -40,7 +40,7 @@ impl Window {
 
 impl Locator {
     /// The outline, with a ref on each element. New ones are numbered from `first_ref`.
-    pub(crate) fn survey(&self, first_ref: u32) -> Action<Survey> {
+    pub(crate) fn survey(&self, first_ref: u32) -> Action<Outline> {
         let input = json!({ "window": self.window.name(), "first": first_ref });
         self.waiting(self.titled("snapshot"), "survey", input)
     }

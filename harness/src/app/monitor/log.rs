@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::calls::{Call, Calls, Waiting};
 use super::console::ConsoleMessage;
-use super::messages::{Line, Messages, Said};
-use super::pace::Pace;
+use super::messages::{Line, LoggedMessage, Messages};
+use super::pace::RateLimiter;
 use super::thrown::{self, Thrown};
 use super::{overdue, uncaught, wording};
 use crate::app::tauri::events::Listeners;
@@ -20,7 +20,7 @@ use crate::engine::inspected::console_message;
 use crate::error::{Error, excerpt};
 use crate::journal::{Console, Event, Ipc};
 use crate::protocol::json;
-use crate::protocol::unread::{Heard, Unread};
+use crate::protocol::unread::{ConsoleEvent, Unread};
 
 /// More than WebKit replays of the messages from before we came.
 const MOST_UNLABELLED: usize = 128;
@@ -80,7 +80,7 @@ pub(crate) struct PageLog {
     /// WebKit only counts the repeats of a message.
     repeatable: Option<Line>,
     announced: Option<Thrown>,
-    pace: Pace,
+    pace: RateLimiter,
     /// Whether someone will call [`Self::journal_overdue`].
     is_timed: bool,
 }
@@ -101,7 +101,7 @@ impl PageLog {
             unlabelled: Vec::new(),
             repeatable: None,
             announced: None,
-            pace: Pace::new(),
+            pace: RateLimiter::new(),
             is_timed: false,
         }
     }
@@ -118,18 +118,20 @@ impl PageLog {
         }
     }
 
-    pub(super) fn hear(&mut self, heard: Heard) {
+    pub(super) fn hear(&mut self, heard: ConsoleEvent) {
         match heard {
-            Heard::Unread(unread) => self.logged(unread),
-            Heard::Event("Console.messageRepeatCountUpdated", _) => match self.repeatable.clone() {
-                Some(Line::Read(said)) => self.say(said),
-                Some(Line::Unread(unread)) => self.logged(unread),
-                None => {}
-            },
-            Heard::Event("Runtime.exceptionRevoked", params) => {
+            ConsoleEvent::Unread(unread) => self.logged(unread),
+            ConsoleEvent::Event("Console.messageRepeatCountUpdated", _) => {
+                match self.repeatable.clone() {
+                    Some(Line::Read(said)) => self.say(said),
+                    Some(Line::Unread(unread)) => self.logged(unread),
+                    None => {}
+                }
+            }
+            ConsoleEvent::Event("Runtime.exceptionRevoked", params) => {
                 self.messages.revoke(&params["exceptionId"].to_string());
             }
-            Heard::Event(method, params) => self.event(method, params),
+            ConsoleEvent::Event(method, params) => self.event(method, params),
         }
     }
 
@@ -250,7 +252,7 @@ impl PageLog {
         self.pace.missed().into_iter().for_each(|message| self.journal_message(message));
     }
 
-    fn say(&mut self, said: Said) {
+    fn say(&mut self, said: LoggedMessage) {
         self.journal_message(said.message.clone());
         self.messages.push(Line::Read(said));
     }

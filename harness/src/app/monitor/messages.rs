@@ -17,7 +17,7 @@ const BACKLOG_BYTES: usize = 64 << 20;
 const MOST_CUT_UNCAUGHT: usize = 1000;
 
 #[derive(Clone)]
-pub(super) struct Said {
+pub(super) struct LoggedMessage {
     pub message: ConsoleMessage,
     /// Whether it is an uncaught error that the test has neither read nor allowed.
     pub is_uncaught: bool,
@@ -25,7 +25,7 @@ pub(super) struct Said {
     pub rejection: Option<String>,
 }
 
-impl From<ConsoleMessage> for Said {
+impl From<ConsoleMessage> for LoggedMessage {
     fn from(message: ConsoleMessage) -> Self {
         Self { message, is_uncaught: false, rejection: None }
     }
@@ -33,7 +33,7 @@ impl From<ConsoleMessage> for Said {
 
 #[derive(Clone)]
 pub(super) enum Line {
-    Read(Said),
+    Read(LoggedMessage),
     Unread(Unread),
 }
 
@@ -48,13 +48,13 @@ impl Line {
 
 #[derive(Default)]
 pub(in crate::app) struct Messages {
-    head: Vec<Said>,
+    head: Vec<LoggedMessage>,
     head_bytes: usize,
     cut: usize,
     cut_errors: usize,
-    cut_uncaught: Vec<Said>,
+    cut_uncaught: Vec<LoggedMessage>,
     more_cut_uncaught: usize,
-    tail: VecDeque<Said>,
+    tail: VecDeque<LoggedMessage>,
     tail_bytes: usize,
     /// All from the first line on that has not been parsed.
     backlog: VecDeque<Line>,
@@ -87,7 +87,7 @@ impl Messages {
         }
     }
 
-    fn keep(&mut self, said: Said) {
+    fn keep(&mut self, said: LoggedMessage) {
         if self.head_bytes < KEPT {
             self.head_bytes += weight(&said);
             return self.head.push(said);
@@ -108,7 +108,7 @@ impl Messages {
             Line::Read(said) => said.message.level == ConsoleLevel::Error,
             Line::Unread(unread) => unread.is_error,
         });
-        if let Line::Read(said @ Said { is_uncaught: true, .. }) = line {
+        if let Line::Read(said @ LoggedMessage { is_uncaught: true, .. }) = line {
             match self.cut_uncaught.len() < MOST_CUT_UNCAUGHT {
                 true => self.cut_uncaught.push(said),
                 false => self.more_cut_uncaught += 1,
@@ -122,7 +122,7 @@ impl Messages {
         for line in std::mem::take(&mut self.backlog) {
             let said = match line {
                 Line::Read(said) => Some(said),
-                Line::Unread(unread) => wording::unread(&unread).map(Said::from),
+                Line::Unread(unread) => wording::unread(&unread).map(LoggedMessage::from),
             };
             said.into_iter().for_each(|said| self.keep(said));
         }
@@ -133,7 +133,7 @@ impl Messages {
             text: format!("[… {cut} messages cut here, {cut_errors} of them errors …]"),
             source: None,
         });
-        let tell = |said: &mut Said| {
+        let tell = |said: &mut LoggedMessage| {
             said.is_uncaught = false;
             said.message.clone()
         };
@@ -154,7 +154,7 @@ impl Messages {
         latest.into_iter().for_each(|said| said.is_uncaught = false);
     }
 
-    fn parsed(&mut self) -> impl DoubleEndedIterator<Item = &mut Said> {
+    fn parsed(&mut self) -> impl DoubleEndedIterator<Item = &mut LoggedMessage> {
         let backlog = self.backlog.iter_mut().filter_map(|line| match line {
             Line::Read(said) => Some(said),
             Line::Unread(_) => None,
@@ -163,7 +163,7 @@ impl Messages {
     }
 }
 
-fn weight(Said { message, .. }: &Said) -> usize {
+fn weight(LoggedMessage { message, .. }: &LoggedMessage) -> usize {
     size_of::<ConsoleMessage>()
         + message.text.len()
         + message.source.as_ref().map_or(0, String::len)

@@ -42,7 +42,7 @@ use crate::engine::capability::Capability;
 use crate::engine::inspected::Inspected;
 use crate::engine::session::{Page, Session, window_is_gone};
 use crate::error::{Error, ErrorKind};
-use crate::protocol::unread::Heard;
+use crate::protocol::unread::ConsoleEvent;
 use crate::wait::Deadline;
 
 pub(super) const SOURCE: &str = concat!(
@@ -65,8 +65,8 @@ impl PageMonitor {
         self.record.lock().unwrap()
     }
 
-    fn hear(self: &Arc<Self>, heard: Heard) {
-        let (may_be_a_call, mut record) = (matches!(heard, Heard::Event(..)), self.record());
+    fn hear(self: &Arc<Self>, heard: ConsoleEvent) {
+        let (may_be_a_call, mut record) = (matches!(heard, ConsoleEvent::Event(..)), self.record());
         record.hear(heard);
         if may_be_a_call && record.needs_timer() {
             let monitor = self.clone();

@@ -14,7 +14,7 @@ const PERIOD: Duration = Duration::from_secs(5);
 /// How many of the lines that were passed over the journal gets after all.
 const LAST_LINES: usize = 50;
 
-pub(super) struct Pace {
+pub(super) struct RateLimiter {
     began: Instant,
     spent: usize,
     /// Apart, so that a flood of other lines keeps no error from a failure's message.
@@ -23,7 +23,7 @@ pub(super) struct Pace {
     last_lines: VecDeque<Unread>,
 }
 
-impl Pace {
+impl RateLimiter {
     pub(super) fn new() -> Self {
         let (spent, spent_on_errors, passed_over, last_lines) = Default::default();
         Self { began: Instant::now(), spent, spent_on_errors, passed_over, last_lines }

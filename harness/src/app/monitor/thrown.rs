@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::console::ConsoleMessage;
-use super::messages::Said;
+use super::messages::LoggedMessage;
 use super::wording;
 use crate::error::excerpt;
 
@@ -38,8 +38,8 @@ impl Thrown {
 }
 
 /// Words a console message. `announced` is taken if this may be the message that it is about.
-pub(super) fn read(logged: &Value, announced: &mut Option<Thrown>) -> Option<Said> {
-    let mut said = Said::from(wording::message(logged)?);
+pub(super) fn read(logged: &Value, announced: &mut Option<Thrown>) -> Option<LoggedMessage> {
+    let mut said = LoggedMessage::from(wording::message(logged)?);
     let is_surely_uncaught = logged["uncaught"] == true;
     // WebKit has this source for its own complaints too, such as a request that it has blocked.
     if !is_surely_uncaught && (logged["source"] != "javascript" || logged["level"] != "error") {

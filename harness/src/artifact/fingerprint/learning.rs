@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::history::Writes;
-use super::outputs::{Change, Ignores, Judge, Verdict};
+use super::outputs::{Change, FileRole, Ignores, Judge};
 use super::recorder::{HookRun, Made, Recorder};
 use super::scope::{Scope, Trees, real_path};
 use super::snapshot::{self, Entry, Stamp, Table};
@@ -145,22 +145,22 @@ impl Recorder<'_> {
         for (path, change) in changes {
             let verdict = match path {
                 _ if settled.contains(path) => continue,
-                _ if generated.contains(path) => Verdict::Output(path.clone()),
+                _ if generated.contains(path) => FileRole::Output(path.clone()),
                 _ if path.ends_with("Cargo.lock")
                     && (self.may_write_lock_file || *change == Change::Created) =>
                 {
-                    Verdict::Input
+                    FileRole::Input
                 }
                 _ => judge.verdict(path, *change, is_late(path)),
             };
             match verdict {
-                Verdict::Output(top) => {
+                FileRole::Output(top) => {
                     settled.extend([&top]);
                     outputs.push(top);
                     continue;
                 }
-                Verdict::Input => {}
-                Verdict::Doubt => drop(doubts.insert(path.clone())),
+                FileRole::Input => {}
+                FileRole::Doubt => drop(doubts.insert(path.clone())),
             }
             others.push(path.clone());
         }

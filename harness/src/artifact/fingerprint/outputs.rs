@@ -28,7 +28,7 @@ pub(super) enum Change {
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(super) enum FileRole {
     /// With the file or folder to leave out from now on.
     Output(PathBuf),
     /// The build is taken to have read it as it now is.
@@ -53,7 +53,7 @@ impl Judge<'_> {
     }
 
     /// `is_late` if it was written when no step of the build could have done so.
-    pub(super) fn verdict(&mut self, path: &Path, change: Change, is_late: bool) -> Verdict {
+    pub(super) fn verdict(&mut self, path: &Path, change: Change, is_late: bool) -> FileRole {
         let mut folders = path
             .ancestors()
             .skip(1)
@@ -61,7 +61,7 @@ impl Judge<'_> {
         if let Some(cache) = folders.find(|it| CACHES.iter().any(|name| it.ends_with(name)))
             && self.ignores.roots.iter().any(|root| cache.starts_with(root))
         {
-            return Verdict::Output(cache.into());
+            return FileRole::Output(cache.into());
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_again = self.written_before.contains(path);
@@ -72,14 +72,14 @@ impl Judge<'_> {
         let ignored = self.ignores.top(path).filter(|_| !is_theirs);
         let is_a_product = self.products.iter().any(|product| path.starts_with(product));
         match (ignored, change) {
-            (Some(top), _) if is_a_hidden_folder(top) => Verdict::Output(top.into()),
-            (_, Change::Created | Change::OtherBytes) if is_late => Verdict::Doubt,
-            (Some(_), Change::SameBytes) if is_late && is_again => Verdict::Input,
-            (Some(_), _) if is_again || is_a_product => Verdict::Output(path.into()),
-            (Some(_), Change::Created | Change::Removed | Change::SameBytes) => Verdict::Input,
+            (Some(top), _) if is_a_hidden_folder(top) => FileRole::Output(top.into()),
+            (_, Change::Created | Change::OtherBytes) if is_late => FileRole::Doubt,
+            (Some(_), Change::SameBytes) if is_late && is_again => FileRole::Input,
+            (Some(_), _) if is_again || is_a_product => FileRole::Output(path.into()),
+            (Some(_), Change::Created | Change::Removed | Change::SameBytes) => FileRole::Input,
             // The first time, it may as well have been changed and changed back, as by `git stash`.
-            (None, Change::SameBytes) if is_again => Verdict::Input,
-            _ => Verdict::Doubt,
+            (None, Change::SameBytes) if is_again => FileRole::Input,
+            _ => FileRole::Doubt,
         }
     }
 }

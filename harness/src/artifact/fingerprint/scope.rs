@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 
 use super::roots;
-use crate::artifact::error::Flaw;
+use crate::artifact::error::PathProblem;
 use crate::artifact::recipe::{Recipe, resolve};
 use crate::artifact::tauri::Tauri;
 use crate::artifact::{Result, manifest, resources};
@@ -96,7 +96,7 @@ impl Scope {
             // A file may be yet to come, but a misspelt folder would leave the app stale unseen.
             let folder = top.parent().filter(|_| pattern.matches_path(&top)).unwrap_or(&top);
             if !folder.is_dir() {
-                return Err(Flaw::Missing.at("`[build] inputs`", folder));
+                return Err(PathProblem::Missing.at("`[build] inputs`", folder));
             }
             inputs.push((top, pattern));
         }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use super::support::{APP, Repo, assert_refused, listing, text};
 use crate::artifact::digest::Digests;
-use crate::artifact::error::Flaw;
+use crate::artifact::error::PathProblem;
 use crate::artifact::freeze::{Plan, freeze};
 use crate::artifact::manifest::{self, Manifest};
 use crate::artifact::recipe::Recipe;
@@ -153,7 +153,7 @@ fn a_damaged_or_newer_export_is_refused() {
     repo.file("out/target/app/motd.txt", "HELLO");
     assert_refused!(
         repo.prepare(&[(APP, "out")]),
-        ArtifactError::Unusable { flaw: Flaw::Altered, .. }
+        ArtifactError::Unusable { flaw: PathProblem::Altered, .. }
     );
 
     let manifest = format!("out/{}", manifest::FILE_NAME);

@@ -1,7 +1,7 @@
 //! Prebuilt apps: what is refused, what is taken along, and which CLI goes with them.
 
 use super::support::{APP, CLI, Repo, assert_refused, listing, text};
-use crate::artifact::error::Flaw;
+use crate::artifact::error::PathProblem;
 use crate::artifact::{ArtifactError, check_overrides, pair, prebuilt, prepare};
 use crate::config::file::Cli;
 use crate::config::system::System::{Linux, MacOs, Windows};
@@ -30,10 +30,10 @@ fn an_unusable_app_is_refused_under_the_name_it_was_given() {
     repo.program("empty", "");
     repo.file("plain", "text");
     let cases = [
-        ("gone", Flaw::Missing),
-        ("empty", Flaw::Empty),
-        ("e2e", Flaw::Directory),
-        ("plain", Flaw::NotExecutable),
+        ("gone", PathProblem::Missing),
+        ("empty", PathProblem::Empty),
+        ("e2e", PathProblem::Directory),
+        ("plain", PathProblem::NotExecutable),
     ];
     for (path, flaw) in cases {
         let message = check_overrides(&repo.config(&[("DESK_APP", path)])).unwrap_err().to_string();
@@ -155,7 +155,10 @@ fn packaged_copies_must_be_present_regular_and_equal() {
     let nested = repo.path("target/debug/resources/bin/desk-cli");
     std::fs::remove_file(&direct).unwrap();
     symlink(&nested, &direct).unwrap();
-    assert_refused!(repo.prepare(&[BUILT]), ArtifactError::Unusable { flaw: Flaw::NotRegular, .. });
+    assert_refused!(
+        repo.prepare(&[BUILT]),
+        ArtifactError::Unusable { flaw: PathProblem::NotRegular, .. }
+    );
 
     std::fs::remove_file(direct).unwrap();
     std::fs::rename(nested, repo.path("desk-cli")).unwrap();

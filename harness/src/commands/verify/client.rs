@@ -79,9 +79,9 @@ async fn post(session: &Session, body: Vec<u8>) -> Result<Value> {
 
 /// Waits until the file tells how the session ended, and none of its processes is left.
 async fn ended(path: &Path, allowed: Duration) -> Result<Session, Error> {
-    let keeper = Session::read(path)?.keeper;
+    let daemon = Session::read(path)?.daemon;
     let look = || async {
-        let is_gone = keeper.is_none_or(|keeper| !keeper.is_alive());
+        let is_gone = daemon.is_none_or(|daemon| !daemon.is_alive());
         let session = Session::read(path)?;
         Ok(match is_gone && session.state != State::Running {
             true => Seen::Ready(session),
@@ -115,11 +115,11 @@ async fn stop(path: &Path, allowed: Duration) -> Result<Value> {
     ask_to_stop(&session, allowed).await;
     if let Err(error) = ended(path, deadline.remaining()).await {
         // A paused test is not ours to end.
-        session.keeper.ok_or(error)?;
+        session.daemon.ok_or(error)?;
         os::kill(session.controller);
         ended(path, GRACE).await?;
     }
-    // The answer's JSON would spoil the command's quoting, and a keeper that was killed left none.
+    // The answer's JSON would spoil the command's quoting, and a daemon that was killed left none.
     login::remind(&std::env::home_dir().unwrap_or_default());
     Ok(Session::end(path, State::Stopped, None)?.summary(&dunce::canonicalize(path)?))
 }

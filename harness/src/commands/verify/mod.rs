@@ -1,7 +1,7 @@
 //! `native-e2e verify`. Whatever happens, it prints one JSON object.
 
 mod client;
-pub(super) mod keeper;
+pub(super) mod daemon;
 mod output;
 pub(super) mod start;
 
@@ -178,7 +178,7 @@ impl Export {
 }
 
 fn list(dir: &Path, all: bool) -> Result<Value> {
-    let folder = sessions_dir(&state_dir(&keeper::target_dir(&Project::find(dir)?)?));
+    let folder = sessions_dir(&state_dir(&daemon::target_dir(&Project::find(dir)?)?));
     let sessions = Session::all(&folder).into_iter();
     let sessions = sessions.filter(|(_, it)| all || it.state == session::State::Running);
     Ok(json!({ "sessions": sessions.map(|(path, it)| it.summary(&path)).collect::<Vec<_>>() }))

@@ -1,4 +1,4 @@
-//! `native-e2e verify start`: hands the work to a keeper, and waits for its one answer.
+//! `native-e2e verify start`: hands the work to a daemon, and waits for its one answer.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::keeper::{self, Orders};
+use super::daemon::{self, StartRequest};
 use crate::config::file::{Engine, VariableName};
 use crate::error::{IoContext, Result};
 use crate::os::{self, Duplex};
@@ -73,43 +73,44 @@ fn engine(name: &str) -> serde_json::Result<Engine> {
 #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
 pub(in crate::commands) struct Tie {
     link: Duplex,
-    keeper: Child,
+    daemon: Child,
 }
 
 #[cfg(feature = "mcp")]
 impl Tie {
     /// Whether the session is still there.
     pub(in crate::commands) fn holds(&mut self) -> bool {
-        matches!(self.keeper.try_wait(), Ok(None))
+        matches!(self.daemon.try_wait(), Ok(None))
     }
 
     /// Gives the process that is the last of the session to end.
     pub(in crate::commands) fn cut(self) -> Child {
         drop(self.link);
-        self.keeper
+        self.daemon
     }
 }
 
 impl Args {
     pub(in crate::commands) fn start(self, dir: &Path, tied: bool) -> Result<(Value, Tie)> {
         // Not as arguments, which would show the variables to all for as long as the session runs.
-        let orders = serde_json::to_string(&Orders { args: self, dir: dir.to_owned(), tied })?;
+        let request =
+            serde_json::to_string(&StartRequest { args: self, dir: dir.to_owned(), tied })?;
         let (mut link, theirs) = Duplex::pair()?;
-        let mut keeper = os::outlive_the_terminal(&mut Command::new(os::own_program()))
-            .arg(keeper::FLAG)
+        let mut daemon = os::outlive_the_terminal(&mut Command::new(os::own_program()))
+            .arg(daemon::FLAG)
             .stdin(os::link_as_stdin(theirs))
             .stdout(Stdio::null())
             .spawn()
             .could_not("start a session from", os::own_program())?;
         let mut line = String::new();
-        link.write_all((orders + "\n").as_bytes())?;
+        link.write_all((request + "\n").as_bytes())?;
         BufReader::new(&link).read_line(&mut line)?;
         let Ok(answer) = line.parse::<Value>() else {
-            anyhow::bail!("the session's process ended ({}) before it was ready", keeper.wait()?)
+            anyhow::bail!("the session's process ended ({}) before it was ready", daemon.wait()?)
         };
         if answer["ok"] != true {
-            keeper.wait()?;
+            daemon.wait()?;
         }
-        Ok((answer, Tie { link, keeper }))
+        Ok((answer, Tie { link, daemon }))
     }
 }

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::CdpPage;
 use crate::error::Error;
-use crate::protocol::unread::Heard;
+use crate::protocol::unread::ConsoleEvent;
 use crate::wait::Deadline;
 
 /// A frame from another site has a process and a session of its own, so those are followed too.
-pub(in crate::engine) fn hear(page: &CdpPage, listener: impl Fn(Heard) + Send + 'static) {
+pub(in crate::engine) fn hear(page: &CdpPage, listener: impl Fn(ConsoleEvent) + Send + 'static) {
     let cdp = page.cdp.clone();
     let follow = move |session: &str| {
         let frames = json!({
@@ -25,7 +25,7 @@ pub(in crate::engine) fn hear(page: &CdpPage, listener: impl Fn(Heard) + Send + 
     };
     let follow_frame = follow.clone();
     page.cdp.hear_console(&page.session, move |heard| match heard {
-        Heard::Event("Target.attachedToTarget", params) => {
+        ConsoleEvent::Event("Target.attachedToTarget", params) => {
             params["sessionId"].as_str().into_iter().for_each(&follow_frame);
         }
         heard => listener(heard),

@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind};
 use crate::process::port::OwnedPort;
 use crate::protocol::message::outcome;
 use crate::protocol::socket::{End, Socket};
-use crate::protocol::unread::Heard;
+use crate::protocol::unread::ConsoleEvent;
 use crate::wait::Deadline;
 
 /// A page's last events take a longer way than the news that it has closed, and nothing ends them.
@@ -65,7 +65,7 @@ impl Inspector {
     }
 
     /// Has `listener` told of each event from now on, with what the page logs left unparsed.
-    pub(crate) fn hear_console(&self, listener: impl Fn(Heard) + Send + 'static) {
+    pub(crate) fn hear_console(&self, listener: impl Fn(ConsoleEvent) + Send + 'static) {
         self.order(Order::HearConsole(Box::new(listener)));
     }
 

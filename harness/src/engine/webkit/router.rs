@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::protocol::message::{Answer, Incoming, read};
 use crate::protocol::socket::End;
-use crate::protocol::unread::{self, Heard};
+use crate::protocol::unread::{self, ConsoleEvent};
 
 pub(super) struct Command {
     pub method: String,
@@ -111,7 +111,9 @@ impl Router {
             "Target.dispatchMessageFromTarget" => match read(text("message"))? {
                 reply @ Incoming { id: Some(_), .. } => self.answer(reply),
                 Incoming { method, params, .. } => {
-                    self.console.iter().for_each(|console| console(Heard::Event(&method, &params)));
+                    self.console
+                        .iter()
+                        .for_each(|console| console(ConsoleEvent::Event(&method, &params)));
                     self.listeners.iter_mut().for_each(|listener| listener(&method, &params));
                 }
             },

@@ -9,20 +9,20 @@ use crate::os::{Process, ProcessId};
 
 const MARK: &str = "_NATIVE_E2E_BELOW_";
 
-/// The variable by which `keeper` knows what it started. Should it be killed, `heir` takes over.
-pub(super) fn mark(keeper: ProcessId, heir: ProcessId) -> (String, String) {
+/// The variable by which `owner` knows what it started. Should it be killed, `heir` takes over.
+pub(super) fn mark(owner: ProcessId, heir: ProcessId) -> (String, String) {
     let spelt = |id: ProcessId| format!("{}_{}", id.pid, id.start);
-    (format!("{MARK}{}", spelt(keeper)), spelt(heir))
+    (format!("{MARK}{}", spelt(owner)), spelt(heir))
 }
 
-/// The keeper and the heir, if `variable` is a `NAME=value` that [`mark`] made.
+/// The owner and the heir, if `variable` is a `NAME=value` that [`mark`] made.
 pub(super) fn read_mark(variable: &str) -> Option<[ProcessId; 2]> {
     let id = |text: &str| {
         let (pid, start) = text.split_once('_')?;
         Some(ProcessId { pid: pid.parse().ok()?, start: start.parse().ok()? })
     };
-    let (keeper, heir) = variable.strip_prefix(MARK)?.split_once('=')?;
-    Some([id(keeper)?, id(heir)?])
+    let (owner, heir) = variable.strip_prefix(MARK)?.split_once('=')?;
+    Some([id(owner)?, id(heir)?])
 }
 
 pub(super) struct Lineage {
@@ -48,8 +48,8 @@ impl Lineage {
         let root = self.root;
         let living: BTreeSet<_> = table.iter().filter(|it| !it.0.ended).map(|it| it.0.id).collect();
         let is_marked = |id: ProcessId| {
-            let is_ours = |[keeper, heir]: [ProcessId; 2]| {
-                keeper == root || heir == root && !living.contains(&keeper)
+            let is_ours = |[owner, heir]: [ProcessId; 2]| {
+                owner == root || heir == root && !living.contains(&owner)
             };
             id.start >= root.start
                 && variables(id.pid).iter().filter_map(|it| read_mark(it)).any(is_ours)
@@ -152,17 +152,17 @@ mod tests {
     }
 
     #[test]
-    fn a_daemon_is_known_by_its_mark_and_falls_to_the_heir_of_a_dead_keeper() {
+    fn a_daemon_is_known_by_its_mark_and_falls_to_the_heir_of_a_dead_owner() {
         let (living, dead) = (11, 12);
         let variables = |pid| {
-            let (keeper, heir) = match pid {
+            let (owner, heir) = match pid {
                 30 | 14 => (ROOT, 5),
                 31 => (living, ROOT),
                 32 => (dead, ROOT),
                 33 => (dead, 6),
                 _ => return Vec::new(),
             };
-            let (name, value) = mark(id(keeper), id(heir));
+            let (name, value) = mark(id(owner), id(heir));
             vec![format!("{name}={value}")]
         };
         let daemons = [30, 31, 32, 33, 34].map(|pid| [pid, 1, 1]);

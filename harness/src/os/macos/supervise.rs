@@ -53,7 +53,7 @@ pub(crate) fn end_with_this_thread(command: &mut Command) {
     let inherited = strings(me.id.pid).variables;
     let marks = inherited.iter().filter_map(|variable| lineage::read_mark(variable));
     let own = [me.id, process(me.parent).map_or(me.id, |parent| parent.id)];
-    command.envs(marks.chain([own]).map(|[keeper, heir]| lineage::mark(keeper, heir)));
+    command.envs(marks.chain([own]).map(|[owner, heir]| lineage::mark(owner, heir)));
 }
 
 /// For a command of this very program. Only Linux has a quicker way.

@@ -12,8 +12,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use ring::digest::{SHA256, digest};
 
 use super::model::{Outcome, Report, Run, Test};
-use super::story::Story;
 use super::text::{duration, size};
+use super::trace::Trace;
 use crate::error::printable;
 
 const STYLE: &str = include_str!("style.css");
@@ -142,8 +142,8 @@ fn badge(test: &Test) -> Markup {
     html! { span.badge data-outcome=(test.outcome.word()) { (test.outcome.word()) } }
 }
 
-/// All that there is to say of a test beyond its row. With no story, its evidence was not read.
-pub(super) fn details(test: &Test, story: Option<&Story>) -> Markup {
+/// All that there is to say of a test beyond its row. With no trace, its evidence was not read.
+pub(super) fn details(test: &Test, trace: Option<&Trace>) -> Markup {
     html! {
         @if test.outcome == Outcome::Unfinished {
             p.remark { "This test began at " (test.started) ". It was killed, or is still running." }
@@ -155,9 +155,9 @@ pub(super) fn details(test: &Test, story: Option<&Story>) -> Markup {
                 @if let Some(home) = &test.home { dt { "Its home" } dd { code.copy { (home) } } }
             }
         }
-        @if let Some(story) = story {
-            (terminals::sheet(&story.sheet))
-            (timeline::story(story, test.outcome == Outcome::Passed))
+        @if let Some(trace) = trace {
+            (terminals::sheet(&trace.sheet))
+            (timeline::trace(trace, test.outcome == Outcome::Passed))
         } @else {
             p.remark { "Once the run is over, " code { "native-e2e report" } " adds what it left." }
         }

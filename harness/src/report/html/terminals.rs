@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::timeline::data_url;
 use crate::error::printable;
 use crate::report::model::Test;
-use crate::report::story::{Attachment, Content, Frame};
 use crate::report::text::size;
+use crate::report::trace::{Attachment, Content, Frame};
 
 pub(super) fn sheet(frames: &[Frame]) -> Markup {
     html! {

@@ -1,12 +1,12 @@
-//! One test's story: its attachments, and its timeline.
+//! One test's trace: its attachments, and its timeline.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, PreEscaped, html};
 
 use crate::error::printable;
 use crate::journal::{Console, Ipc};
-use crate::report::story::{Attachment, Content, End, Moment, Story, What};
 use crate::report::text::{duration, size};
+use crate::report::trace::{Attachment, Content, End, Row, RowKind, Trace};
 
 /// A text with more lines or bytes than these is folded.
 const FOLD_LINES: usize = 12;
@@ -24,13 +24,13 @@ const LANES: [(&str, &str); 5] = [
 /// Our own programs. They always print something, and it seldom matters.
 const SERVICES: [&str; 3] = ["bus", "display", "window manager"];
 
-pub(super) fn story(story: &Story, passed: bool) -> Markup {
+pub(super) fn trace(trace: &Trace, passed: bool) -> Markup {
     html! {
-        @if !story.exhibits.is_empty() {
+        @if !trace.attachments.is_empty() {
             h2 { @if passed { "Attachments" } @else { "When it failed" } }
-            (attachments(&story.exhibits))
+            (attachments(&trace.attachments))
         }
-        @if !story.timeline.is_empty() {
+        @if !trace.timeline.is_empty() {
             section.timeline {
                 div.lanes {
                     h2 { "Timeline" }
@@ -38,31 +38,31 @@ pub(super) fn story(story: &Story, passed: bool) -> Markup {
                         label { input type="checkbox" value=(lane) checked[lane != "service"]; (label) }
                     }
                 }
-                ol { @for it in &story.timeline { (moment(it)) } }
+                ol { @for it in &trace.timeline { (row(it)) } }
             }
         }
     }
 }
 
-fn moment(Moment { micros, what }: &Moment) -> Markup {
+fn row(Row { micros, what }: &Row) -> Markup {
     let (lane, label, tone) = match what {
-        What::Step(_) => ("step", "step", None),
-        What::Action { end, .. } => {
+        RowKind::Step(_) => ("step", "step", None),
+        RowKind::Action { end, .. } => {
             let is_bad = end.as_ref().is_none_or(|end| end.error.is_some());
             ("action", "action", is_bad.then_some("bad"))
         }
-        What::Output { source, .. } if SERVICES.contains(&source.as_str()) => {
+        RowKind::Output { source, .. } if SERVICES.contains(&source.as_str()) => {
             ("service", source.as_str(), None)
         }
-        What::Output { source, .. } => ("output", source.as_str(), None),
-        What::Console(Console { level, .. }) => {
+        RowKind::Output { source, .. } => ("output", source.as_str(), None),
+        RowKind::Console(Console { level, .. }) => {
             let warns = level.starts_with("warn").then_some("odd");
             ("console", "console", (level == "error").then_some("bad").or(warns))
         }
-        What::Ipc(Ipc { ok, .. }) => ("ipc", "IPC", (!ok).then_some("bad")),
-        What::Attachments(_) => ("attachment", "attached", None),
-        What::Note(_) => ("note", "note", Some("odd")),
-        What::Failed => ("end", "end", Some("bad")),
+        RowKind::Ipc(Ipc { ok, .. }) => ("ipc", "IPC", (!ok).then_some("bad")),
+        RowKind::Attachments(_) => ("attachment", "attached", None),
+        RowKind::Note(_) => ("note", "note", Some("odd")),
+        RowKind::Failed => ("end", "end", Some("bad")),
     };
     html! {
         li data-lane=(lane) data-tone=[tone] {
@@ -73,12 +73,12 @@ fn moment(Moment { micros, what }: &Moment) -> Markup {
     }
 }
 
-fn content(what: &What) -> Markup {
+fn content(what: &RowKind) -> Markup {
     html! {
         @match what {
-            What::Step(text) | What::Note(text) => { (printable(text)) }
-            What::Failed => { "The test failed here." }
-            What::Action { what, at, end } => {
+            RowKind::Step(text) | RowKind::Note(text) => { (printable(text)) }
+            RowKind::Failed => { "The test failed here." }
+            RowKind::Action { what, at, end } => {
                 span.aside {
                     (at) " · "
                     @if let Some(end) = end { (duration(end.took_micros / 1000)) } @else { "never ended" }
@@ -86,18 +86,18 @@ fn content(what: &What) -> Markup {
                 (printable(what))
                 @if let Some(End { error: Some(error), .. }) = end { (folded(error)) }
             }
-            What::Output { text, .. } => { (folded(text)) }
-            What::Console(Console { window, level, text, at }) => {
+            RowKind::Output { text, .. } => { (folded(text)) }
+            RowKind::Console(Console { window, level, text, at }) => {
                 span.aside {
                     (level) " · " (window) @if let Some(at) = at { " · " (printable(at)) }
                 }
                 (folded(text))
             }
-            What::Ipc(Ipc { window, command, args, answer, ok, mocked }) => {
+            RowKind::Ipc(Ipc { window, command, args, answer, ok, mocked }) => {
                 span.aside { @if *mocked { "mocked · " } (window) }
                 (folded(&format!("{command} {args} {} {answer}", if *ok { "→" } else { "failed:" })))
             }
-            What::Attachments(row) => { (attachments(row)) }
+            RowKind::Attachments(row) => { (attachments(row)) }
         }
     }
 }

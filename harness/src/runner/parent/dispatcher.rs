@@ -13,7 +13,7 @@ use crate::process::supervisor::Supervised;
 use crate::run::lock::Lock;
 use crate::runner::builtin::Kind;
 use crate::runner::definition::Entry;
-use crate::runner::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
+use crate::runner::messages::{self, Ending, Plan, Received, Receiver, ToRunner, ToTest};
 
 /// How long a test that is out of time has to keep its evidence.
 const LAST_WORDS: Duration = Duration::from_secs(8);
@@ -124,17 +124,17 @@ impl<'a> Dispatcher<'a> {
                 remaining = remaining.map(|time| time.saturating_sub(listening.elapsed()));
             }
             let answer = match heard {
-                Heard::Closed | Heard::Nothing | Heard::Message(ToRunner::Ended(_))
+                Received::Closed | Received::Nothing | Received::Message(ToRunner::Ended(_))
                     if out_of_time =>
                 {
                     return Ok(Some(Ending::TimedOut));
                 }
-                Heard::Closed => return Ok(None),
-                Heard::Message(ToRunner::Ended(ending)) => {
+                Received::Closed => return Ok(None),
+                Received::Message(ToRunner::Ended(ending)) => {
                     let _ = messages::send(link, &ToTest::Goodbye);
                     return Ok(Some(ending));
                 }
-                Heard::Nothing => {
+                Received::Nothing => {
                     (out_of_time, remaining) = (true, Some(LAST_WORDS));
                     // The test's process may be waiting for one of them, deaf to all else.
                     for stopped in process.into_iter().flat_map(Supervised::resume_stopped) {
@@ -142,24 +142,26 @@ impl<'a> Dispatcher<'a> {
                     }
                     ToTest::TimeUp
                 }
-                Heard::Message(ToRunner::NeedPair) => ToTest::Pair(self.off_the_clock(Self::pair)?),
-                Heard::Message(ToRunner::NeedPermit) => {
+                Received::Message(ToRunner::NeedPair) => {
+                    ToTest::Pair(self.off_the_clock(Self::pair)?)
+                }
+                Received::Message(ToRunner::NeedPermit) => {
                     ToTest::Permit(self.off_the_clock(Self::permit)?)
                 }
-                Heard::Message(ToRunner::NeedTurn) => {
+                Received::Message(ToRunner::NeedTurn) => {
                     self.off_the_clock(Self::take_turn).map(|()| ToTest::Turn)?
                 }
-                Heard::Message(ToRunner::Secret(secret)) => {
+                Received::Message(ToRunner::Secret(secret)) => {
                     plan.secrets.add(secret);
                     ToTest::Hidden
                 }
-                Heard::Message(ToRunner::Step(name)) => {
+                Received::Message(ToRunner::Step(name)) => {
                     eprintln!("  step: {}", plan.secrets.hidden(name));
                     let pause = plan.watch.map(|watch| watch.step_delay).unwrap_or_default();
                     remaining = remaining.map(|time| time + pause);
                     continue;
                 }
-                Heard::Message(ToRunner::Paused(session)) => {
+                Received::Message(ToRunner::Paused(session)) => {
                     pauses += 1;
                     match &self.suite.on_session {
                         Some(tell) => tell(&session),
@@ -167,19 +169,19 @@ impl<'a> Dispatcher<'a> {
                     }
                     continue;
                 }
-                Heard::Message(ToRunner::Resumed) => {
+                Received::Message(ToRunner::Resumed) => {
                     pauses = pauses.saturating_sub(1);
                     continue;
                 }
-                Heard::Message(ToRunner::CleaningUp) => {
+                Received::Message(ToRunner::CleaningUp) => {
                     remaining = remaining.map(|_| time_for_a_cleanup(plan));
                     continue;
                 }
-                Heard::Message(ToRunner::Afterwards(problem)) => {
+                Received::Message(ToRunner::Afterwards(problem)) => {
                     self.afterwards.push(problem);
                     continue;
                 }
-                Heard::Message(ToRunner::Holding(problem)) => {
+                Received::Message(ToRunner::Holding(problem)) => {
                     wait_for_enter(&self.entry.name, problem.map(|it| plan.secrets.hidden(it)));
                     remaining = remaining.map(|time| time.max(LAST_WORDS));
                     ToTest::Close

@@ -6,7 +6,7 @@ use super::dispatcher::Dispatcher;
 use super::interrupt::Shield;
 use super::leftovers::{Keep, Leftovers};
 use super::plan;
-use super::process::{self, Ran};
+use super::process::{self, WorkerExit};
 use super::reporter::TestReporter;
 use super::suite::Suite;
 use super::verdict::{self, Verdict};
@@ -18,7 +18,7 @@ use crate::provider::grant::Grant;
 use crate::provider::names;
 use crate::provider::turn_log::TurnLog;
 use crate::report::failure::Failure;
-use crate::report::story;
+use crate::report::trace;
 use crate::run::Run;
 use crate::run::files::short_hash;
 use crate::run::lock::Lock;
@@ -142,9 +142,10 @@ fn carry_out(
     let impostor = names::refuse_impostors(&real_names, dirs).err();
     afterwards.extend(impostor.map(|error| error.to_string()));
     let turn_log = TurnLog::read(evidence);
-    let is_blocked = matches!(ran, Err(_) | Ok(Ran { ending: Some(Ending::Unequipped(_)), .. }));
+    let is_blocked =
+        matches!(ran, Err(_) | Ok(WorkerExit { ending: Some(Ending::Unequipped(_)), .. }));
     record.spoke(&turn_log, &dirs.home, is_blocked);
-    let Ran { ending, status, output } = match ran {
+    let WorkerExit { ending, status, output } = match ran {
         Ok(ran) => ran,
         // The test never got to its app, so its sandbox holds nothing to look at.
         Err(error) => {
@@ -174,7 +175,7 @@ fn carry_out(
         secrets: &secrets,
     };
     let has_more =
-        entry.kind() == Kind::Session || story::own_attachments(&entries).next().is_some();
+        entry.kind() == Kind::Session || trace::own_attachments(&entries).next().is_some();
     let (verdict, keep) = match verdict.and(afterwards).hiding(&secrets) {
         Verdict::Failed(headline) if entry.kind() != Kind::Probe => {
             (Verdict::Failed(failure.keep_and_describe(headline)), Keep::EvidenceAndHome)

@@ -11,12 +11,12 @@ use super::interrupt::Shield;
 use super::suite::Suite;
 use crate::error::Result;
 use crate::os::{self, Duplex, Environment, LentStderr};
-use crate::process::supervisor::{self, Orders, Supervised};
+use crate::process::supervisor::{self, Options, Supervised};
 use crate::runner::messages::{Ending, Plan};
 use crate::runner::worker;
 
 /// How the test's process went.
-pub(super) struct Ran {
+pub(super) struct WorkerExit {
     /// `None` if it went without a word.
     pub ending: Option<Ending>,
     pub status: ExitStatus,
@@ -32,7 +32,7 @@ pub(super) fn run(
     env: &Environment,
     timeout: Duration,
     shield: &mut Shield,
-) -> Result<Ran> {
+) -> Result<WorkerExit> {
     let ran = match suite.debugged {
         true => in_this_process(dispatcher, plan, env, timeout),
         false => in_own_process(suite, dispatcher, plan, env, timeout, shield),
@@ -51,15 +51,15 @@ fn in_own_process(
     env: &Environment,
     timeout: Duration,
     shield: &mut Shield,
-) -> Result<Ran> {
+) -> Result<WorkerExit> {
     // If we are killed, it is the supervisor who must say how to put a renewed login back. Whoever
     // starts a session waits until its standard error is let go of, so that is not lent.
     let has_a_login = plan.grant.as_ref().is_some_and(|grant| !grant.table.login.is_empty());
     let stderr = (has_a_login && suite.on_session.is_none()).then(LentStderr::new).flatten();
     let scratch = Some(plan.dirs.root.clone());
-    let orders =
-        Orders { is_worker: true, scratch, stderr: stderr.as_ref().map(LentStderr::number) };
-    let mut command = supervisor::command(os::own_program(), &orders);
+    let options =
+        Options { is_worker: true, scratch, stderr: stderr.as_ref().map(LentStderr::number) };
+    let mut command = supervisor::command(os::own_program(), &options);
     stderr.into_iter().for_each(|stderr| stderr.pass_to(&mut command));
     // The name is for a person who looks at the process list.
     command.args([worker::FLAG, &plan.name]).env_clear().envs(env);
@@ -82,7 +82,7 @@ fn in_own_process(
         (ending, process.wait())
     })?;
     let output = printed.into_iter().map(Capture::finish).collect();
-    Ok(Ran { status: status?, ending: ending?, output })
+    Ok(WorkerExit { status: status?, ending: ending?, output })
 }
 
 fn stop_after(ending: &Result<Option<Ending>>, process: &Supervised) {
@@ -104,7 +104,7 @@ fn in_this_process(
     plan: &Plan,
     env: &Environment,
     timeout: Duration,
-) -> Result<Ran> {
+) -> Result<WorkerExit> {
     os::adopt_orphans()?;
     os::replace_environment(env);
     debugger::start_janitor(&plan.dirs.root)?;
@@ -115,5 +115,5 @@ fn in_this_process(
             .and_then(|()| conducted.join().expect("the dispatcher does not panic"))
     });
     supervisor::end_unsupervised();
-    Ok(Ran { ending: ending?, status: ExitStatus::default(), output: String::new() })
+    Ok(WorkerExit { ending: ending?, status: ExitStatus::default(), output: String::new() })
 }

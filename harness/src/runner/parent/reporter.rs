@@ -9,9 +9,9 @@ use crate::artifact::FrozenPair;
 use crate::error::{Error, note};
 use crate::journal::{self, Event};
 use crate::provider::turn_log::TurnLog;
-use crate::report::ledger::News;
-use crate::report::matrix::Circumstances;
+use crate::report::matrix::TestFacts;
 use crate::report::model::{self, Artifact, Outcome, Test};
+use crate::report::writer::TestUpdate;
 use crate::run::Run;
 use crate::runner::builtin::Kind;
 use crate::runner::definition::Entry;
@@ -22,8 +22,8 @@ pub(in crate::runner) struct TestReporter<'a> {
     /// `None` for a check that is no test.
     suite: Option<&'a Suite>,
     entry: &'a Entry,
-    news: News,
-    circumstances: Circumstances,
+    update: TestUpdate,
+    circumstances: TestFacts,
     began: Instant,
     keeps_evidence: bool,
     watch: String,
@@ -49,9 +49,9 @@ impl<'a> TestReporter<'a> {
         let should_panic = entry.definition.should_panic.is_some();
         Self {
             entry,
-            circumstances: Circumstances { is_blocked: true, has_mocks: false, should_panic },
+            circumstances: TestFacts { is_blocked: true, has_mocks: false, should_panic },
             suite: (entry.kind() == Kind::Test).then_some(suite),
-            news: News { test, may_be_retried, artifacts, engines, cells },
+            update: TestUpdate { test, may_be_retried, artifacts, engines, cells },
             began: Instant::now(),
             keeps_evidence: false,
             watch: watch_command(suite, entry),
@@ -59,17 +59,17 @@ impl<'a> TestReporter<'a> {
     }
 
     pub(in crate::runner) fn attempt(&self) -> u32 {
-        self.news.test.attempt
+        self.update.test.attempt
     }
 
     /// Makes the folder for the test's evidence. From here until its verdict it is unfinished.
     pub(in crate::runner) fn start(&mut self, run: &Run, name: &str) -> Result<PathBuf, Error> {
         // First, or the folder of a test named `run::json` would take that file's place.
-        self.suite.and_then(Suite::ledger);
+        self.suite.and_then(Suite::report);
         let evidence = dirs::create_numbered(&run.dir, name)?;
         self.began = Instant::now();
-        self.news.test.started = model::now();
-        self.news.test.evidence = evidence.file_name().map(|name| name.display().to_string());
+        self.update.test.started = model::now();
+        self.update.test.evidence = evidence.file_name().map(|name| name.display().to_string());
         self.write();
         Ok(evidence)
     }
@@ -85,7 +85,7 @@ impl<'a> TestReporter<'a> {
 
     /// What the test did with providers. It `is_blocked` if it lacked something to try with.
     pub(in crate::runner) fn spoke(&mut self, turn_log: &TurnLog, home: &Path, is_blocked: bool) {
-        let (units, News { test, cells, .. }) = (Some(dirs::units(home)), &mut self.news);
+        let (units, TestUpdate { test, cells, .. }) = (Some(dirs::units(home)), &mut self.update);
         test.home_length = self.entry.definition.home_length.and(units);
         self.circumstances.is_blocked = is_blocked;
         self.circumstances.has_mocks = !turn_log.mocks.is_empty();
@@ -98,12 +98,12 @@ impl<'a> TestReporter<'a> {
 
     /// A failure before the test began, which leaves its place in the matrix as it stands.
     pub(in crate::runner) fn refused(mut self, message: String) -> String {
-        self.news.cells.clear();
+        self.update.cells.clear();
         self.failed(message)
     }
 
     pub(in crate::runner) fn used(&mut self, pair: Option<FrozenPair>, entries: &[journal::Entry]) {
-        let Test { package, variant, .. } = &self.news.test;
+        let Test { package, variant, .. } = &self.update.test;
         let programs =
             pair.iter().flat_map(|pair| [("app", Some(pair.app())), ("cli", pair.cli())]);
         let artifacts = programs.filter_map(|(role, frozen)| {
@@ -116,32 +116,32 @@ impl<'a> TestReporter<'a> {
                 size: frozen?.size,
             })
         });
-        self.news.artifacts = artifacts.collect();
+        self.update.artifacts = artifacts.collect();
         let engines = entries.iter().filter_map(|entry| match &entry.event {
             Event::Engine { version } => Some(version.clone()),
             _ => None,
         });
-        self.news.engines = engines.collect();
+        self.update.engines = engines.collect();
         let terminals = entries.iter().filter_map(|entry| match &entry.event {
             Event::Timings(timings) => Some(*timings.clone()),
             _ => None,
         });
-        self.news.test.terminals = terminals.collect();
+        self.update.test.terminals = terminals.collect();
     }
 
     /// The test's evidence stays, and perhaps its `home`.
     pub(in crate::runner) fn keeps(&mut self, home: Option<&Path>) {
         self.keeps_evidence = true;
-        self.news.test.home = home.map(|home| home.display().to_string());
+        self.update.test.home = home.map(|home| home.display().to_string());
     }
 
     /// Gives `message` back, with where to go from there.
     fn failed(mut self, message: String) -> String {
-        self.news.test.watch = self.keeps_evidence.then(|| self.watch.clone());
+        self.update.test.watch = self.keeps_evidence.then(|| self.watch.clone());
         let page = self.end(Outcome::Failed, Some(&message));
         message
             + &note("report", page)
-            + &note("watch it", self.news.test.watch.unwrap_or_default())
+            + &note("watch it", self.update.test.watch.unwrap_or_default())
     }
 
     pub(in crate::runner) fn judged(mut self, verdict: Verdict) -> Verdict {
@@ -149,11 +149,11 @@ impl<'a> TestReporter<'a> {
             Verdict::Failed(message) => return Verdict::Failed(self.failed(message)),
             Verdict::Passed => self.end(Outcome::Passed, None),
             Verdict::Ignored(ref reason) => {
-                self.news.test.reason = Some(reason.clone()).filter(|reason| !reason.is_empty());
+                self.update.test.reason = Some(reason.clone()).filter(|reason| !reason.is_empty());
                 self.end(Outcome::Ignored, None)
             }
             Verdict::KnownFailure { because, ref message } => {
-                self.news.test.reason = Some(because.to_owned());
+                self.update.test.reason = Some(because.to_owned());
                 self.end(Outcome::KnownFailure, Some(message))
             }
         };
@@ -162,7 +162,7 @@ impl<'a> TestReporter<'a> {
 
     fn end(&mut self, outcome: Outcome, message: Option<&str>) -> String {
         let millis = self.took().as_millis() as u64;
-        let test = &mut self.news.test;
+        let test = &mut self.update.test;
         (test.outcome, test.millis) = (outcome, Some(millis));
         test.evidence.take_if(|_| !self.keeps_evidence);
         test.message = message.map(str::to_owned);
@@ -173,13 +173,13 @@ impl<'a> TestReporter<'a> {
     /// Returns the path of the test's own page, if it has one. It is absolute, because Cargo runs
     /// us in another folder than the one that the person is in.
     fn write(&mut self) -> String {
-        let News { test, cells, .. } = &mut self.news;
+        let TestUpdate { test, cells, .. } = &mut self.update;
         let said = test.message.as_deref().or(test.reason.as_deref());
         cells.iter_mut().for_each(|cell| cell.settle(test.outcome, said, self.circumstances));
-        let page = self.suite.and_then(Suite::ledger).and_then(|ledger| {
+        let page = self.suite.and_then(Suite::report).and_then(|report| {
             // The test stays unfinished in the report, which is no reason to fail it.
             let warn = |error: &_| eprintln!("warning: the report is incomplete: {error}");
-            ledger.enter(&self.news).inspect_err(warn).ok()?
+            report.enter(&self.update).inspect_err(warn).ok()?
         });
         page.map(|page| page.display().to_string()).unwrap_or_default()
     }

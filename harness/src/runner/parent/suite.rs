@@ -11,7 +11,7 @@ use crate::desktop::display::HostDisplay;
 use crate::engine;
 use crate::error::Result;
 use crate::process::tools::Tool;
-use crate::report::ledger::Ledger;
+use crate::report::writer::ReportWriter;
 use crate::run::lock::Lock;
 use crate::run::{Owner, Run, state_dir};
 use crate::runner::providers::cells;
@@ -32,7 +32,7 @@ pub(in crate::runner) struct Suite {
     pub on_session: Option<OnSession>,
     run: OnceLock<Result<Run, String>>,
     joined: OnceLock<Result<Joined, String>>,
-    ledger: OnceLock<Option<Ledger>>,
+    report: OnceLock<Option<ReportWriter>>,
 }
 
 /// This process's part in the run.
@@ -49,7 +49,7 @@ impl Suite {
         capture: bool,
         debugged: bool,
     ) -> Self {
-        let (run, joined, ledger) = Default::default();
+        let (run, joined, report) = Default::default();
         Self {
             config,
             package,
@@ -59,7 +59,7 @@ impl Suite {
             on_session: None,
             run,
             joined,
-            ledger,
+            report,
         }
     }
 
@@ -114,16 +114,17 @@ impl Suite {
     }
 
     /// Where results go. A run whose settings are refused changes nothing on disk, and has none.
-    pub(in crate::runner) fn ledger(&self) -> Option<&Ledger> {
+    pub(in crate::runner) fn report(&self) -> Option<&ReportWriter> {
         let join = || {
             if self.joined.get().is_some_and(Result::is_err) {
                 return None;
             }
             let run = self.without_a_claim().ok()?;
-            let ledger = Ledger::join(run, &self.config, cells::of_the_run(self.package, run));
-            ledger.inspect_err(|error| eprintln!("warning: this run has no report: {error}")).ok()
+            let report =
+                ReportWriter::join(run, &self.config, cells::of_the_run(self.package, run));
+            report.inspect_err(|error| eprintln!("warning: this run has no report: {error}")).ok()
         };
-        self.ledger.get_or_init(join).as_ref()
+        self.report.get_or_init(join).as_ref()
     }
 
     pub(in crate::runner) fn state_dir(&self) -> PathBuf {

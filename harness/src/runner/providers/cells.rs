@@ -55,7 +55,7 @@ pub(in crate::runner) fn after_listing(suite: &Suite) {
 pub(in crate::runner) fn after_choosing_nothing(suite: &Suite) {
     let owner = Owner::of_test_binary(&suite.config.vars);
     if run::has_begun(&suite.state_dir(), &owner) {
-        suite.ledger();
+        suite.report();
     } else if owner.process != os::this_process().id {
         leave_cells(suite, owner.process);
     }

@@ -28,7 +28,7 @@ use crate::provider::Provider;
 use crate::report::processes;
 use crate::runner::builtin::{Builtin, Perform};
 use crate::runner::definition::{self, Entry, Invocation};
-use crate::runner::messages::{self, Ending, Heard, Plan, Receiver, ToRunner, ToTest};
+use crate::runner::messages::{self, Ending, Plan, Received, Receiver, ToRunner, ToTest};
 use crate::runner::problem::Problem;
 use crate::sandbox::Sandbox;
 use crate::secrets::Secret;
@@ -87,7 +87,7 @@ impl Runner {
     }
 
     fn listen(&self, mut receiver: Receiver) {
-        while let Heard::Message(message) = receiver.next(None) {
+        while let Received::Message(message) = receiver.next(None) {
             match message {
                 ToTest::Pair(pair) => drop(self.pair.send_replace(Some(pair))),
                 ToTest::Permit(permit) => drop(self.permit.send_replace(Some(permit))),
@@ -135,7 +135,7 @@ impl Host for Arc<Runner> {
 /// Runs the test that the runner names over `link`.
 pub(super) fn run(link: Duplex, perform: Option<Perform>) -> Result {
     let mut receiver = Receiver::new(&link)?;
-    let Heard::Message(plan) = receiver.next::<Plan>(None) else {
+    let Received::Message(plan) = receiver.next::<Plan>(None) else {
         anyhow::bail!("the runner sent no test")
     };
     let named = || definition::named(&plan.name).next();
@@ -329,7 +329,7 @@ fn run_body(entry: &Entry, invocation: &Invocation, panics: &Panics) -> Ending {
         Ok(Ok(())) => Ending::Returned,
         Ok(Err(error)) => {
             let cause = error.downcast_ref::<Error>().map(Error::kind);
-            cause.inspect(|cause| context.mishaps.note(None, cause));
+            cause.inspect(|cause| context.incidents.note(None, cause));
             let problem = Problem::traced(format!("{error:#}"), context);
             match cause {
                 Some(ErrorKind::MissingProgram { .. }) => Ending::Unequipped(problem.message),

@@ -14,13 +14,13 @@ pub(super) struct Panic {
 }
 
 #[derive(Default)]
-struct Heard {
+struct State {
     place: String,
     aside: Vec<Panic>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Panics(Arc<Mutex<Heard>>);
+pub(super) struct Panics(Arc<Mutex<State>>);
 
 impl Panics {
     /// Must be called on the thread that runs the body. Listens until `work` returns.

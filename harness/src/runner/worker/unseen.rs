@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::panics::{Panic, Panics};
 use crate::app::{monitor, native};
 use crate::context::TestContext;
-use crate::context::mishaps::quotes;
+use crate::context::incidents::quotes;
 use crate::context::pending::Unawaited;
 use crate::error::{Error, ErrorKind, hint};
 use crate::runner::builtin::Kind;

@@ -27,7 +27,7 @@ pub(super) const MINIMIZED: &str = "minimized";
 /// On a busy machine the quiet time can pass between two looks, with the page never having run.
 const LEAST_LOOKS: usize = 4;
 
-pub(super) struct Station<'a> {
+pub(super) struct Capturer<'a> {
     pub lab: &'a Lab,
     pub hook: &'a Hook,
     /// Restarted for each step.
@@ -74,7 +74,7 @@ struct Steady {
     looks: usize,
 }
 
-impl<'a> Station<'a> {
+impl<'a> Capturer<'a> {
     pub(super) fn new(
         lab: &'a Lab,
         at: &'static Location<'static>,

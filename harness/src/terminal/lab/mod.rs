@@ -8,7 +8,7 @@ use std::panic::Location;
 use std::time::{Duration, Instant};
 
 use self::audit::{Columns, Numbered};
-use self::capture::{Captured, Station};
+use self::capture::{Captured, Capturer};
 use super::handle::Terminal;
 use super::screen::Screen;
 use crate::context::action::Action;
@@ -155,9 +155,9 @@ impl Lab {
         self.terminal.context.action(
             format!("capture the state {state:?}"),
             move |deadline| async move {
-                let mut station = Station::new(&lab, at, deadline)?;
-                let screen = station.capture(&state, Instant::now(), Columns::Any).await?.screen;
-                station.finish().map(|()| screen)
+                let mut capturer = Capturer::new(&lab, at, deadline)?;
+                let screen = capturer.capture(&state, Instant::now(), Columns::Any).await?.screen;
+                capturer.finish().map(|()| screen)
             },
         )
     }
@@ -180,14 +180,14 @@ impl Lab {
     pub fn tour(&self) -> Action<()> {
         let (lab, at) = (self.clone(), Location::caller());
         self.terminal.context.action("tour the terminal's states", move |deadline| async move {
-            let mut station = Station::new(&lab, at, deadline)?;
-            station.tour().await?;
-            station.finish()
+            let mut capturer = Capturer::new(&lab, at, deadline)?;
+            capturer.tour().await?;
+            capturer.finish()
         })
     }
 }
 
-impl Station<'_> {
+impl Capturer<'_> {
     async fn tour(&mut self) -> Result<(), Error> {
         let window = self.hook.window.clone();
         self.needs_text = true;

@@ -24,7 +24,7 @@ use crate::context::TestContext;
 use crate::error::{Error, IoContext};
 use crate::os;
 use crate::terminal::pty::TERM;
-use crate::terminal::pty::device::{Device, News, Transcript};
+use crate::terminal::pty::device::{Device, PtyEvent, Transcript};
 use crate::terminal::screen::Size;
 
 pub(super) const SHELL: [&str; 2] = ["/bin/sh", "-i"];
@@ -50,7 +50,7 @@ enum Request {
     Ack { bytes: usize },
 }
 
-enum Said {
+enum ShellEvent {
     Output(Vec<u8>),
     Exit(u8),
 }
@@ -64,7 +64,7 @@ pub(in crate::terminal) struct Shells {
 
 struct Shell {
     device: Device,
-    said: mpsc::UnboundedReceiver<Said>,
+    said: mpsc::UnboundedReceiver<ShellEvent>,
     /// A permit for each byte that may yet be sent.
     room: Arc<Semaphore>,
     unacknowledged: usize,
@@ -126,18 +126,18 @@ impl Shells {
         let (io, permits) = (self.context.io.clone(), room.clone());
         let mut transcript = self.are_logged.then(|| Transcript::new(sandbox, "shell"));
         std::thread::spawn(move || {
-            output.pump(|news| match news {
-                News::Output(bytes) => {
+            output.pump(|event| match event {
+                PtyEvent::Output(bytes) => {
                     transcript.iter_mut().for_each(|transcript| transcript.write(bytes));
                     let Ok(permit) = io.block_on(permits.acquire_many(bytes.len() as u32)) else {
                         return ControlFlow::Break(());
                     };
                     permit.forget();
-                    let _ = say.send(Said::Output(bytes.into()));
+                    let _ = say.send(ShellEvent::Output(bytes.into()));
                     ControlFlow::Continue(())
                 }
-                News::Exit(status) => {
-                    let _ = say.send(Said::Exit(os::exit_code(status)));
+                PtyEvent::Exit(status) => {
+                    let _ = say.send(ShellEvent::Exit(os::exit_code(status)));
                     ControlFlow::Break(())
                 }
             });
@@ -164,13 +164,13 @@ impl Shell {
                     Some(Err(error)) => return (CloseCode::Policy, error.to_string()),
                 },
                 said = self.said.recv() => match said {
-                    Some(Said::Output(bytes)) => {
+                    Some(ShellEvent::Output(bytes)) => {
                         self.unacknowledged += bytes.len();
                         if socket.send(Message::binary(bytes)).await.is_err() {
                             return gone();
                         }
                     }
-                    Some(Said::Exit(code)) => {
+                    Some(ShellEvent::Exit(code)) => {
                         let _ = socket.send(Message::text(json!({ "type": "exit", "code": code }).to_string())).await;
                         return (CloseCode::Normal, format!("The shell exited with {code}"));
                     }

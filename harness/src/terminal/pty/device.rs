@@ -24,7 +24,7 @@ type Written = oneshot::Sender<io::Result<()>>;
 /// Empty once it has been closed.
 pub(super) type Master = Arc<Mutex<Option<Box<dyn MasterPty + Send>>>>;
 
-pub(in crate::terminal) enum News<'a> {
+pub(in crate::terminal) enum PtyEvent<'a> {
     Output(&'a [u8]),
     /// After all that the program wrote. Its children may write more.
     Exit(ExitStatus),

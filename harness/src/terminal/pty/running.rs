@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
-use super::device::{Device, News, Transcript};
+use super::device::{Device, PtyEvent, Transcript};
 use super::keys;
 use crate::engine::keys::Chord;
 use crate::error::{Error, ErrorKind, IoContext};
@@ -45,13 +45,13 @@ impl Running {
         });
         let (own, mut transcript) = (running.clone(), Transcript::new(sandbox, "terminal"));
         std::thread::spawn(move || {
-            output.pump(|news| {
-                match news {
-                    News::Output(bytes) => {
+            output.pump(|event| {
+                match event {
+                    PtyEvent::Output(bytes) => {
                         transcript.write(bytes);
                         own.take(bytes);
                     }
-                    News::Exit(status) => drop(own.exit.send_replace(Some(status))),
+                    PtyEvent::Exit(status) => drop(own.exit.send_replace(Some(status))),
                 }
                 ControlFlow::Continue(())
             });

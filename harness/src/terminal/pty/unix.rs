@@ -11,7 +11,7 @@ use std::thread::JoinHandle;
 use portable_pty::Child;
 use rustix::event::Timespec;
 
-use super::device::{Master, News};
+use super::device::{Master, PtyEvent};
 use super::platform::readable;
 
 /// More than the kernel holds for one PTY. What comes after so much is a living child's.
@@ -48,15 +48,17 @@ pub(super) fn ends(
 
 impl Output {
     /// Blocks until the program has exited and nobody has the PTY open, or `take` has had enough.
-    pub(in crate::terminal) fn pump(self, mut take: impl FnMut(News) -> ControlFlow<()>) {
+    pub(in crate::terminal) fn pump(self, mut take: impl FnMut(PtyEvent) -> ControlFlow<()>) {
         let Self { master, exit, status } = self;
         let mut buffer = vec![0; 16 << 10];
         // Gives the count, which is zero once the last writer has gone.
-        let mut read = |take: &mut dyn FnMut(News) -> ControlFlow<()>| loop {
+        let mut read = |take: &mut dyn FnMut(PtyEvent) -> ControlFlow<()>| loop {
             match (&master).read(&mut buffer) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Ok(0) | Err(_) => return ControlFlow::Continue(0),
-                Ok(count) => return take(News::Output(&buffer[..count])).map_continue(|()| count),
+                Ok(count) => {
+                    return take(PtyEvent::Output(&buffer[..count])).map_continue(|()| count);
+                }
             }
         };
         let all = || {
@@ -76,7 +78,7 @@ impl Output {
                     count => backlog += count,
                 }
             }
-            take(News::Exit(status.join().unwrap_or_default()))?;
+            take(PtyEvent::Exit(status.join().unwrap_or_default()))?;
             while read(&mut take)? > 0 {}
             ControlFlow::Continue(())
         };

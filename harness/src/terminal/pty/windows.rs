@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 
 use portable_pty::Child;
 
-use super::device::{Master, News};
+use super::device::{Master, PtyEvent};
 
 pub(in crate::terminal) struct Output {
     screen: Box<dyn Read + Send>,
@@ -38,13 +38,13 @@ pub(super) fn ends(
 
 impl Output {
     /// Blocks until the program has exited, or `take` has had enough.
-    pub(in crate::terminal) fn pump(mut self, mut take: impl FnMut(News) -> ControlFlow<()>) {
+    pub(in crate::terminal) fn pump(mut self, mut take: impl FnMut(PtyEvent) -> ControlFlow<()>) {
         let mut buffer = vec![0; 16 << 10];
         while let Ok(count @ 1..) = self.screen.read(&mut buffer) {
-            if take(News::Output(&buffer[..count])).is_break() {
+            if take(PtyEvent::Output(&buffer[..count])).is_break() {
                 return;
             }
         }
-        let _ = take(News::Exit(self.status.join().unwrap_or_default()));
+        let _ = take(PtyEvent::Exit(self.status.join().unwrap_or_default()));
     }
 }

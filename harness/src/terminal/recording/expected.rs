@@ -78,7 +78,7 @@ struct Styled {
 }
 
 #[derive(Default)]
-pub(in crate::terminal) struct Verdict {
+pub(in crate::terminal) struct Comparison {
     /// How many expectations were compared.
     pub checked: usize,
     pub differences: Vec<String>,
@@ -86,7 +86,7 @@ pub(in crate::terminal) struct Verdict {
     pub unchecked: Vec<&'static str>,
 }
 
-impl Verdict {
+impl Comparison {
     fn same<T: Debug + PartialEq>(&mut self, what: &str, expected: Option<T>, found: T) {
         let Some(expected) = expected else { return };
         self.checked += 1;
@@ -118,18 +118,22 @@ impl Expected {
     }
 
     /// `responses` is all that the terminal has answered so far.
-    pub(in crate::terminal) fn compare(&self, screen: &Screen, responses: Option<&str>) -> Verdict {
-        let (mut verdict, cursor, modes) = (Verdict::default(), screen.cursor, screen.modes);
-        verdict.same("cols", self.cols, screen.cols);
-        verdict.same("height", self.height, screen.rows.len());
-        verdict.rows("row", &self.rows, &screen.rows);
-        verdict.same("cursor.row", self.cursor.row, cursor.row);
-        verdict.same("cursor.col", self.cursor.col, cursor.col);
-        verdict.same("cursor.visible", self.cursor.visible, cursor.visible);
-        verdict.same("alternateScreen", self.modes.alternate_screen, modes.alternate_screen);
-        verdict.same("bracketedPaste", self.modes.bracketed_paste, modes.bracketed_paste);
-        verdict.same("cursorKeysApp", self.modes.cursor_keys_app, modes.cursor_keys_app);
-        verdict.same(
+    pub(in crate::terminal) fn compare(
+        &self,
+        screen: &Screen,
+        responses: Option<&str>,
+    ) -> Comparison {
+        let (mut comparison, cursor, modes) = (Comparison::default(), screen.cursor, screen.modes);
+        comparison.same("cols", self.cols, screen.cols);
+        comparison.same("height", self.height, screen.rows.len());
+        comparison.rows("row", &self.rows, &screen.rows);
+        comparison.same("cursor.row", self.cursor.row, cursor.row);
+        comparison.same("cursor.col", self.cursor.col, cursor.col);
+        comparison.same("cursor.visible", self.cursor.visible, cursor.visible);
+        comparison.same("alternateScreen", self.modes.alternate_screen, modes.alternate_screen);
+        comparison.same("bracketedPaste", self.modes.bracketed_paste, modes.bracketed_paste);
+        comparison.same("cursorKeysApp", self.modes.cursor_keys_app, modes.cursor_keys_app);
+        comparison.same(
             "synchronizedOutput",
             self.modes.synchronized_output,
             modes.synchronized_output,
@@ -137,49 +141,53 @@ impl Expected {
         for place in &self.cells {
             place.compare(
                 screen.cells.get(place.row).and_then(|row| row.get(place.col)),
-                &mut verdict,
+                &mut comparison,
             );
         }
-        verdict.same("scrollbackCount", self.scrollback_count, screen.scrollback.len());
+        comparison.same("scrollbackCount", self.scrollback_count, screen.scrollback.len());
         if let Some(history) = &self.history {
             let found = &screen.scrollback[screen.scrollback.len().saturating_sub(HISTORY)..];
             for index in 0..history.len().max(found.len()).max(1) {
-                verdict.row(&format!("history row {index}"), history.get(index), found.get(index));
+                comparison.row(
+                    &format!("history row {index}"),
+                    history.get(index),
+                    found.get(index),
+                );
             }
         }
         // As one text: where one reply ends and the next begins is not on the wire.
         match (self.responses.as_ref().map(|all| all.concat()), responses) {
-            (Some(_), None) => verdict.unchecked.push("responses"),
+            (Some(_), None) => comparison.unchecked.push("responses"),
             (expected, found) => {
-                verdict.same("responses", expected.as_deref(), found.unwrap_or_default())
+                comparison.same("responses", expected.as_deref(), found.unwrap_or_default())
             }
         }
-        self.compare_drawn(screen.drawn.as_ref(), &mut verdict);
-        verdict
+        self.compare_drawn(screen.drawn.as_ref(), &mut comparison);
+        comparison
     }
 
-    fn compare_drawn(&self, drawn: Option<&Drawn>, verdict: &mut Verdict) {
+    fn compare_drawn(&self, drawn: Option<&Drawn>, comparison: &mut Comparison) {
         let Some(Drawn { rows: Some(rows), runs, .. }) = drawn else {
-            verdict.unchecked.extend(self.rendered_rows.as_ref().map(|_| "renderedRows"));
-            verdict.unchecked.extend(self.styles.first().map(|_| "styles"));
+            comparison.unchecked.extend(self.rendered_rows.as_ref().map(|_| "renderedRows"));
+            comparison.unchecked.extend(self.styles.first().map(|_| "styles"));
             return;
         };
-        verdict.rows("rendered row", self.rendered_rows.as_ref().unwrap_or(&self.rows), rows);
+        comparison.rows("rendered row", self.rendered_rows.as_ref().unwrap_or(&self.rows), rows);
         for Styled { row, text, color, font_weight } in &self.styles {
             let what = format!("{text:?} in rendered row {row}");
             let runs = runs.get(*row).map_or(&[][..], Vec::as_slice);
             // A cursor or a wide character splits a run, so the text may lie in several.
             let whole: String = runs.iter().map(|run| run.text.as_str()).collect();
             let Some(start) = whole.find(text) else {
-                verdict.differences.push(format!("{what}: it is not there"));
+                comparison.differences.push(format!("{what}: it is not there"));
                 continue;
             };
             let mut end = 0;
             for run in runs {
                 end += run.text.len();
                 if end > start && end - run.text.len() < start + text.len() {
-                    verdict.same(&format!("color of {what}"), color.as_ref(), &run.color);
-                    verdict.same(
+                    comparison.same(&format!("color of {what}"), color.as_ref(), &run.color);
+                    comparison.same(
                         &format!("fontWeight of {what}"),
                         font_weight.as_ref(),
                         &run.font_weight,
@@ -191,20 +199,20 @@ impl Expected {
 }
 
 impl Place {
-    fn compare(&self, found: Option<&Cell>, verdict: &mut Verdict) {
+    fn compare(&self, found: Option<&Cell>, comparison: &mut Comparison) {
         let what = |key| format!("{key} of the cell in row {}, column {}", self.row, self.col);
         let Some(cell) = found else {
-            return verdict.differences.push(what("value") + ": there is no such cell");
+            return comparison.differences.push(what("value") + ": there is no such cell");
         };
         let Content { char, width, flags } = self.value;
-        verdict.same(&what("char"), char, cell.text.chars().next().map_or(0, u32::from));
-        verdict.same(&what("width"), width, cell.width);
+        comparison.same(&what("char"), char, cell.text.chars().next().map_or(0, u32::from));
+        comparison.same(&what("width"), width, cell.width);
         let Style { bold, dim, italic, underline, inverse, hidden, strikethrough } = cell.style;
         let bits = [bold, dim, italic, underline, false, inverse, hidden, strikethrough];
         let found = bits.into_iter().rfold(0, |all, bit| all << 1 | u8::from(bit));
-        verdict.same(&what("flags"), flags.map(|flags| flags & !BLINK), found);
+        comparison.same(&what("flags"), flags.map(|flags| flags & !BLINK), found);
         if flags.is_some_and(|flags| flags & BLINK != 0) {
-            verdict.unchecked.push("the blink bit of flags");
+            comparison.unchecked.push("the blink bit of flags");
         }
     }
 }

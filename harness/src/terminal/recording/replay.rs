@@ -32,13 +32,13 @@ impl Replayed {
         screen: &Screen,
         responses: &str,
     ) -> Result<(), Error> {
-        let verdict = expected.compare(screen, Some(responses));
-        if !verdict.differences.is_empty() {
-            let (name, differences) = (name.to_owned(), verdict.differences);
+        let comparison = expected.compare(screen, Some(responses));
+        if !comparison.differences.is_empty() {
+            let (name, differences) = (name.to_owned(), comparison.differences);
             return Err(ErrorKind::CheckpointMissed { name, differences }.into());
         }
-        self.checkpoints.push((name.to_owned(), verdict.checked));
-        self.unchecked.extend(verdict.unchecked.iter().map(|key| format!("{name}: {key}")));
+        self.checkpoints.push((name.to_owned(), comparison.checked));
+        self.unchecked.extend(comparison.unchecked.iter().map(|key| format!("{name}: {key}")));
         Ok(())
     }
 }

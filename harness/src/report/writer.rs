@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::matrix::Cell;
 use super::model::{Artifact, Outcome, Report, Test, VERSION};
-use super::story::Story;
+use super::trace::Trace;
 use super::{JSON, LAST, PAGE, html, origin};
 use crate::config::Config;
 use crate::error::{Error, IoContext};
@@ -23,7 +23,7 @@ use crate::run::Run;
 const STATE: &str = "ledger.json";
 
 /// How a test stands now.
-pub(crate) struct News {
+pub(crate) struct TestUpdate {
     pub test: Test,
     pub may_be_retried: bool,
     pub artifacts: Vec<Artifact>,
@@ -48,13 +48,13 @@ struct Files {
     state: File,
 }
 
-pub(crate) struct Ledger {
+pub(crate) struct ReportWriter {
     dir: PathBuf,
     /// A file's lock does not keep our own threads apart.
     files: Mutex<Files>,
 }
 
-impl Ledger {
+impl ReportWriter {
     /// The run's first process begins the files. Each adds the `cells` that it knows of, which
     /// have not run until a test says otherwise.
     pub(crate) fn join(run: &Run, config: &Config, cells: Vec<Cell>) -> Result<Self, Error> {
@@ -63,8 +63,8 @@ impl Ledger {
             options.read(true).write(true).create(true).open(&path).could_not("open", &path)
         };
         let files = Files { json: open(JSON)?, page: open(PAGE)?, state: open(STATE)? };
-        let ledger = Self { dir: run.dir.clone(), files: Mutex::new(files) };
-        ledger.alone(|files| {
+        let writer = Self { dir: run.dir.clone(), files: Mutex::new(files) };
+        writer.alone(|files| {
             if files.state.metadata()?.len() > 0 {
                 if cells.is_empty() {
                     return Ok(());
@@ -83,34 +83,34 @@ impl Ledger {
             let target = run.dir.strip_prefix(&run.state).unwrap_or(&run.dir);
             machine::relink(&run.state.join(LAST), target)
         })?;
-        Ok(ledger)
+        Ok(writer)
     }
 
     /// Returns the test's own page, which one has that failed and left evidence.
-    pub(crate) fn enter(&self, news: &News) -> Result<Option<PathBuf>, Error> {
-        let test = &news.test;
-        let story = (test.outcome != Outcome::Unfinished).then(|| Story::read(&self.dir, test));
-        let details = story.map(|story| html::details(test, Some(&story)));
+    pub(crate) fn enter(&self, update: &TestUpdate) -> Result<Option<PathBuf>, Error> {
+        let test = &update.test;
+        let trace = (test.outcome != Outcome::Unfinished).then(|| Trace::read(&self.dir, test));
+        let details = trace.map(|trace| html::details(test, Some(&trace)));
         let run = self.alone(|files| {
             let mut state = files.read()?;
             let mut settled = Vec::new();
             for retried in state.make_way_for(test) {
-                let details = html::details(&retried, Some(&Story::read(&self.dir, &retried)));
+                let details = html::details(&retried, Some(&Trace::read(&self.dir, &retried)));
                 settled.push((html::row(&retried, None, &details), retried));
             }
-            let may_be_retried = news.may_be_retried && test.outcome == Outcome::Failed;
+            let may_be_retried = update.may_be_retried && test.outcome == Outcome::Failed;
             match details.as_ref().filter(|_| !may_be_retried) {
                 Some(details) => settled.push((html::row(test, None, details), test.clone())),
                 None => state.tail.tests.push(test.clone()),
             }
             state.tail.totals.add(test.outcome, 1);
-            if !news.cells.is_empty() {
-                state.tail.matrix.enter(news.cells.iter().cloned(), |_, _| true);
+            if !update.cells.is_empty() {
+                state.tail.matrix.enter(update.cells.iter().cloned(), |_, _| true);
                 state.tail.write_matrix(&self.dir)?;
             }
             let run = state.tail.runs.first_mut().ok_or(io::ErrorKind::InvalidData)?;
-            run.artifacts.extend(news.artifacts.iter().cloned());
-            run.engines.extend(news.engines.iter().cloned());
+            run.artifacts.extend(update.artifacts.iter().cloned());
+            run.engines.extend(update.engines.iter().cloned());
             let run = run.clone();
 
             let (mut json, mut page) = (String::new(), String::new());

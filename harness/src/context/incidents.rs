@@ -7,22 +7,22 @@ use std::sync::Mutex;
 use crate::error::ErrorKind;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Mishap {
+pub(crate) enum Incident {
     /// The test asked for what cannot work, or its machine let it down.
-    Inexcusable,
+    Setup,
     /// It befell this call, and would have failed any other.
-    Befell { call: Option<String> },
+    Fault { call: Option<String> },
 }
 
 /// Each with the first line of its cause.
 #[derive(Default)]
-pub(crate) struct Mishaps(Mutex<BTreeSet<(String, Mishap)>>);
+pub(crate) struct Incidents(Mutex<BTreeSet<(String, Incident)>>);
 
-impl Mishaps {
+impl Incidents {
     pub(crate) fn note(&self, call: Option<&str>, cause: &ErrorKind) {
         use ErrorKind::*;
-        let mishap = match cause {
-            Misuse { .. } | MissingProgram { .. } | ServiceDied { .. } => Mishap::Inexcusable,
+        let incident = match cause {
+            Misuse { .. } | MissingProgram { .. } | ServiceDied { .. } => Incident::Setup,
             AppExited { .. }
             | AppForked { .. }
             | AppPanicked { .. }
@@ -34,14 +34,14 @@ impl Mishaps {
             | Driver(_)
             | InputRefused { .. }
             | Inspector { .. }
-            | Display(_) => Mishap::Befell { call: call.map(str::to_owned) },
+            | Display(_) => Incident::Fault { call: call.map(str::to_owned) },
             _ => return,
         };
-        self.0.lock().unwrap().insert((first_line(&cause.to_string()).to_owned(), mishap));
+        self.0.lock().unwrap().insert((first_line(&cause.to_string()).to_owned(), incident));
     }
 
     /// Those that `message` tells of.
-    pub(crate) fn behind(&self, message: &str) -> Vec<Mishap> {
+    pub(crate) fn behind(&self, message: &str) -> Vec<Incident> {
         let all = self.0.lock().unwrap();
         all.iter().filter(|(cause, _)| quotes(message, cause)).map(|(_, it)| it.clone()).collect()
     }

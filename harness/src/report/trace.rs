@@ -12,17 +12,17 @@ use crate::journal::{self, Console, Entry, Event, Ipc};
 const LARGEST_ATTACHMENT: u64 = 8 << 20;
 const ALL_ATTACHMENTS: u64 = 32 << 20;
 
-/// A program's output is one moment until it pauses for so many microseconds.
+/// A program's output is one row until it pauses for so many microseconds.
 const PAUSE_BETWEEN_LINES: u64 = 50_000;
 const PAUSE_IN_A_LINE: u64 = 1_000_000;
 
 #[derive(Default)]
-pub(super) struct Story {
+pub(super) struct Trace {
     /// The states of the rendering lab.
     pub sheet: Vec<Frame>,
     /// How things stood when the test failed. Of a test that passed, all that it attached.
-    pub exhibits: Vec<Attachment>,
-    pub timeline: Vec<Moment>,
+    pub attachments: Vec<Attachment>,
+    pub timeline: Vec<Row>,
 }
 
 pub(super) struct Frame {
@@ -31,12 +31,12 @@ pub(super) struct Frame {
     pub findings: Vec<String>,
 }
 
-pub(super) struct Moment {
+pub(super) struct Row {
     pub micros: u64,
-    pub what: What,
+    pub what: RowKind,
 }
 
-pub(super) enum What {
+pub(super) enum RowKind {
     Step(String),
     Action {
         what: String,
@@ -83,23 +83,23 @@ pub(crate) fn own_attachments(entries: &[Entry]) -> impl Iterator<Item = (&Strin
     })
 }
 
-impl Story {
+impl Trace {
     /// `run` is the folder of the `run.json` that `test` is from.
     pub(super) fn read(run: &Path, test: &Test) -> Self {
         let Some(evidence) = &test.evidence else { return Self::default() };
         let dir = run.join(evidence);
         let mut entries = journal::read(&dir);
         let mut files = Files { dir: &dir, evidence, room: ALL_ATTACHMENTS };
-        let mut story = Self::default();
-        story.take_frames(&mut entries, &mut files);
+        let mut trace = Self::default();
+        trace.take_frames(&mut entries, &mut files);
         if entries.is_empty() {
-            story.push(0, What::Note(format!("there is no journal in {evidence}")));
+            trace.push(0, RowKind::Note(format!("there is no journal in {evidence}")));
         } else if test.outcome == Outcome::Passed {
-            story.exhibits.extend(own_attachments(&entries).map(|it| files.load(it.0, it.1)));
+            trace.attachments.extend(own_attachments(&entries).map(|it| files.load(it.0, it.1)));
         } else {
-            story.tell(entries, &mut files);
+            trace.tell(entries, &mut files);
         }
-        story
+        trace
     }
 
     /// Their pictures leave `entries`, so that none is in the page twice.
@@ -128,7 +128,7 @@ impl Story {
         // First, so that they find room whatever else the test attached.
         for entry in &entries[failed..] {
             if let Event::Attachment { name, file } = &entry.event {
-                self.exhibits.push(files.load(name, file));
+                self.attachments.push(files.load(name, file));
             }
         }
 
@@ -141,36 +141,36 @@ impl Story {
                     continue;
                 }
                 (Event::Attachment { .. }, _) if index > failed => continue,
-                (Event::Attachment { name, file }, Some(What::Attachments(row))) => {
+                (Event::Attachment { name, file }, Some(RowKind::Attachments(row))) => {
                     row.push(files.load(&name, &file));
                     continue;
                 }
                 (Event::Attachment { name, file }, _) => {
-                    What::Attachments(vec![files.load(&name, &file)])
+                    RowKind::Attachments(vec![files.load(&name, &file)])
                 }
                 (Event::Action { id, what, at }, _) => {
                     under_way.insert(id, self.timeline.len());
-                    What::Action { what, at, end: None }
+                    RowKind::Action { what, at, end: None }
                 }
                 (Event::Done { id, error }, _) => {
-                    if let Some(Moment { micros: began, what: What::Action { end, .. } }) =
+                    if let Some(Row { micros: began, what: RowKind::Action { end, .. } }) =
                         under_way.remove(&id).map(|place| &mut self.timeline[place])
                     {
                         *end = Some(End { took_micros: micros - *began, error });
                     }
                     continue;
                 }
-                (Event::Step { name }, _) => What::Step(name),
-                (Event::Console(message), _) => What::Console(message),
-                (Event::Ipc(call), _) => What::Ipc(call),
+                (Event::Step { name }, _) => RowKind::Step(name),
+                (Event::Console(message), _) => RowKind::Console(message),
+                (Event::Ipc(call), _) => RowKind::Ipc(call),
                 (Event::Cut { lane, bytes }, _) => {
                     printing.remove(&lane);
-                    What::Note(format!("{bytes} bytes from `{lane}` were cut before this"))
+                    RowKind::Note(format!("{bytes} bytes from `{lane}` were cut before this"))
                 }
-                (Event::Note { text }, _) => What::Note(text),
+                (Event::Note { text }, _) => RowKind::Note(text),
                 (Event::Masked { .. } | Event::Frame { .. } | Event::Timings(_), _) => continue,
-                (Event::Blocking { what }, _) => What::Note(format!("still open: {what}")),
-                (Event::Failed, _) if index == failed => What::Failed,
+                (Event::Blocking { what }, _) => RowKind::Note(format!("still open: {what}")),
+                (Event::Failed, _) if index == failed => RowKind::Failed,
                 (Event::Failed | Event::Begin { .. } | Event::Engine { .. } | Event::Closed, _) => {
                     continue;
                 }
@@ -179,7 +179,7 @@ impl Story {
         }
     }
 
-    /// Returns the moment's place. `latest` has the place and time of that program's last output.
+    /// Returns the row's place. `latest` has the place and time of that program's last output.
     fn print(
         &mut self,
         micros: u64,
@@ -189,7 +189,7 @@ impl Story {
     ) -> usize {
         let end = self.timeline.len();
         if let Some(&(place, then)) = latest
-            && let What::Output { text: so_far, .. } = &mut self.timeline[place].what
+            && let RowKind::Output { text: so_far, .. } = &mut self.timeline[place].what
         {
             let goes_on = match so_far.ends_with('\n') {
                 true => place + 1 == end && micros - then < PAUSE_BETWEEN_LINES,
@@ -200,12 +200,12 @@ impl Story {
                 return place;
             }
         }
-        self.push(micros, What::Output { source: source.to_owned(), text });
+        self.push(micros, RowKind::Output { source: source.to_owned(), text });
         end
     }
 
-    fn push(&mut self, micros: u64, what: What) {
-        self.timeline.push(Moment { micros, what });
+    fn push(&mut self, micros: u64, what: RowKind) {
+        self.timeline.push(Row { micros, what });
     }
 }
 
@@ -256,10 +256,10 @@ mod tests {
         let step = || Event::Step { name: String::new() };
         let events = [print("one "), step(), print("line\n"), print("next\n"), print("more\n")];
         let entries = events.map(|event| Entry { micros: 0, event });
-        let mut story = Story::default();
-        story.tell(entries.into(), &mut Files { dir: Path::new(""), evidence: "", room: 0 });
-        let texts = story.timeline.iter().map(|moment| match &moment.what {
-            What::Output { text, .. } => text,
+        let mut trace = Trace::default();
+        trace.tell(entries.into(), &mut Files { dir: Path::new(""), evidence: "", room: 0 });
+        let texts = trace.timeline.iter().map(|row| match &row.what {
+            RowKind::Output { text, .. } => text,
             _ => "step",
         });
         assert_eq!(texts.collect::<Vec<_>>(), ["one line\n", "step", "next\nmore\n"]);

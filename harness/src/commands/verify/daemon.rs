@@ -28,7 +28,7 @@ use crate::verify::started::Started;
 pub(super) const FLAG: &str = "--native-e2e-session";
 
 #[derive(Deserialize, Serialize)]
-pub(super) struct Orders {
+pub(super) struct StartRequest {
     pub args: start::Args,
     pub dir: PathBuf,
     /// The session ends with whoever started it.
@@ -41,7 +41,7 @@ struct Caller {
     session: OnceLock<PathBuf>,
 }
 
-/// Does the keeper's job, if that is what this process was started for.
+/// Does the daemon's job, if that is what this process was started for.
 pub(in crate::commands) fn run_if_asked(words: &[OsString]) -> Option<ExitCode> {
     words.get(1).filter(|flag| *flag == FLAG)?;
     let detached = os::leave_session().and_then(|()| os::close_inherited_files());
@@ -71,7 +71,7 @@ pub(super) fn target_dir(project: &Project) -> Result<PathBuf> {
 fn keep(caller: &Arc<Caller>) -> Result {
     let mut line = String::new();
     BufReader::new(&caller.link).read_line(&mut line)?;
-    let Orders { args, dir, tied } = serde_json::from_str(&line)?;
+    let StartRequest { args, dir, tied } = serde_json::from_str(&line)?;
     let watching = caller.clone();
     std::thread::spawn(move || watching.watch(tied));
 
@@ -96,7 +96,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
     }
     let home = args.home.as_deref().map(ReusedHome::take).transpose()?;
     let started = Started {
-        keeper: os::this_process().id,
+        daemon: os::this_process().id,
         home: home.as_ref().map(|home| home.path.clone()),
         variant: args.variant,
         provider: args.provider,
