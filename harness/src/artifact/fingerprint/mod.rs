@@ -2,6 +2,42 @@
 //!
 //! A fingerprint is the contents of all the files that a build can read, and the variables and
 //! programs that it can use. Most runs find every file's stamp as it was, and hash nothing.
+//!
+//! # What counts
+//!
+//! - The contents and modes of the repository's files, including `node_modules`, linked folders,
+//!   and files that Git ignores.
+//! - The project that the hook runs in or that holds `frontendDist`, and without Git, the npm or
+//!   pnpm workspace around the app.
+//! - Path dependencies, resources and every input that Cargo lists, wherever they are.
+//! - `[build]`, `[cli]`, Cargo's settings, rustup's toolchains, and programs on `PATH` such as
+//!   `cargo`, `node` and the hook's.
+//! - Variables that a known tool reads (`RUSTFLAGS`, `VITE_*`), that a build script watches, that
+//!   are named like an installed package, or that a project file mentions.
+//! - The commit, if a project file asks Git for it.
+//!
+//! It leaves out the build's own output, target directories, caches such as `.vite`, test crates'
+//! sources, a `*.log` at the top of a package or in its `logs`, other worktrees, and the folders of
+//! Git and editors. It also leaves out the terminal's and the session's variables.
+//!
+//! A file is not read again if its size, times and inode are unchanged, and a file over 256 MiB is
+//! judged by those alone. A project with over a million files is built on every run.
+//!
+//! # During a build
+//!
+//! If only Rust changed, the hook is skipped on Linux, provided that it opened no Rust file or
+//! Cargo manifest last time, no other file names the changed one, and its output is still there.
+//!
+//! So that Cargo is not misled, we touch a changed file that has an old time, files behind a link
+//! that was redirected, and the app's sources after another checkout built into the same target
+//! directory. We force a compile when a frontend file is added, and restore the time of one that
+//! the bundler rewrote unchanged.
+//!
+//! A file that changes during a build makes the next run build again, unless it is clearly output.
+//! That means the frontend's folder, a well-known cache such as `.next`, or a hidden folder that
+//! Git ignores. It also means an ignored file that changed while two hooks in a row ran, first
+//! appeared while the hook ran, or was removed during the build. Another generated file costs one
+//! extra build if its bytes stay the same.
 
 mod history;
 mod hook;
