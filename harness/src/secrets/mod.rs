@@ -2,6 +2,52 @@
 //!
 //! They are hidden on the way out and never in memory, so what a test reads, and what its failure
 //! is matched against, stays as it was.
+//!
+//! # What is a secret
+//!
+//! - A password field's value, and any text that a call enters or expects there. Such a field has
+//!   `type="password"`, a password's `autocomplete`, `-webkit-text-security`, or `passw` in its
+//!   name or id. It stays one when a "show" button changes its type, and it can be in a frame or an
+//!   open shadow root.
+//! - A call's text for a field that is never found, if the locator's last step has a secret name or
+//!   the text looks like a password. That is one word of six bytes or more that mixes letters with
+//!   digits or has a capital after a small letter.
+//! - The answer to a `prompt` whose question contains a secret name.
+//! - The value of a variable with a secret name, and the password in a URL, among the variables of
+//!   `[env]`, a launch, a command or a build.
+//! - Every variable in a provider's `pass` and `pass-if-set`.
+//! - The values of `Authorization`, `Proxy-Authorization`, `Cookie` and `Set-Cookie`, once they
+//!   pass through `t.http`, a fault proxy, DevTools or Tauri's HTTP plugin.
+//!
+//! A name is secret if it has a word such as `KEY`, `PASS` or `AUTH`, or one that ends in `TOKEN`,
+//! `SECRET`, `PASSWORD` or `CREDENTIALS`. So `apiKey` and `PGPASSWORD` are secret, and `MAX_TOKENS`
+//! is not. A variable is exempt if its name has `PUBLIC` or ends in a word such as `FILE`, `URL` or
+//! `ID`, or if its value is a local path or under four bytes long. Variables and headers with
+//! values such as `true` or `Bearer undefined` are exempt too.
+//!
+//! # Where it is hidden
+//!
+//! A secret is also recognised when escaped for JSON, `Debug`, URLs or HTML, and in Base64. So is
+//! any part of fifteen bytes, or of eight if it has a digit, has a capital after a small letter, or
+//! is a provider's.
+//!
+//! Earlier files are rewritten when the test ends. Terminal recordings and binary attachments get a
+//! `*` for each byte, and a recording is refused if a checkpoint contains a secret. In a provider's
+//! test, its variables are painted over in every page screenshot, and the desktop is not captured.
+//!
+//! # Limits
+//!
+//! These add to those in the manual's page "Isolation".
+//!
+//! - A plain word or short number, such as `sesame`, is redacted only as a whole word. A secret
+//!   under four bytes, or a stock phrase such as `wrong password`, is redacted only as a whole line
+//!   or quoted string. A cookie under eight bytes is redacted only beside its name.
+//! - Test names, an exported test's own code, and the paths and keywords in `verify`'s answers and
+//!   performance reports are never changed.
+//! - A password that `raw` enters by script or by actions is missed if the page is left before the
+//!   next locator call or `eval`. So is one that a script enters in a frame and removes again.
+//! - A secret that is printed as a list of bytes is missed. A few bytes of a truncated secret can
+//!   remain, and so can a password's first three keys if the page logs them in a sentence.
 
 mod pieces;
 pub(crate) mod sources;
