@@ -4,6 +4,16 @@
 //! own scripts; in any other we put it into each page as soon as we find that.
 //!
 //! The plugin's window handles are labels, so an old `Window` reaches a later one with its label.
+//!
+//! # Limits
+//!
+//! - A call's input, including the window's mocks, is limited to 2 MiB.
+//! - Mocks travel between pages in `sessionStorage`. Going to another origin fails the test unless
+//!   the window still has the launch's mocks.
+//! - The plugin accepts a page's dialog after 30 seconds if it is in a frame of another origin, or
+//!   opened before we reached the page.
+//! - `beforeunload` handlers get a scripted copy of the event.
+//! - On macOS the plugin replaces the webview's UI delegate, which also serves file inputs.
 
 mod presence;
 mod wire;
