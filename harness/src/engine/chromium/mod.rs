@@ -1,5 +1,7 @@
 //! Electron and other Chromium shells. We start the app with a debugging port, and both
 //! chromedriver and our own client attach to that.
+//!
+//! Objects that the page logged before we attached appear in its console as `Object`.
 
 pub(crate) mod console;
 mod dialogs;
