@@ -1,4 +1,11 @@
 //! Reading a recording. Every complaint about an event names it.
+//!
+//! A recording has `schemaVersion`, `id`, `source`, `cols`, `rows` and `events`, and `source.kind`
+//! is `pty` or `protocol`. Each event has a `type`, and an `atMs` that never decreases and is not
+//! waited for. An `output` has base64 `data`, an `input` has text `data` that is never executed, a
+//! `resize` has `cols` and `rows`, and a `checkpoint` has `name` and `expected`.
+//!
+//! A file needs a checkpoint. It may have 8 MiB, and 1,000 resizes and checkpoints together.
 
 use std::fmt;
 use std::fs::File;
