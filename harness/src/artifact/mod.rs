@@ -3,6 +3,20 @@
 //! There are three origins: a [`build`], a [`prebuilt`] app, and an earlier build that has
 //! the same [`fingerprint`]. Each gives a
 //! [`Plan`](freeze::Plan) of files, which [`pair`] completes with the CLI and [`freeze`] copies.
+//!
+//! # Limits
+//!
+//! - Overlapping builds take turns. The hook runs beside `package.json`, or in its own `cwd`, which
+//!   is relative to the app's folder.
+//! - The packaged CLI is looked for among the resources at `bin/NAME` and `resources/bin/NAME`,
+//!   then as a sidecar or wherever Tauri puts `stage`. `NAME` is the file name of `stage`, or else
+//!   the package's name, with `.exe` added on Windows.
+//! - A `.app` must have no link that leads outside it. Libraries in system folders or at absolute
+//!   paths are not frozen.
+//! - A test's write to its copy through a memory map is not undone if it changes no timestamp,
+//!   which can happen on tmpfs and on Windows.
+//! - Pruning spares the frozen apps in use, each variant's last build and the two most recently
+//!   used.
 
 mod build;
 mod bundle;
