@@ -1,4 +1,7 @@
 //! Serves one session's commands, side by side, until it is stopped or left idle.
+//!
+//! The server listens on 127.0.0.1. It requires the session's token and its exact `Host`, refuses
+//! requests with an `Origin`, and accepts up to 8 MiB.
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU32;
