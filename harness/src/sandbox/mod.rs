@@ -1,4 +1,12 @@
 //! What one test has to itself: its folders, its environment and its logins.
+//!
+//! The test's own code gets the variables of Cargo, nextest, insta and cargo-llvm-cov, but no Cargo
+//! token. The seeded files of a home keep their modes, except that their owner can always write to
+//! them. A new run removes homes whose run was deleted, but waits 14 days if the whole project is
+//! gone or 0.1.0 made the home.
+//!
+//! If a signal stops one of a test's processes, the test ends at `test-timeout` and names it. A
+//! call that waits for a stopped display server can outlast its own timeout.
 
 pub(crate) mod claim;
 pub(crate) mod dirs;
