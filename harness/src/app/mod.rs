@@ -69,7 +69,7 @@ impl App {
     #[track_caller]
     pub fn driver_port(&self) -> u16 {
         let _io = self.context.io.enter();
-        match self.session().driver().and_then(|driver| driver.proxy_port()) {
+        match self.session().driver().and_then(|driver| driver.public_port()) {
             Ok(port) => port,
             Err(error) => panic!("{error}"),
         }

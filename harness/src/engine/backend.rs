@@ -83,7 +83,9 @@ pub(super) trait Backend: Send + Sync {
 
     /// The address that the window was asked to load, even if it shows an error page instead.
     fn url<'a>(&'a self, page: &'a Page) -> Pending<'a, String> {
-        Box::pin(page.send(|client| client.url()))
+        let url =
+            |client: fantoccini::Client| async move { Ok(client.current_url().await?.into()) };
+        Box::pin(page.send(move |client| client.run(url)))
     }
 
     fn frame<'a>(&'a self, page: &'a Page) -> Pending<'a, Bounds> {

@@ -8,7 +8,6 @@ use crate::config::spelling::choose;
 use crate::config::system::System;
 use crate::error::Error;
 use crate::process::tools::{Tool, find_program};
-use crate::protocol::origin::Origin;
 
 pub(crate) const NAMES: [&str; 3] = ["chromium", "firefox", "webkit"];
 
@@ -73,15 +72,7 @@ impl Browser {
 }
 
 fn is_an_address(url: &str) -> bool {
-    let is_in_a_scheme = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
-    match url.split_once(':') {
-        Some(("http" | "https", _)) => Origin::of(url).is_some(),
-        Some((scheme, _)) => {
-            scheme.starts_with(|first: char| first.is_ascii_alphabetic())
-                && scheme.chars().all(is_in_a_scheme)
-        }
-        None => false,
-    }
+    url::Url::parse(url).is_ok()
 }
 
 #[cfg(test)]

@@ -247,7 +247,7 @@ impl Page {
 
     pub(crate) async fn screenshot(&self) -> Result<Vec<u8>, Error> {
         self.require(Capability::Screenshots)?;
-        self.send(|client| client.screenshot()).await
+        self.send(|client| client.run(|it| async move { it.screenshot().await })).await
     }
 
     pub(crate) async fn frame(&self) -> Result<Bounds, Error> {

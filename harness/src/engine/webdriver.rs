@@ -1,13 +1,14 @@
 //! A WebDriver server and its one session.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
+use once_cell::sync::OnceCell;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::dialog::{Reply, dialog_is_open};
+use super::gateway::Gateway;
 use super::health::Health;
 use super::input::{Step, in_three_parts, to_requests};
 use super::session::Page;
@@ -22,19 +23,17 @@ use crate::wait::Deadline;
 /// How long an error that says nothing is held back for a fault to show, which then replaces it.
 const TIME_TO_EXPLAIN: Duration = Duration::from_secs(2);
 
-/// A session has one current window, so switching and acting must be one step.
-pub(super) type CurrentWindow = Arc<Mutex<Option<String>>>;
-
 pub(crate) struct WebDriver {
     pub process: Child,
-    pub(super) port: OwnedPort,
+    gateway: Gateway,
     /// The port that others are given, once somebody has asked for it.
-    pub(super) proxy: std::sync::Mutex<Option<u16>>,
+    public_port: OnceCell<u16>,
     pub(super) client: Client,
     /// For the list of windows, which must not wait behind a command that a page holds up.
     aside: Client,
     asked_for: Capabilities,
-    pub(super) current: CurrentWindow,
+    /// A session has one current window, so switching and acting must be one step.
+    step: Mutex<()>,
 }
 
 /// Starts an engine's driver, and waits until it listens.
@@ -92,21 +91,27 @@ impl WebDriver {
         capabilities.insert("pageLoadStrategy".into(), "none".into());
         // By default any command dismisses the page's dialog.
         capabilities.insert("unhandledPromptBehavior".into(), "ignore".into());
-        let client = Client::new(port, &capabilities);
-        Self {
-            process,
-            port,
-            proxy: Default::default(),
-            aside: client.beside(port),
-            client,
-            asked_for: capabilities,
-            current: Arc::default(),
-        }
+        let gateway = Gateway::to(process.clone(), port);
+        let mut builder = fantoccini::ClientBuilder::new(gateway.clone());
+        builder.capabilities(capabilities.clone());
+        let client = Client::new(async move { Ok(builder.connect(Gateway::URL).await?) });
+        let (first, connector) = (client.clone(), gateway.clone());
+        let aside = Client::new(async move {
+            let id = first.opened().await?.session_id().await?.unwrap_or_default();
+            Ok(fantoccini::Client::with_existing_session(Gateway::URL, &id, connector).await?)
+        });
+        let (public_port, step) = Default::default();
+        Self { process, gateway, public_port, client, aside, asked_for: capabilities, step }
+    }
+
+    pub(crate) fn public_port(&self) -> Result<u16, Error> {
+        self.public_port.get_or_try_init(|| self.gateway.listen()).copied()
     }
 
     pub(super) async fn opened(&self, deadline: Deadline) -> Result<(), Error> {
         let connect = async {
-            let connected = self.client.id().await;
+            // Now, because it waits for the first one's queue to learn the session's id.
+            let connected = self.aside.opened().await;
             self.process.still_runs()?;
             connected.map(drop).map_err(|source| {
                 let capabilities = self.asked_for.clone().into();
@@ -158,15 +163,15 @@ impl Page {
     {
         let driver = self.session.driver()?;
         let in_this_window = async {
-            let mut current = driver.current.lock().await;
-            // Unknown until the command has ended, in case this future is dropped in between.
-            let is_there = current.take().as_ref() == Some(&self.handle);
+            let _step = driver.step.lock().await;
             let work = async {
-                if !is_there {
+                if driver.gateway.current.lock().await.as_ref() != Some(&self.handle) {
+                    // That is also the way out of a frame.
                     driver.client.switch_to(&self.handle).await?;
                     // Its plugin stays in the frame that `raw`'s client has entered.
                     if self.session.engine == Engine::Embedded {
                         driver.client.post("frame", json!({ "id": null })).await?;
+                        *driver.gateway.current.lock().await = Some(self.handle.clone());
                     }
                 }
                 for &frame in &self.frames {
@@ -174,10 +179,7 @@ impl Page {
                 }
                 Ok(command(&driver.client).await)
             };
-            let answer = self.unless_blocked(work).await?;
-            // Switching to a window is also the way out of a frame.
-            *current = self.frames.is_empty().then(|| self.handle.clone());
-            Ok(answer?)
+            Ok(self.unless_blocked(work).await??)
         };
         let explained = async {
             match in_this_window.await {
@@ -207,7 +209,13 @@ impl Page {
         }
     }
 
-    pub(super) async fn post(&self, path: &str, body: Value) -> Result<Value, Error> {
+    /// The session's client, which is switched to this window.
+    #[cfg(feature = "raw")]
+    pub(crate) async fn client(&self) -> Result<fantoccini::Client, Error> {
+        self.send(Client::opened).await
+    }
+
+    pub(super) async fn post(&self, path: &'static str, body: Value) -> Result<Value, Error> {
         self.send(|client| client.post(path, body)).await
     }
 
@@ -234,12 +242,18 @@ impl Page {
 
 /// Answers the dialog of the client's current window. `false` if that takes no text.
 pub(super) async fn answer_dialog(client: &Client, reply: &Reply) -> Result<bool, DriverError> {
-    if let Reply::Text(text) = reply
-        && !client.fill_dialog(text).await?
-    {
-        return Ok(false);
-    }
-    client.close_dialog(!matches!(reply, Reply::Dismiss)).await.map(|()| true)
+    let answer = |client: fantoccini::Client| async move {
+        match reply {
+            Reply::Dismiss => return client.dismiss_alert().await.map(|()| true),
+            Reply::Text(text) => match client.send_alert_text(text).await {
+                Err(error) if error.is_element_not_interactable() => return Ok(false),
+                filled => filled?,
+            },
+            Reply::Accept => {}
+        }
+        client.accept_alert().await.map(|()| true)
+    };
+    client.run(answer).await
 }
 
 /// The errors that a command gets when the app or its web process goes in the middle of it. The

@@ -36,7 +36,7 @@ impl Page {
         self.send(|client| client.switch_to(&self.handle)).await
     }
 
-    async fn change(&self, path: &str, body: Value) -> Result<(), Error> {
+    async fn change(&self, path: &'static str, body: Value) -> Result<(), Error> {
         self.post(path, body).await.map(drop)
     }
 }

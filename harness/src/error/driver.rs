@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 /// Why a command to the driver failed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DriverError {
     /// WebDriver's name for the error, such as `no such window`. There is none if the driver could

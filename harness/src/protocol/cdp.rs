@@ -2,14 +2,13 @@
 //! the one connection.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, oneshot};
 
-use super::message::{Answer, Incoming, outcome, read};
-use super::socket::{End, Socket};
+use super::connection::{Answer, Connection, Incoming, Protocol, read};
+use super::socket::End;
 use super::unread::{self, ConsoleEvent};
 use crate::error::{Error, decode};
 use crate::process::port::OwnedPort;
@@ -17,21 +16,13 @@ use crate::wait::Deadline;
 
 type Listener = Box<dyn FnMut(Option<&str>, &str, &Value) + Send>;
 
-enum Order {
-    Send { session: Option<String>, method: String, params: Value, answer: Answer },
-    Subscribe(Listener),
-    HearConsole { session: String, listener: unread::Listener },
-}
-
 /// The sessions that a console takes in besides its own, each with the console's.
 type Children = Arc<Mutex<BTreeMap<String, String>>>;
 
-/// It can be used before it has connected, and everything takes effect in the order of the calls.
 /// Where a method takes a `session`, `None` is the browser itself.
 #[derive(Clone)]
 pub(crate) struct Cdp {
-    orders: mpsc::UnboundedSender<Order>,
-    end: Arc<OnceLock<End>>,
+    connection: Connection<Sessions>,
     children: Children,
 }
 
@@ -48,16 +39,11 @@ pub(crate) struct Target {
 impl Cdp {
     /// `path` is that of the `webSocketDebuggerUrl` in `/json/version`.
     pub(crate) fn open(port: OwnedPort, path: String) -> Self {
-        let (orders, mut inbox) = mpsc::unbounded_channel();
-        let cdp = Self { orders, end: Arc::default(), children: Arc::default() };
-        let (end, children) = (cdp.end.clone(), cdp.children.clone());
-        tokio::spawn(async move {
-            // Dropped after the end is known, since that wakes whoever waits for a reply.
-            let mut exchange = Exchange { children, ..Exchange::default() };
-            let served = exchange.serve(port, &path, &mut inbox).await;
-            end.get_or_init(|| served.err().unwrap_or(End::Closed));
-        });
-        cdp
+        let sessions = Sessions::default();
+        Self {
+            children: sessions.children.clone(),
+            connection: Connection::open(port, path, sessions),
+        }
     }
 
     /// Has `listener` called with the session, the method and the parameters of each event from
@@ -66,7 +52,7 @@ impl Cdp {
         &self,
         listener: impl FnMut(Option<&str>, &str, &Value) + Send + 'static,
     ) {
-        let _ = self.orders.send(Order::Subscribe(Box::new(listener)));
+        self.connection.with(|it| it.listeners.push(Box::new(listener)));
     }
 
     /// Has `listener` told of each event of `session` and of the sessions that it attaches. What
@@ -76,8 +62,8 @@ impl Cdp {
         session: &str,
         listener: impl Fn(ConsoleEvent) + Send + 'static,
     ) {
-        let (session, listener) = (session.to_owned(), Box::new(listener));
-        let _ = self.orders.send(Order::HearConsole { session, listener });
+        let session = session.to_owned();
+        self.connection.with(|it| drop(it.consoles.insert(session, Box::new(listener))));
     }
 
     /// The sessions whose events go to the console of `session`, besides that one.
@@ -94,12 +80,9 @@ impl Cdp {
         params: Value,
         deadline: Deadline,
     ) -> impl Future<Output = Result<Value, Error>> + use<> {
-        let (answer, reply) = oneshot::channel();
-        let (session, method, end) = (session.map(Into::into), method.to_owned(), self.end.clone());
-        // After the end, the dropped sender tells.
-        let _ = self.orders.send(Order::Send { session, method: method.clone(), params, answer });
-        deadline.limit("the page does not answer the inspector", async move {
-            outcome(&method, reply.await.ok(), end.get())
+        let session = session.map(Into::into);
+        self.connection.command(method, deadline, |it, method, answer| {
+            it.send(session, &method, params, answer)
         })
     }
 
@@ -111,7 +94,8 @@ impl Cdp {
 }
 
 #[derive(Default)]
-struct Exchange {
+struct Sessions {
+    outgoing: Vec<String>,
     last_id: u64,
     /// By id, each with its session.
     unanswered: BTreeMap<u64, (Option<String>, Answer)>,
@@ -121,48 +105,15 @@ struct Exchange {
     children: Children,
 }
 
-impl Exchange {
-    /// Until the browser hangs up, or the last handle is dropped.
-    async fn serve(
-        &mut self,
-        port: OwnedPort,
-        path: &str,
-        inbox: &mut mpsc::UnboundedReceiver<Order>,
-    ) -> Result<(), End> {
-        let mut socket = Socket::open(port, path).await?;
-        loop {
-            tokio::select! {
-                biased;
-                order = inbox.recv() => match order {
-                    Some(order) => socket.send(self.obey(order).into_iter().collect()).await?,
-                    None => return Ok(()),
-                },
-                message = socket.receive() => self.hear(&message?)?,
-            }
+impl Sessions {
+    fn send(&mut self, session: Option<String>, method: &str, params: Value, answer: Answer) {
+        self.last_id += 1;
+        let mut message = json!({ "id": self.last_id, "method": method, "params": params });
+        if let Some(session) = &session {
+            message["sessionId"] = session.as_str().into();
         }
-    }
-
-    /// Gives the message to send for it.
-    fn obey(&mut self, order: Order) -> Option<String> {
-        match order {
-            Order::Subscribe(listener) => {
-                self.listeners.push(listener);
-                None
-            }
-            Order::HearConsole { session, listener } => {
-                self.consoles.insert(session, listener);
-                None
-            }
-            Order::Send { session, method, params, answer } => {
-                self.last_id += 1;
-                let mut message = json!({ "id": self.last_id, "method": method, "params": params });
-                if let Some(session) = &session {
-                    message["sessionId"] = session.as_str().into();
-                }
-                self.unanswered.insert(self.last_id, (session, answer));
-                Some(message.to_string())
-            }
-        }
+        self.unanswered.insert(self.last_id, (session, answer));
+        self.outgoing.push(message.to_string());
     }
 
     /// The console that `session` belongs to, with that one's own session.
@@ -171,8 +122,14 @@ impl Exchange {
             || self.consoles.get_key_value(self.children.lock().unwrap().get(session)?);
         self.consoles.get_key_value(session).or_else(of_its_root)
     }
+}
 
-    fn hear(&mut self, message: &str) -> Result<(), End> {
+impl Protocol for Sessions {
+    fn outgoing(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.outgoing)
+    }
+
+    fn receive(&mut self, message: &str) -> Result<(), End> {
         if let Some((session, unread)) = unread::of_cdp(message)
             && let Some((_, console)) = self.console_of(session)
         {
@@ -216,21 +173,22 @@ fn refusal(error: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
+    use tokio::sync::oneshot;
     use tokio::sync::oneshot::error::TryRecvError::{Closed, Empty};
 
     use super::*;
 
     #[test]
     fn a_session_that_goes_takes_only_its_own_commands_with_it() {
-        let mut exchange = Exchange::default();
+        let mut exchange = Sessions::default();
         let [mut page, mut worker, mut browser] = [Some("page"), Some("worker"), None].map(|it| {
             let ((answer, reply), session) = (oneshot::channel(), it.map(Into::into));
-            let order = Order::Send { session, method: "A.b".into(), params: json!({}), answer };
-            let sent: Value = exchange.obey(order).unwrap().parse().unwrap();
+            exchange.send(session, "A.b", json!({}), answer);
+            let sent: Value = exchange.outgoing()[0].parse().unwrap();
             assert_eq!(sent["sessionId"].as_str(), it);
             reply
         });
-        let mut hear = |message: Value| exchange.hear(&message.to_string()).unwrap();
+        let mut hear = |message: Value| exchange.receive(&message.to_string()).unwrap();
         hear(json!({ "method": "Target.detachedFromTarget", "params": { "sessionId": "worker" } }));
         assert_eq!((worker.try_recv(), page.try_recv()), (Err(Closed), Err(Empty)));
         hear(json!({ "id": 3, "error": { "message": "Invalid parameters", "data": "no url" } }));

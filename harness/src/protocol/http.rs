@@ -1,65 +1,43 @@
-//! JSON over HTTP, to a port that is proved to be ours.
+//! The HTTP client, which is hyper's.
 
 use std::io;
-use std::net::SocketAddr;
 
-use http::{Method, Request, StatusCode, header};
-use http_body_util::BodyExt;
+use http::{Request, Response};
+use http_body_util::{BodyExt, Full};
 use hyper::body::Bytes;
-use hyper::client::conn::http1::{SendRequest, handshake};
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::TokioExecutor;
 
 use crate::process::port::OwnedPort;
 
-/// It opens on first use, and again after the server has closed it.
-pub(crate) struct Connection {
-    address: SocketAddr,
-    sender: Option<SendRequest<String>>,
+/// It never sends a request again that the server may have seen. To drop a request's future closes
+/// its connection.
+pub(crate) type Client = hyper_util::client::legacy::Client<HttpConnector, Full<Bytes>>;
+
+/// Its connections are kept for as long as it is.
+pub(crate) fn client() -> Client {
+    let mut connector = HttpConnector::new();
+    connector.set_nodelay(true);
+    hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(connector)
 }
 
-impl Connection {
-    pub(crate) fn to(port: OwnedPort) -> Self {
-        Self { address: port.address, sender: None }
-    }
+/// Gives the whole response. The error is `NotConnected` if nothing was sent.
+pub(crate) async fn fetch(client: &Client, request: Request<Bytes>) -> io::Result<Response<Bytes>> {
+    let response = client.request(request.map(Full::new)).await.map_err(|error| {
+        let kind = match error.is_connect() {
+            true => io::ErrorKind::NotConnected,
+            false => io::ErrorKind::Other,
+        };
+        // Its own message has only the kind, and leaves the cause to its source.
+        io::Error::new(kind, format!("{:#}", anyhow::Error::from(error)))
+    })?;
+    let (head, body) = response.into_parts();
+    Ok(Response::from_parts(head, body.collect().await.map_err(io::Error::other)?.to_bytes()))
+}
 
-    /// A request that the server may have seen is never sent again.
-    pub(crate) async fn exchange(
-        &mut self,
-        method: Method,
-        path: &str,
-        json: Option<String>,
-    ) -> io::Result<(StatusCode, Bytes)> {
-        let request = Request::builder().method(method).uri(path);
-        let mut request = request.header(header::HOST, self.address.to_string());
-        if json.is_some() {
-            request = request.header(header::CONTENT_TYPE, "application/json; charset=utf-8");
-        }
-        let request = request.body(json.unwrap_or_default()).map_err(io::Error::other)?;
-
-        let (head, body) = self.send(request).await?.into_parts();
-        Ok((head.status, body.collect().await.map_err(io::Error::other)?.to_bytes()))
-    }
-
-    async fn send(
-        &mut self,
-        mut request: Request<String>,
-    ) -> io::Result<http::Response<hyper::body::Incoming>> {
-        if let Some(sender) = &mut self.sender
-            && sender.ready().await.is_ok()
-        {
-            request = match sender.try_send_request(request).await {
-                Ok(response) => return Ok(response),
-                Err(mut error) => {
-                    error.take_message().ok_or_else(|| io::Error::other(error.into_error()))?
-                }
-            };
-        }
-        let socket = TcpStream::connect(self.address).await?;
-        socket.set_nodelay(true)?;
-        let (sender, connection) =
-            handshake(TokioIo::new(socket)).await.map_err(io::Error::other)?;
-        tokio::spawn(connection);
-        self.sender.insert(sender).send_request(request).await.map_err(io::Error::other)
-    }
+/// The text at `path`, on a port that is proved to be ours.
+pub(crate) async fn get(port: OwnedPort, path: &str) -> io::Result<String> {
+    let request = Request::get(format!("http://{}{path}", port.address)).body(Bytes::new());
+    let response = fetch(&client(), request.map_err(io::Error::other)?).await?;
+    Ok(String::from_utf8_lossy(response.body()).into_owned())
 }

@@ -32,7 +32,7 @@ fn pruned(json: &str) -> String {
     kept
 }
 
-fn without_halves(json: &str) -> String {
+pub(crate) fn without_halves(json: &str) -> String {
     const ESCAPE: usize = r"\uXXXX".len();
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
     let (mut whole, mut rest) = (String::with_capacity(json.len()), json);

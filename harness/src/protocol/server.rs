@@ -14,7 +14,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use serde::Serialize;
 use subtle::ConstantTimeEq;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
 
 use crate::error::{Error, IoContext};
@@ -126,11 +126,7 @@ impl Server {
         let shared = Arc::new((self.address.to_string(), by_name, answer));
         let mut connections = JoinSet::new();
         loop {
-            let accepted = tokio::select! {
-                Some(_) = connections.join_next() => continue,
-                accepted = self.listener.accept() => accepted,
-            };
-            let Ok((socket, peer)) = accepted else {
+            let Ok((socket, peer)) = accept(&self.listener, &mut connections).await else {
                 // Out of file descriptors: one comes free when a connection ends.
                 let _ = tokio::time::timeout(PATIENCE, connections.join_next()).await;
                 tokio::task::yield_now().await;
@@ -139,7 +135,6 @@ impl Server {
             if self.is_for_own_scripts && !guard::is_same_user(self.address, peer) {
                 continue;
             }
-            let _ = socket.set_nodelay(true);
             let shared = shared.clone();
             let service = service_fn(move |request: Request<Incoming>| {
                 let shared = shared.clone();
@@ -158,6 +153,21 @@ impl Server {
             let mut http = http1::Builder::new();
             http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
             connections.spawn(http.serve_connection(TokioIo::new(socket), service).with_upgrades());
+        }
+    }
+}
+
+/// The next connection. Meanwhile it clears `connections` of those that have ended.
+pub(crate) async fn accept<T: 'static>(
+    listener: &TcpListener,
+    connections: &mut JoinSet<T>,
+) -> std::io::Result<(TcpStream, SocketAddr)> {
+    loop {
+        tokio::select! {
+            Some(_) = connections.join_next() => {}
+            accepted = listener.accept() => {
+                return accepted.inspect(|(socket, _)| drop(socket.set_nodelay(true)));
+            }
         }
     }
 }

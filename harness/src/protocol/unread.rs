@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::message::{Incoming, read};
+use super::connection::{Incoming, read};
 
 /// What a page's console has to tell.
 pub(crate) enum ConsoleEvent<'a> {

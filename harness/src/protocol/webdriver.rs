@@ -1,81 +1,75 @@
-//! A WebDriver session, and the commands that several engines share. fantoccini has them all, but
-//! with what it brings it is a quarter of a test crate's first build, so only `Window::raw` uses it.
+//! A WebDriver session of fantoccini's, whose commands can be given up on.
 
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
+use fantoccini::error::{CmdError, NewSessionError};
+pub(crate) use fantoccini::wd::Capabilities;
+use fantoccini::wd::WebDriverCompatibleCommand;
 use futures_util::future::{BoxFuture, FutureExt, Shared};
 use http::Method;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
+use url::{ParseError, Url};
 
-use super::http::Connection;
-use crate::error::DriverError;
-use crate::process::port::OwnedPort;
-
-pub(crate) type Capabilities = serde_json::Map<String, Value>;
+use crate::error::{DriverError, excerpt};
 
 type Answer<T = Value> = Result<T, DriverError>;
 
-/// One session. Its commands go one at a time, and it is never ended: its driver is.
+/// It is never ended: its driver is.
 #[derive(Clone)]
 pub(crate) struct Client {
-    connection: Arc<Mutex<Connection>>,
-    /// The driver's answer to the request for the session.
-    opened: Shared<BoxFuture<'static, Arc<Answer>>>,
+    opened: Shared<BoxFuture<'static, Answer<fantoccini::Client>>>,
+    turn: Arc<Mutex<()>>,
 }
 
 impl Client {
-    /// The session is asked for when it is first needed, and commands wait for it.
-    pub(crate) fn new(port: OwnedPort, wanted: &Capabilities) -> Self {
-        let connection = Arc::new(Mutex::new(Connection::to(port)));
-        let body = json!({ "capabilities": { "alwaysMatch": wanted, "firstMatch": [{}] } });
-        let first = connection.clone();
-        let open = async move { send(&first, Method::POST, "/session".into(), Some(body)).await };
-        Self { connection, opened: open.map(Arc::new).boxed().shared() }
+    /// `open` runs when the session is first needed, and commands wait for it.
+    pub(crate) fn new(
+        open: impl Future<Output = Answer<fantoccini::Client>> + Send + 'static,
+    ) -> Self {
+        let open = async {
+            let client = open.await?;
+            client.persist().await?;
+            Ok(client)
+        };
+        Self { opened: open.boxed().shared(), turn: Arc::default() }
     }
 
     /// Waits until the session is open.
-    pub(crate) async fn id(&self) -> Answer<String> {
-        match &*self.opened.clone().await {
-            Ok(opened) => text(&opened["sessionId"]),
-            Err(DriverError { code, message }) => {
-                Err(DriverError { code: code.clone(), message: message.clone() })
-            }
-        }
+    pub(crate) async fn opened(&self) -> Answer<fantoccini::Client> {
+        self.opened.clone().await
     }
 
     /// One that the session has, if it is open.
     pub(crate) fn capability(&self, name: &str) -> Option<String> {
-        let opened = self.opened.clone().now_or_never()?;
-        Some(opened.as_ref().as_ref().ok()?["capabilities"][name].as_str()?.to_owned())
+        let client = self.opened().now_or_never()?.ok()?;
+        Some(client.capabilities()?.get(name)?.as_str()?.to_owned())
     }
 
-    /// The same session, on a connection that no command of this one's holds up.
-    pub(crate) fn beside(&self, port: OwnedPort) -> Self {
-        Self { connection: Arc::new(Mutex::new(Connection::to(port))), opened: self.opened.clone() }
+    /// A command that is given up on while it waits for its turn is never sent.
+    pub(crate) async fn run<T, F>(&self, command: impl FnOnce(fantoccini::Client) -> F) -> Answer<T>
+    where
+        F: Future<Output = Result<T, CmdError>>,
+    {
+        let client = self.opened().await?;
+        let _turn = self.turn.lock().await;
+        // fantoccini sends all that is in its queue, however late. It answers this once that is empty.
+        client.session_id().await?;
+        Ok(command(client).await?)
     }
 
-    pub(crate) async fn get(&self, path: &str) -> Answer {
-        self.send(Method::GET, path, None).await
+    pub(crate) async fn get(&self, path: &'static str) -> Answer {
+        self.run(|it| async move { it.issue_cmd(Command(path, None)).await }).await
     }
 
-    pub(crate) async fn post(&self, path: &str, body: Value) -> Answer {
-        self.send(Method::POST, path, Some(body)).await
+    pub(crate) async fn post(&self, path: &'static str, body: Value) -> Answer {
+        self.run(|it| async move { it.issue_cmd(Command(path, Some(body))).await }).await
     }
 
-    async fn send(&self, method: Method, path: &str, body: Option<Value>) -> Answer {
-        send(&self.connection, method, format!("/session/{}/{path}", self.id().await?), body).await
-    }
-
-    /// Their handles, in the driver's order.
+    /// Their handles, in the driver's order. On `embedded` those are labels, and fantoccini's own
+    /// type would refuse the label `current`.
     pub(crate) async fn windows(&self) -> Answer<Vec<String>> {
-        let handles = self.get("window/handles").await?;
-        handles.as_array().ok_or_else(|| odd(&handles))?.iter().map(text).collect()
-    }
-
-    pub(crate) async fn window(&self) -> Answer<String> {
-        text(&self.get("window").await?)
+        serde_json::from_value(self.get("window/handles").await?).map_err(DriverError::broken)
     }
 
     pub(crate) async fn switch_to(&self, handle: &str) -> Answer<()> {
@@ -83,13 +77,7 @@ impl Client {
     }
 
     pub(crate) async fn close_window(&self) -> Answer<()> {
-        self.send(Method::DELETE, "window", None).await.map(drop)
-    }
-
-    pub(crate) async fn url(&self) -> Answer<String> {
-        let url = text(&self.get("url").await?)?;
-        // WebKit's answer for a window that has loaded nothing.
-        Ok(if url.is_empty() { "about:blank".into() } else { url })
+        self.run(|it| async move { it.close_window().await }).await
     }
 
     /// The message of the current window's `alert`, `confirm` or `prompt`.
@@ -100,84 +88,51 @@ impl Client {
             Err(error) => Err(error),
         }
     }
+}
 
-    /// `false` if the dialog takes no text.
-    pub(crate) async fn fill_dialog(&self, text: &str) -> Answer<bool> {
-        match self.post("alert/text", json!({ "text": text })).await {
-            Err(error) if error.code.as_deref() == Some("element not interactable") => Ok(false),
-            filled => filled.map(|_| true),
+/// A command as JSON, for what fantoccini's types cannot say, such as a negative coordinate.
+#[derive(Debug)]
+struct Command(&'static str, Option<Value>);
+
+impl WebDriverCompatibleCommand for Command {
+    fn endpoint(&self, base: &Url, session: Option<&str>) -> Result<Url, ParseError> {
+        base.join(&format!("session/{}/{}", session.unwrap_or_default(), self.0))
+    }
+
+    fn method_and_body(&self, _: &Url) -> (Method, Option<String>) {
+        let method = if self.1.is_some() { Method::POST } else { Method::GET };
+        (method, self.1.as_ref().map(Value::to_string))
+    }
+}
+
+/// What the gateway says in place of an answer that it could not get.
+pub(crate) const UNREACHABLE: &str = "the driver could not be reached: ";
+
+impl From<CmdError> for DriverError {
+    fn from(error: CmdError) -> Self {
+        let odd = |said| Self::broken(format_args!("what is not WebDriver: {}", excerpt(said)));
+        match error {
+            CmdError::Standard(error) if error.message.starts_with(UNREACHABLE) => {
+                Self::broken(error.message)
+            }
+            CmdError::Standard(error) => {
+                Self { code: Some(error.error().into()), message: error.message.into() }
+            }
+            // All that fantoccini keeps of an error that the standard lacks.
+            CmdError::NotW3C(Value::String(code)) => Self { code: Some(code), message: "".into() },
+            CmdError::NotW3C(value) => odd(value),
+            CmdError::NotJson(text) => odd(text.into()),
+            error => Self::broken(error),
         }
     }
-
-    pub(crate) async fn close_dialog(&self, accept: bool) -> Answer<()> {
-        self.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await.map(drop)
-    }
-
-    /// As a PNG.
-    pub(crate) async fn screenshot(&self) -> Answer<Vec<u8>> {
-        let picture = self.get("screenshot").await?;
-        let encoded = picture.as_str().ok_or_else(|| odd(&picture))?;
-        BASE64_STANDARD.decode(encoded).map_err(DriverError::broken)
-    }
 }
 
-async fn send(
-    connection: &Arc<Mutex<Connection>>,
-    method: Method,
-    path: String,
-    body: Option<Value>,
-) -> Answer {
-    let body = body.map(|body| body.to_string());
-    let mut connection = connection.clone().lock_owned().await;
-    // In a task, so that a command that is given up on still holds back the next until it has
-    // ended. One that is given up on while it waits for its turn is never sent.
-    let exchange = async move { connection.exchange(method, &path, body).await };
-    let ended = tokio::spawn(exchange).await.map_err(DriverError::broken)?;
-    let (status, bytes) = ended.map_err(DriverError::broken)?;
-    read(status.is_success(), &String::from_utf8_lossy(&bytes))
-}
-
-fn read(succeeded: bool, body: &str) -> Answer {
-    let mut whole: Value = super::json::parse(body).map_err(|_| odd(&body.into()))?;
-    let Some(value) = whole.get_mut("value").map(Value::take) else { return Err(odd(&whole)) };
-    match (value["error"].as_str(), value["message"].as_str()) {
-        _ if succeeded => Ok(value),
-        (Some(code), Some(message)) => {
-            Err(DriverError { code: Some(code.into()), message: message.into() })
-        }
-        _ => Err(odd(&value)),
-    }
-}
-
-fn text(value: &Value) -> Answer<String> {
-    value.as_str().map(str::to_owned).ok_or_else(|| odd(value))
-}
-
-fn odd(value: &Value) -> DriverError {
-    let said = crate::error::excerpt(value);
-    DriverError::broken(format_args!("what is not WebDriver: {said}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_status_tells_a_refusal_from_a_value_that_looks_like_one() {
-        let body = r#"{"value":{"error":"no such window","message":"it closed"}}"#;
-        assert_eq!(read(true, body).unwrap()["error"], "no such window");
-        let refusal = read(false, body).unwrap_err();
-        assert_eq!(refusal.code.as_deref(), Some("no such window"));
-        assert_eq!(refusal.to_string(), "no such window: it closed");
-    }
-
-    #[test]
-    fn an_answer_that_is_not_webdriver_is_quoted() {
-        for (succeeded, body) in
-            [(true, "<p>teapot"), (true, r#"["teapot"]"#), (false, r#"{"value":"teapot"}"#)]
-        {
-            let error = read(succeeded, body).unwrap_err();
-            assert!(error.code.is_none() && error.message.contains("teapot"), "{error}");
+impl From<NewSessionError> for DriverError {
+    fn from(error: NewSessionError) -> Self {
+        match error {
+            NewSessionError::SessionNotCreated(error) => CmdError::Standard(error).into(),
+            NewSessionError::UnexpectedError(error) => error.into(),
+            error => Self::broken(error),
         }
     }
 }

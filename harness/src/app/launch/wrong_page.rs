@@ -1,12 +1,13 @@
 //! Refusing a main window that does not show the frozen app's own page.
 
+use url::Url;
+
 use crate::app::window::finding::PageState;
 use crate::context::TestContext;
 use crate::engine::capability::Capability;
 use crate::engine::session::Page;
 use crate::error::{Error, ErrorKind};
 use crate::process::port;
-use crate::protocol::origin::Origin;
 
 /// A dev server that happens to run would serve a frontend that nobody froze; one that does not
 /// leaves an error page, on which a careless test passes.
@@ -34,6 +35,24 @@ pub(crate) async fn refuse(
         _ if from_dev_server => Err(ErrorKind::DevServerBuild { url }.into()),
         Some(shown) => Err(ErrorKind::PageFailed { url, shown: shown.clone() }.into()),
         None => Ok(()),
+    }
+}
+
+/// The server in an HTTP address.
+struct Origin {
+    host: String,
+    port: u16,
+}
+
+impl Origin {
+    /// None for any other scheme, such as that of an app's own files at `tauri://localhost`.
+    fn of(url: &str) -> Option<Self> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        Some(Self { host: url.host_str()?.into(), port: url.port_or_known_default()? })
+    }
+
+    fn is_local(&self) -> bool {
+        matches!(&*self.host, "localhost" | "127.0.0.1" | "0.0.0.0" | "[::1]")
     }
 }
 

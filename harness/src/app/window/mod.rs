@@ -78,11 +78,11 @@ impl Window {
         self.page.label()
     }
 
-    /// A [`fantoccini`] client for this app's session, switched to this window, for whatever we
+    /// The [`fantoccini`] client that drives this app, switched to this window, for whatever we
     /// lack. Needs the feature `raw`.
     ///
-    /// It joins the session on a connection of its own. So its `capabilities` are unknown, and a
-    /// command of its that you give up on may still be running during your next call.
+    /// It takes one command at a time, so one that you give up on holds back your next call until
+    /// it has ended.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

@@ -1,18 +1,16 @@
 //! Sends one command to a session's controller.
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Context;
 use http::header;
-use http_body_util::{BodyExt, Full};
-use hyper::body::Bytes;
-use hyper_util::rt::TokioIo;
 use serde_json::Value;
-use tokio::net::TcpStream;
 
 use crate::error::{Error, Result, note};
 use crate::os;
+use crate::protocol::http::{client, fetch};
 use crate::sandbox::login;
 use crate::verify::failure::failure;
 use crate::verify::operation::{self, Operation, Request};
@@ -37,7 +35,7 @@ pub(super) async fn call(path: &Path, mut request: Request) -> Result<Value> {
         let allowed = request.timeout.unwrap_or(LONGEST).saturating_add(GRACE);
         match tokio::time::timeout(allowed, post(&session, body)).await {
             Ok(Ok(answer)) => return Ok(answer),
-            Ok(Err(error)) if is_open(&Session::read(path)?) && !error.is::<hyper::Error>() => {
+            Ok(Err(error)) if is_open(&Session::read(path)?) && !error.is::<io::Error>() => {
                 return Ok(failure("unavailable", format_args!("{error:#}")));
             }
             Ok(Err(_)) => {}
@@ -60,18 +58,17 @@ fn is_open(session: &Session) -> bool {
 
 async fn post(session: &Session, body: Vec<u8>) -> Result<Value> {
     let address = session.address().context("the session's url is not a loopback address")?;
-    let request = http::Request::post(operation::PATH)
-        .header(header::HOST, address.to_string())
+    let request = http::Request::post(format!("http://{address}{}", operation::PATH))
         .header(header::AUTHORIZATION, format!("Bearer {}", session.token.as_deref().unwrap_or("")))
-        .body(Full::new(Bytes::from(body)))?;
-    let socket = TcpStream::connect(address).await.context("could not reach the controller")?;
-    socket.set_nodelay(true)?;
-    let (mut sender, connection) =
-        hyper::client::conn::http1::handshake(TokioIo::new(socket)).await?;
-    let exchange = async move { sender.send_request(request).await?.into_body().collect().await };
-    // Not spawned: to drop this future must close the socket, which cancels the command.
-    let (body, _) = tokio::join!(exchange, connection);
-    let mut answer: Value = serde_json::from_slice(&body?.to_bytes())?;
+        .body(body.into())?;
+    // To drop this future closes the socket, which cancels the command.
+    let mut answer: Value = match fetch(&client(), request).await {
+        Ok(response) => serde_json::from_slice(response.body())?,
+        Err(error) if error.kind() == io::ErrorKind::NotConnected => {
+            anyhow::bail!("could not reach the controller: {error}")
+        }
+        Err(cut_short) => return Err(cut_short.into()),
+    };
     anyhow::ensure!(answer.is_object(), "what answers at the session's url is no controller");
     answer["ok"] = (answer["ok"] == true).into();
     Ok(answer)

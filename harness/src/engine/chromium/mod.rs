@@ -13,7 +13,6 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::Method;
 use serde_json::{Value, json};
 
 pub(crate) use self::running::CdpPage;
@@ -30,7 +29,7 @@ use crate::os;
 use crate::process::port::{OwnedPort, Port};
 use crate::process::tools::Tool;
 use crate::protocol::cdp::Cdp;
-use crate::protocol::http::Connection;
+use crate::protocol::http;
 use crate::protocol::webdriver::Capabilities;
 use crate::wait::{Deadline, Seen};
 
@@ -174,11 +173,8 @@ fn text(value: &Value) -> String {
 
 pub(super) async fn get(port: OwnedPort, path: &str, deadline: Deadline) -> Result<Value, Error> {
     let url = format!("http://{}{path}", port.address);
-    let read = async {
-        Connection::to(port).exchange(Method::GET, path, None).await.could_not("get", &url)
-    };
-    let (_, body) = deadline.limit(&format!("{url} is silent"), read).await?;
-    decode(&String::from_utf8_lossy(&body))
+    let read = async { http::get(port, path).await.could_not("get", &url) };
+    decode(&deadline.limit(&format!("{url} is silent"), read).await?)
 }
 
 /// chromedriver is made for one major version. With another it fails later, and not always clearly.

@@ -2,19 +2,15 @@
 
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, oneshot};
-use tokio::task::unconstrained;
 
-use super::router::{Command, Order, Router};
+use super::router::{Command, Router};
 use crate::error::{Error, ErrorKind};
 use crate::process::port::OwnedPort;
-use crate::protocol::message::outcome;
-use crate::protocol::socket::{End, Socket};
+use crate::protocol::connection::Connection;
 use crate::protocol::unread::ConsoleEvent;
 use crate::wait::Deadline;
 
@@ -30,54 +26,48 @@ const STILL_THERE: Duration = Duration::from_millis(50);
 /// a reply comes after all the events that the page sent before it.
 #[derive(Clone)]
 pub(crate) struct Inspector {
-    orders: mpsc::UnboundedSender<Order>,
+    connection: Connection<Router>,
     state: Arc<State>,
 }
 
 #[derive(Default)]
 struct State {
-    is_set_up: AtomicBool,
+    is_set_up: Arc<AtomicBool>,
     has_closed: AtomicBool,
     /// The id of the page's `window`, which may be of an earlier document.
     global: Mutex<Value>,
-    end: OnceLock<End>,
 }
 
 impl Inspector {
     pub(crate) fn open(port: OwnedPort, path: String) -> Self {
-        let (orders, mut inbox) = mpsc::unbounded_channel();
-        let state = Arc::new(State::default());
-        let inspector = Self { orders, state: state.clone() };
-        tokio::spawn(async move {
-            // Dropped after the end is known, since that wakes whoever waits for a reply.
-            let mut router = Router::new();
-            let served = serve(port, &path, &mut router, &mut inbox, &state).await;
-            state.end.get_or_init(|| served.err().unwrap_or(End::Closed));
-        });
-        inspector
+        let router = Router::new();
+        let state = Arc::new(State { is_set_up: router.is_set_up.clone(), ..State::default() });
+        Self { connection: Connection::open(port, path, router), state }
     }
 
     /// Has `listener` called with the method and the parameters of each event from now on. It is
     /// dropped when the connection ends.
     #[cfg(feature = "devtools")]
     pub(crate) fn subscribe(&self, listener: impl FnMut(&str, &Value) + Send + 'static) {
-        self.order(Order::Subscribe(Box::new(listener)));
+        self.connection.with(|it| it.listeners.push(Box::new(listener)));
     }
 
     /// Has `listener` told of each event from now on, with what the page logs left unparsed.
     pub(crate) fn hear_console(&self, listener: impl Fn(ConsoleEvent) + Send + 'static) {
-        self.order(Order::HearConsole(Box::new(listener)));
+        self.connection.with(|it| it.console = Some(Box::new(listener)));
     }
 
     /// Sends a command that sets something up, now and to each later web process before the page
     /// runs there. It takes the place of an earlier one with the same method.
     pub(crate) fn keep(&self, method: &str, params: Value) {
-        self.order(Order::Keep(Command { method: method.to_owned(), params }));
+        let command = Command { method: method.to_owned(), params };
+        self.connection.with(|it| it.keep(command));
     }
 
     /// Says whether later web processes get `method`, and sends nothing now.
     pub(crate) fn keep_for_later(&self, method: &str, is_kept: bool) {
-        self.order(Order::KeepForLater { method: method.to_owned(), is_kept });
+        let method = method.to_owned();
+        self.connection.with(move |it| it.keep_for_later(method, is_kept));
     }
 
     /// Sends a command, whether or not its reply is awaited.
@@ -87,11 +77,8 @@ impl Inspector {
         params: Value,
         deadline: Deadline,
     ) -> impl Future<Output = Result<Value, Error>> + use<> {
-        let (answer, reply) = oneshot::channel();
-        self.order(Order::Send(Command { method: method.to_owned(), params }, answer));
-        let (state, method) = (self.state.clone(), method.to_owned());
-        deadline.limit("the page does not answer the inspector", async move {
-            outcome(&method, reply.await.ok(), state.end.get())
+        self.connection.command(method, deadline, |it, method, answer| {
+            it.send(Command { method, params }, answer)
         })
     }
 
@@ -141,7 +128,7 @@ impl Inspector {
 
     /// Whether the app has queued the first commands for the web process, or never will.
     pub(super) fn is_set_up(&self) -> bool {
-        self.state.is_set_up.load(Ordering::Relaxed) || self.state.end.get().is_some()
+        self.state.is_set_up.load(Ordering::Relaxed) || self.connection.has_ended()
     }
 
     /// For a window that has closed. WebKit leaves its socket open.
@@ -154,7 +141,7 @@ impl Inspector {
     }
 
     pub(crate) fn is_working(&self) -> bool {
-        !self.has_closed() && self.state.end.get().is_none()
+        !self.has_closed() && !self.connection.has_ended()
     }
 
     /// Whether its window has closed.
@@ -164,34 +151,6 @@ impl Inspector {
 
     /// Ends the connection after the events that have arrived.
     pub(crate) fn hang_up(&self) {
-        self.order(Order::Close);
+        self.connection.hang_up();
     }
-
-    fn order(&self, order: Order) {
-        // After the end, only a command has anyone to tell, and its dropped sender does that.
-        let _ = self.orders.send(order);
-    }
-}
-
-async fn serve(
-    port: OwnedPort,
-    path: &str,
-    router: &mut Router,
-    inbox: &mut mpsc::UnboundedReceiver<Order>,
-    state: &State,
-) -> Result<(), End> {
-    let mut socket = Socket::open(port, path).await?;
-    while !router.is_done() {
-        tokio::select! {
-            biased;
-            Some(order) = inbox.recv() => router.obey(order),
-            message = socket.receive() => router.hear(&message?)?,
-        }
-        state.is_set_up.store(router.is_set_up(), Ordering::Relaxed);
-        socket.send(router.outgoing()).await?;
-    }
-    while let Some(message) = unconstrained(socket.receive()).now_or_never() {
-        router.hear(&message?)?;
-    }
-    Ok(())
 }

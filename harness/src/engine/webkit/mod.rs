@@ -211,7 +211,7 @@ pub(super) fn backend(
 /// The browser starts on a blank page, since an inspector cannot attach to a tab that has none. It
 /// then opens a second window for the session, and closing that can stall a page that is loading.
 async fn visit(client: &Client, url: &str) -> Result<(), Error> {
-    let second = client.window().await?;
+    let second = client.get("window").await?;
     let first = client.windows().await?.into_iter().find(|window| *window != second);
     if let Some(first) = first {
         client.close_window().await?;

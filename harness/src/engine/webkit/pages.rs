@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
 use tokio::sync::Notify;
 
 use super::inspector::Inspector;
 use crate::process::port::OwnedPort;
+use crate::protocol::http;
 
 /// Called once for each window. It races the page's first script, so it must not wait.
 pub(crate) type OnPage = Box<dyn Fn(Inspector) + Send + Sync>;
@@ -51,12 +50,7 @@ impl Pages {
     /// Inspects the pages on the server's own list, and says whether there are any. That list
     /// stands still once a driver has attached; from then on the [relay](super::relay) tells.
     pub(crate) async fn read_list(&self) -> std::io::Result<bool> {
-        let address = self.port.address;
-        let mut stream = TcpStream::connect(address).await?;
-        stream.write_all(format!("GET / HTTP/1.0\r\nHost: {address}\r\n\r\n").as_bytes()).await?;
-        let mut html = Vec::new();
-        stream.read_to_end(&mut html).await?;
-        let pages = listed(&String::from_utf8_lossy(&html));
+        let pages = listed(&http::get(self.port, "/").await?);
         pages.iter().for_each(|&page| self.inspect(page));
         Ok(!pages.is_empty())
     }

@@ -2,10 +2,12 @@
 //! its page lives in, and the page's own messages travel inside messages to and from those.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::protocol::message::{Answer, Incoming, read};
+use crate::protocol::connection::{Answer, Incoming, Protocol, read};
 use crate::protocol::socket::End;
 use crate::protocol::unread::{self, ConsoleEvent};
 
@@ -15,19 +17,6 @@ pub(super) struct Command {
 }
 
 type Listener = Box<dyn FnMut(&str, &Value) + Send>;
-
-pub(crate) enum Order {
-    Send(Command, Answer),
-    Keep(Command),
-    KeepForLater {
-        method: String,
-        is_kept: bool,
-    },
-    #[cfg_attr(not(feature = "devtools"), expect(dead_code))]
-    Subscribe(Listener),
-    HearConsole(unread::Listener),
-    Close,
-}
 
 #[derive(Default)]
 pub(super) struct Router {
@@ -39,13 +28,13 @@ pub(super) struct Router {
     held: Vec<(Command, Answer)>,
     /// By id, each with its target.
     unanswered: BTreeMap<u64, (String, Answer)>,
-    listeners: Vec<Listener>,
-    console: Option<unread::Listener>,
+    pub listeners: Vec<Listener>,
+    pub console: Option<unread::Listener>,
     last_id: u64,
-    /// The last of the commands that the first target got, and the last that the app has taken.
+    /// The last of the commands that the first target got.
     last_of_set_up: Option<u64>,
-    last_taken: u64,
-    done: bool,
+    /// Whether the app has taken those.
+    pub is_set_up: Arc<AtomicBool>,
     outgoing: Vec<String>,
 }
 
@@ -56,79 +45,31 @@ impl Router {
         router
     }
 
-    pub(super) fn is_done(&self) -> bool {
-        self.done
-    }
-
-    pub(super) fn is_set_up(&self) -> bool {
-        self.last_of_set_up.is_some_and(|last| self.last_taken >= last)
-    }
-
-    pub(super) fn outgoing(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.outgoing)
-    }
-
-    pub(crate) fn obey(&mut self, order: Order) {
-        match order {
-            Order::Send(command, answer) => match self.current.clone() {
-                Some(target) => {
-                    self.tell_target(&target, &command);
-                    self.unanswered.insert(self.last_id, (target, answer));
-                }
-                None => self.held.push((command, answer)),
-            },
-            Order::Keep(command) => {
-                let live: Vec<_> = self.current.iter().chain(&self.provisional).cloned().collect();
-                live.iter().for_each(|target| self.tell_target(target, &command));
-                match self.kept.iter_mut().find(|kept| kept.method == command.method) {
-                    Some(kept) => *kept = command,
-                    None => self.kept.push(command),
-                }
+    pub(super) fn send(&mut self, command: Command, answer: Answer) {
+        match self.current.clone() {
+            Some(target) => {
+                self.tell_target(&target, &command);
+                self.unanswered.insert(self.last_id, (target, answer));
             }
-            Order::KeepForLater { method, is_kept } => {
-                match self.kept.iter().position(|kept| kept.method == method) {
-                    Some(index) if !is_kept => drop(self.kept.remove(index)),
-                    None if is_kept => self.kept.push(Command { method, params: json!({}) }),
-                    _ => {}
-                }
-            }
-            Order::Subscribe(listener) => self.listeners.push(listener),
-            Order::HearConsole(listener) => self.console = Some(listener),
-            Order::Close => self.done = true,
+            None => self.held.push((command, answer)),
         }
     }
 
-    pub(crate) fn hear(&mut self, message: &str) -> Result<(), End> {
-        if let (Some(console), []) = (&self.console, &*self.listeners)
-            && let Some(heard) = unread::of_webkit(message)
-        {
-            console(heard);
-            return Ok(());
+    pub(super) fn keep(&mut self, command: Command) {
+        let live: Vec<_> = self.current.iter().chain(&self.provisional).cloned().collect();
+        live.iter().for_each(|target| self.tell_target(target, &command));
+        match self.kept.iter_mut().find(|kept| kept.method == command.method) {
+            Some(kept) => *kept = command,
+            None => self.kept.push(command),
         }
-        let message = read(message)?;
-        let text = |name: &str| message.params[name].as_str().unwrap_or_default();
-        match message.method.as_str() {
-            "Target.dispatchMessageFromTarget" => match read(text("message"))? {
-                reply @ Incoming { id: Some(_), .. } => self.answer(reply),
-                Incoming { method, params, .. } => {
-                    self.console
-                        .iter()
-                        .for_each(|console| console(ConsoleEvent::Event(&method, &params)));
-                    self.listeners.iter_mut().for_each(|listener| listener(&method, &params));
-                }
-            },
-            "Target.targetCreated" => self.welcome(&message.params["targetInfo"]),
-            "Target.didCommitProvisionalTarget" => self.move_to(text("newTargetId")),
-            "Target.targetDestroyed" => self.forget(text("targetId")),
-            _ => {
-                self.last_taken = message.id.unwrap_or(self.last_taken);
-                // A command and its envelope share an id. Only the envelope's failure is an answer.
-                if message.error.is_some() {
-                    self.answer(message);
-                }
-            }
+    }
+
+    pub(super) fn keep_for_later(&mut self, method: String, is_kept: bool) {
+        match self.kept.iter().position(|kept| kept.method == method) {
+            Some(index) if !is_kept => drop(self.kept.remove(index)),
+            None if is_kept => self.kept.push(Command { method, params: json!({}) }),
+            _ => {}
         }
-        Ok(())
     }
 
     fn answer(&mut self, Incoming { id, error, result, .. }: Incoming) {
@@ -160,7 +101,7 @@ impl Router {
         self.current = Some(target.to_owned());
         self.unanswered.retain(|_, (asked, _)| asked == target);
         for (command, answer) in std::mem::take(&mut self.held) {
-            self.obey(Order::Send(command, answer));
+            self.send(command, answer);
         }
     }
 
@@ -183,6 +124,47 @@ impl Router {
     }
 }
 
+impl Protocol for Router {
+    fn outgoing(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.outgoing)
+    }
+
+    fn receive(&mut self, message: &str) -> Result<(), End> {
+        if let (Some(console), []) = (&self.console, &*self.listeners)
+            && let Some(heard) = unread::of_webkit(message)
+        {
+            console(heard);
+            return Ok(());
+        }
+        let message = read(message)?;
+        let text = |name: &str| message.params[name].as_str().unwrap_or_default();
+        match message.method.as_str() {
+            "Target.dispatchMessageFromTarget" => match read(text("message"))? {
+                reply @ Incoming { id: Some(_), .. } => self.answer(reply),
+                Incoming { method, params, .. } => {
+                    self.console
+                        .iter()
+                        .for_each(|console| console(ConsoleEvent::Event(&method, &params)));
+                    self.listeners.iter_mut().for_each(|listener| listener(&method, &params));
+                }
+            },
+            "Target.targetCreated" => self.welcome(&message.params["targetInfo"]),
+            "Target.didCommitProvisionalTarget" => self.move_to(text("newTargetId")),
+            "Target.targetDestroyed" => self.forget(text("targetId")),
+            _ => {
+                if self.last_of_set_up.is_some_and(|last| message.id >= Some(last)) {
+                    self.is_set_up.store(true, Ordering::Relaxed);
+                }
+                // A command and its envelope share an id. Only the envelope's failure is an answer.
+                if message.error.is_some() {
+                    self.answer(message);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use tokio::sync::oneshot;
@@ -194,7 +176,7 @@ mod tests {
     }
 
     fn hear(router: &mut Router, method: &str, params: Value) {
-        router.hear(&json!({ "method": method, "params": params }).to_string()).unwrap();
+        router.receive(&json!({ "method": method, "params": params }).to_string()).unwrap();
     }
 
     /// Each as its target, method and parameters.
@@ -212,11 +194,11 @@ mod tests {
     fn a_new_web_process_is_set_up_before_it_runs_and_then_gets_the_commands() {
         let mut router = Router::default();
         let (first, mut first_reply) = oneshot::channel();
-        router.obey(Order::Keep(command("Page.enable", json!({ "n": 1 }))));
-        router.obey(Order::Send(command("Runtime.evaluate", json!({ "n": 2 })), first));
+        router.keep(command("Page.enable", json!({ "n": 1 })));
+        router.send(command("Runtime.evaluate", json!({ "n": 2 })), first);
         let old = json!({ "targetInfo": { "targetId": "old", "type": "page" } });
         hear(&mut router, "Target.targetCreated", old);
-        router.obey(Order::Keep(command("Page.enable", json!({ "n": 3 }))));
+        router.keep(command("Page.enable", json!({ "n": 3 })));
         assert_eq!(
             sent(&mut router),
             ["old Page.enable 1", "old Runtime.evaluate 2", "old Page.enable 3"]
@@ -231,10 +213,10 @@ mod tests {
         assert_eq!(first_reply.try_recv(), Err(oneshot::error::TryRecvError::Closed));
 
         let (second, mut second_reply) = oneshot::channel();
-        router.obey(Order::Send(command("No.such", json!({ "n": 4 })), second));
+        router.send(command("No.such", json!({ "n": 4 })), second);
         assert_eq!(sent(&mut router), ["new No.such 4"]);
         let id = router.last_id;
-        router.hear(&json!({ "id": id, "result": {} }).to_string()).unwrap();
+        router.receive(&json!({ "id": id, "result": {} }).to_string()).unwrap();
         let refusal = json!({ "id": id, "error": { "message": "no such domain" } }).to_string();
         hear(&mut router, "Target.dispatchMessageFromTarget", json!({ "message": refusal }));
         assert_eq!(second_reply.try_recv(), Ok(Err("no such domain".into())));
