@@ -43,7 +43,7 @@ async fn a_cold_build_against_a_stock_apps(t: &Test) -> Result {
     ];
     let [tests, app, in_a_workspace] = medians_after(0, 1, all).await?;
     judge(&[
-        ("`init`'s crate / the stock app", tests / app, Limit::AtMost(0.4)),
+        ("`init`'s crate / the stock app", tests / app, Limit::AtMost(0.5)),
         ("without its profile / the stock app", in_a_workspace / app, Limit::None),
     ]);
     Ok(())

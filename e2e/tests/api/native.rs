@@ -3,7 +3,7 @@
 use native_e2e::NativeDialog;
 use native_e2e::prelude::*;
 
-use crate::support::{assert_refused, assert_waits};
+use crate::support::{assert_fails, assert_refused, assert_waits};
 use crate::windows::{desk, expect_news, open};
 
 async fn show(app: &App, command: &str, args: Value) -> Result<NativeDialog> {
@@ -120,7 +120,8 @@ async fn a_context_menu_is_read_and_chosen_from(t: &Test) -> Result {
         ("Share", true, false, 2),
     ];
     assert_eq!(seen, expected);
-    assert_refused(menu.choose("Delete").await, &["disabled"]);
+    let unexpected = |cause: &_| matches!(cause, native_e2e::ErrorKind::Unexpected { .. });
+    assert_fails(menu.choose("Delete").await, unexpected, &["disabled"]);
     assert_refused(menu.choose("Share").await, &[r#"["Link", "By mail"]"#]);
     assert_refused(menu.choose("Nope").await, &["Pinned"]);
     assert_waits(app.css("#count").click(), &["blocking:  a native menu"]).await;

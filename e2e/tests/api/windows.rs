@@ -147,7 +147,11 @@ async fn a_change_of_size_or_state_returns_once_the_page_has_it(t: &Test) -> Res
     let fixed = json!({ "width": 300, "height": 200, "resizable": false });
     let fixed = open(&app, "fixed", fixed).await?;
     let refused = fixed.maximize().await;
-    assert_refused(refused, &["does not let"]);
+    assert_fails(
+        refused,
+        |cause| matches!(cause, native_e2e::ErrorKind::Unexpected { .. }),
+        &["does not let"],
+    );
     change(&fixed, "leave_the_screen").await?;
     t.eventually(|| fixed.rect(), |rect| rect.x == -20).await?;
 

@@ -85,7 +85,7 @@ impl<T: Send + 'static> Action<T> {
     pub(crate) async fn within(mut self, at: &'static Location<'static>) -> Result<T, Error> {
         self.at = at;
         self.await
-            .map_err(|error| error.downcast().unwrap_or_else(|other| Error::misuse(other, "")))
+            .map_err(|error| error.downcast().unwrap_or_else(|other| Error::unexpected(other, "")))
     }
 
     fn start(&mut self, work: Work<T>) -> JoinHandle<Result<T, Error>> {

@@ -323,6 +323,10 @@ pub enum ErrorKind {
     #[error("could not {verb} {}: {source}", path.display())]
     Io { verb: &'static str, path: PathBuf, source: io::Error },
 
+    /// The app or its driver has done something that the call cannot go on from.
+    #[error("{problem}{}", hint(fix))]
+    Unexpected { problem: String, fix: String },
+
     /// The test asked for something that cannot work.
     #[error("{problem}{}", hint(fix))]
     Misuse { problem: String, fix: String },

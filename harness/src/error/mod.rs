@@ -54,6 +54,10 @@ impl Error {
         ErrorKind::Misuse { problem: problem.to_string(), fix: fix.to_string() }.into()
     }
 
+    pub(crate) fn unexpected(problem: impl Display, fix: impl Display) -> Self {
+        ErrorKind::Unexpected { problem: problem.to_string(), fix: fix.to_string() }.into()
+    }
+
     /// Adds to a time-out what may explain it.
     pub(crate) fn blocked_by(mut self, obstacles: impl FnOnce() -> String) -> Self {
         if matches!(*self.kind, ErrorKind::Timeout { .. }) && self.in_the_way.is_empty() {

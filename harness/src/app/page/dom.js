@@ -1,4 +1,4 @@
-// Facts about single elements. The files in this folder share one scope: see `script.rs`.
+// Facts about single elements. The files in this folder share one scope: see `mod.rs`.
 /* exported functions, offer, Refusal, misuse, collapse, quote, describe, isRendered, isInline, isSecret, nextFrame */
 
 /**

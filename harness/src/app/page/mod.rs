@@ -69,6 +69,7 @@ enum Answer<T> {
         problem: String,
         fix: String,
     },
+    Unexpected(String),
     Stale {
         id: u32,
         why: String,
@@ -116,6 +117,7 @@ pub(super) async fn attempt<T: DeserializeOwned>(
         Answer::Value(value) => Ok(Some(value)),
         Answer::Ambiguous { count, matches } => Err(ErrorKind::Ambiguous { count, matches }.into()),
         Answer::Misuse { problem, fix } => Err(Error::misuse(problem, fix)),
+        Answer::Unexpected(problem) => Err(Error::unexpected(problem, "")),
         Answer::Stale { id, why } => Err(ErrorKind::StaleRef { id, why }.into()),
         Answer::Threw(message) => Err(ErrorKind::Script { message }.into()),
         Answer::Leaving(departure) => {

@@ -46,7 +46,7 @@ async function track(start) {
  */
 async function settled(ticket) {
   const outcome = tracked.get(ticket);
-  if (!outcome) throw misuse("the page was replaced before the call had an answer", "");
+  if (!outcome) throw new Refusal({ unexpected: "the page was replaced before the call had an answer" });
   /** @type {Settled | undefined} */
   const ready = await new Promise((resolve) => {
     outcome.then(resolve);

@@ -36,7 +36,7 @@ function invoke({ command, args }) {
 /** @param {{ command: string, args: string }} input */
 function listen({ command, args: event }) {
   const monitor = installedMonitor();
-  if (!monitor) throw misuse("the page was replaced before it could listen", "");
+  if (!monitor) throw new Refusal({ unexpected: "the page was replaced before it could listen" });
   const handler = requireTauri().transformCallback(monitor.hear);
   return invoke({ command, args: { event, target: { kind: "Any" }, handler } });
 }

@@ -115,7 +115,7 @@ impl Shot {
 
     pub(super) fn pixels(&self) -> Result<Pixels, Error> {
         let unusable =
-            |why| Error::misuse(format_args!("the driver's picture is unusable: {why}"), "");
+            |why| Error::unexpected(format_args!("the driver's picture is unusable: {why}"), "");
         let mut pixels = Pixels::decode(&self.png).map_err(unusable)?;
         self.framing.masks.iter().for_each(|mask| pixels.mask(self.edges(mask, &pixels)));
         let Some(area) = &self.framing.area else { return Ok(pixels) };

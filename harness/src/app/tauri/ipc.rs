@@ -131,7 +131,7 @@ impl Window {
                     Engine::Embedded => EMBEDDED_IS_LATE,
                     _ => "`reload` the window, and its calls are seen from then on",
                 };
-                return Err(Error::misuse(problem, fix));
+                return Err(Error::unexpected(problem, fix));
             }
             record.calls.list()
         })

@@ -93,7 +93,9 @@ impl Window {
             window.set_maximized(window.shown(deadline).await?, true, deadline).await?;
             match window.shown(deadline).await?.maximized {
                 true => Ok(()),
-                false => Err(Error::misuse("the app does not let this window be maximized", "")),
+                false => {
+                    Err(Error::unexpected("the app does not let this window be maximized", ""))
+                }
             }
         })
     }
@@ -118,7 +120,7 @@ impl Window {
             let id = window.shown(deadline).await?.id;
             window.context.sandbox.desktop().minimize(id, deadline).await?;
             if !window.shown(deadline).await?.minimized {
-                return Err(Error::misuse("the app does not let this window be minimized", ""));
+                return Err(Error::unexpected("the app does not let this window be minimized", ""));
             }
             page::until(&window.page, "windowIsHidden", json!(true), deadline).await
         })

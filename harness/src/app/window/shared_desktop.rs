@@ -193,6 +193,6 @@ fn is_over(error: &Error) -> bool {
 
 /// The page may not ask, or is none of Tauri's.
 fn is_refusal(error: &Error) -> bool {
-    use ErrorKind::{Forbidden, Misuse, Rejected};
-    matches!(error.kind(), Forbidden { .. } | Rejected { .. } | Misuse { .. })
+    use ErrorKind::{Forbidden, Misuse, Rejected, Unexpected};
+    matches!(error.kind(), Forbidden { .. } | Rejected { .. } | Misuse { .. } | Unexpected { .. })
 }

@@ -77,7 +77,7 @@ impl Toolkit<'_> {
         for label in path {
             let item = labelled(items, Item::label, label, "item")?;
             if !item.is_enabled() {
-                return Err(Error::misuse(format_args!("the item {label:?} is disabled"), ""));
+                return Err(Error::unexpected(format_args!("the item {label:?} is disabled"), ""));
             }
             way.push((item, items.len()));
             items = &item.items;
@@ -110,7 +110,7 @@ impl Toolkit<'_> {
             }
             self.press(&[Keysym::DOWN], &menu.surface, deadline).await?;
         }
-        Err(Error::misuse(format_args!("the keyboard does not reach {:?}", item.label()), ""))
+        Err(Error::unexpected(format_args!("the keyboard does not reach {:?}", item.label()), ""))
     }
 
     pub(crate) async fn dismiss_menu(self, menu: &Menu, deadline: Deadline) -> Result<(), Error> {

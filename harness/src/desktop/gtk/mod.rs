@@ -37,7 +37,8 @@ impl<'a> Toolkit<'a> {
     }
 
     fn hold(self, keys: &[Keysym]) -> Result<Held<'a>, Error> {
-        let lacking = || Error::misuse(format_args!("the display's keyboard lacks {keys:x?}"), "");
+        let lacking =
+            || Error::unexpected(format_args!("the display's keyboard lacks {keys:x?}"), "");
         self.desktop.hold(keys)?.ok_or_else(lacking)
     }
 

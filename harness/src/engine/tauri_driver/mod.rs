@@ -175,7 +175,7 @@ fn relay_address(settings: &Settings) -> Result<SocketAddr, Error> {
 }
 
 fn unexpected(what: &str) -> Error {
-    Error::misuse(
+    Error::unexpected(
         format_args!("the driver behind tauri-driver {what}"),
         "NATIVE_E2E_WEBDRIVER names the system's own driver, and `native-e2e setup` installs tauri-driver 2",
     )
