@@ -12,6 +12,8 @@ mod macos {
     mod programs;
     mod records;
 }
+#[cfg(feature = "terminal")]
+pub(crate) mod pty;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

@@ -4,11 +4,15 @@ pub(crate) mod machine;
 mod peer;
 mod process;
 pub(crate) mod programs;
+#[cfg(feature = "terminal")]
+mod pty;
 mod sockets;
 mod supervise;
 
 pub(crate) use self::peer::Peer;
 pub(crate) use self::process::*;
+#[cfg(feature = "terminal")]
+pub(super) use self::pty::*;
 pub(crate) use self::sockets::*;
 pub(crate) use self::supervise::*;
 pub(crate) use super::unix::*;

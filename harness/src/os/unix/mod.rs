@@ -6,6 +6,8 @@ pub(super) mod machine;
 pub(crate) mod metadata;
 mod process;
 pub(super) mod programs;
+#[cfg(feature = "terminal")]
+pub(super) mod pty;
 mod streams;
 
 pub(crate) use self::files::*;

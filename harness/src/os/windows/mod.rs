@@ -10,6 +10,9 @@ pub(crate) mod machine;
 pub(crate) mod metadata;
 mod process;
 pub(crate) mod programs;
+#[cfg(feature = "terminal")]
+pub(super) mod pty;
+mod quit;
 mod sockets;
 #[cfg(test)]
 mod tests;
@@ -26,6 +29,7 @@ pub(crate) use self::interrupt::*;
 pub(crate) use self::job::*;
 pub(crate) use self::link::*;
 pub(crate) use self::process::*;
+pub(crate) use self::quit::*;
 pub(crate) use self::sockets::*;
 
 /// A file that discards what is written to it.

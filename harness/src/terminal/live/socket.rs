@@ -23,8 +23,9 @@ use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Message, Role, WebSoc
 use crate::context::TestContext;
 use crate::error::{Error, IoContext};
 use crate::os;
+use crate::os::pty::PtyEvent;
 use crate::terminal::pty::TERM;
-use crate::terminal::pty::device::{Device, PtyEvent, Transcript};
+use crate::terminal::pty::device::{Device, Transcript};
 use crate::terminal::screen::Size;
 
 pub(super) const SHELL: [&str; 2] = ["/bin/sh", "-i"];

@@ -1,16 +1,16 @@
 //! A PTY and the program in it, with nothing at the other end yet.
 
 use std::io::{self, Write};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 
-use portable_pty::{CommandBuilder, MasterPty, PtySize, native_pty_system};
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 use tokio::sync::oneshot;
 
-use super::platform::Output;
 use crate::error::{Error, IoContext};
 use crate::journal::Journal;
+use crate::os::pty::{self, Master, Output};
 use crate::os::{self, ProcessId};
 use crate::process;
 use crate::sandbox::Sandbox;
@@ -20,15 +20,6 @@ use crate::terminal::screen::Size;
 const MOST_WAITING: usize = 1 << 20;
 
 type Written = oneshot::Sender<io::Result<()>>;
-
-/// Empty once it has been closed.
-pub(super) type Master = Arc<Mutex<Option<Box<dyn MasterPty + Send>>>>;
-
-pub(in crate::terminal) enum PtyEvent<'a> {
-    Output(&'a [u8]),
-    /// After all that the program wrote. Its children may write more.
-    Exit(ExitStatus),
-}
 
 pub(in crate::terminal) struct Device {
     pub id: ProcessId,
@@ -64,7 +55,7 @@ impl Device {
             let id = found.ok_or(io::ErrorKind::NotFound)?.id;
             drop(pair.slave);
             let master = Arc::new(Mutex::new(Some(pair.master)));
-            let (keyboard, output) = super::platform::ends(&master, child)?;
+            let (keyboard, output) = pty::ends(&master, child)?;
             let (input, waiting) = feed(keyboard);
             io::Result::Ok((Self { id, master, input, waiting }, output))
         };

@@ -2,13 +2,7 @@
 
 pub(super) mod device;
 mod keys;
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
-mod platform;
 mod running;
-#[cfg(unix)]
-mod unix;
 
 use std::ops::Deref;
 use std::process::ExitStatus;

@@ -8,10 +8,11 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
-use super::device::{Device, PtyEvent, Transcript};
+use super::device::{Device, Transcript};
 use super::keys;
 use crate::engine::keys::Chord;
 use crate::error::{Error, ErrorKind, IoContext};
+use crate::os::pty::PtyEvent;
 use crate::sandbox::Sandbox;
 use crate::terminal::emulator::Emulator;
 use crate::terminal::recording::tape::Tape;

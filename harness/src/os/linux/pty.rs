@@ -4,10 +4,8 @@ use std::os::fd::BorrowedFd;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-pub(in crate::terminal) use super::unix::*;
-
 /// Which of `files` can be read without waiting, once one can or `time` has passed.
-pub(super) fn readable<const N: usize>(
+pub(crate) fn readable<const N: usize>(
     files: [BorrowedFd; N],
     time: Option<&Timespec>,
 ) -> rustix::io::Result<[bool; N]> {

@@ -7,10 +7,8 @@ use rustix::event::{
     FdSetElement, FdSetIter, Timespec, fd_set_insert, fd_set_num_elements, select,
 };
 
-pub(in crate::terminal) use super::unix::*;
-
 /// Which of `files` can be read without waiting, once one can or `time` has passed.
-pub(super) fn readable<const N: usize>(
+pub(crate) fn readable<const N: usize>(
     files: [BorrowedFd; N],
     time: Option<&Timespec>,
 ) -> rustix::io::Result<[bool; N]> {

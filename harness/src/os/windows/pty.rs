@@ -8,16 +8,16 @@ use std::thread::JoinHandle;
 
 use portable_pty::Child;
 
-use super::device::{Master, PtyEvent};
+use crate::os::pty::{Master, PtyEvent};
 
-pub(in crate::terminal) struct Output {
+pub(crate) struct Output {
     screen: Box<dyn Read + Send>,
     status: JoinHandle<ExitStatus>,
 }
 
 /// A pseudoconsole draws some time after its program writes, and keeps its pipe open whoever
 /// exits. Only closing it tells that all has been drawn, so it is closed when the program exits.
-pub(super) fn ends(
+pub(crate) fn ends(
     master: &Master,
     mut child: Box<dyn Child + Send + Sync>,
 ) -> io::Result<(Box<dyn Write + Send>, Output)> {
@@ -38,7 +38,7 @@ pub(super) fn ends(
 
 impl Output {
     /// Blocks until the program has exited, or `take` has had enough.
-    pub(in crate::terminal) fn pump(mut self, mut take: impl FnMut(PtyEvent) -> ControlFlow<()>) {
+    pub(crate) fn pump(mut self, mut take: impl FnMut(PtyEvent) -> ControlFlow<()>) {
         let mut buffer = vec![0; 16 << 10];
         while let Ok(count @ 1..) = self.screen.read(&mut buffer) {
             if take(PtyEvent::Output(&buffer[..count])).is_break() {

@@ -1,7 +1,5 @@
 //! Asking an app to quit: its windows get the message that their close buttons send.
 
-#![allow(unsafe_code, reason = "Win32 has no safe bindings")]
-
 use windows_sys::Win32::Foundation::{HWND, LPARAM};
 use windows_sys::Win32::UI::WindowsAndMessaging::{
     EnumWindows, GW_OWNER, GWL_EXSTYLE, GetWindow, GetWindowLongW, GetWindowTextLengthW,
@@ -9,10 +7,9 @@ use windows_sys::Win32::UI::WindowsAndMessaging::{
 };
 use windows_sys::core::BOOL;
 
-use super::x11::Desktop;
 use crate::error::{Error, IoContext};
 
-pub(crate) async fn ask(_: Option<&Desktop>, owner: u32, _family: &[u32]) -> Result<(), Error> {
+pub(crate) async fn ask_to_quit(owner: u32) -> Result<(), Error> {
     // SAFETY: the callback has the signature that is asked for, and takes its argument as a number.
     match unsafe { EnumWindows(Some(close_if_owned), owner as LPARAM) } {
         0 => Err(std::io::Error::last_os_error()).could_not("list", "the desktop's windows"),

@@ -2,7 +2,6 @@
 
 use std::process::{Command, Stdio};
 
-use super::x11::Desktop;
 use crate::error::{Error, ErrorKind, IoContext};
 
 /// Through AppKit's bridge, so that no test binary has to load AppKit. It names one process, and
@@ -14,7 +13,7 @@ const SCRIPT: &str = "function run([pid]) {
 
 const PROGRAM: &str = "/usr/bin/osascript";
 
-pub(crate) async fn ask(_: Option<&Desktop>, owner: u32, _family: &[u32]) -> Result<(), Error> {
+pub(crate) async fn ask_to_quit(owner: u32) -> Result<(), Error> {
     let mut command = Command::new(PROGRAM);
     command.args(["-l", "JavaScript", "-e", SCRIPT, &owner.to_string()]).stdin(Stdio::null());
     let ran = tokio::process::Command::from(command).output().await.could_not("run", PROGRAM)?;

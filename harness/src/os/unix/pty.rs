@@ -11,13 +11,13 @@ use std::thread::JoinHandle;
 use portable_pty::Child;
 use rustix::event::Timespec;
 
-use super::device::{Master, PtyEvent};
-use super::platform::readable;
+use crate::os::pty::{Master, PtyEvent};
+use crate::os::readable;
 
 /// More than the kernel holds for one PTY. What comes after so much is a living child's.
 const LARGEST_BACKLOG: usize = 256 << 10;
 
-pub(in crate::terminal) struct Output {
+pub(crate) struct Output {
     master: File,
     /// Closes when the program exits.
     exit: PipeReader,
@@ -26,7 +26,7 @@ pub(in crate::terminal) struct Output {
 
 /// Not portable-pty's own: its reader cannot be polled, and its writer presses Enter when it is
 /// dropped, which would run a half-typed command.
-pub(super) fn ends(
+pub(crate) fn ends(
     master: &Master,
     child: Box<dyn Child + Send + Sync>,
 ) -> io::Result<(File, Output)> {
@@ -48,7 +48,7 @@ pub(super) fn ends(
 
 impl Output {
     /// Blocks until the program has exited and nobody has the PTY open, or `take` has had enough.
-    pub(in crate::terminal) fn pump(self, mut take: impl FnMut(PtyEvent) -> ControlFlow<()>) {
+    pub(crate) fn pump(self, mut take: impl FnMut(PtyEvent) -> ControlFlow<()>) {
         let Self { master, exit, status } = self;
         let mut buffer = vec![0; 16 << 10];
         // Gives the count, which is zero once the last writer has gone.
