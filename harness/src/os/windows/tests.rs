@@ -43,7 +43,7 @@ fn listen(port: u16) -> TcpListener {
 
 fn command(order: &str) -> Command {
     let mut command = Command::new(own_program());
-    let name = "sandbox::platform::tests::helper";
+    let name = "os::windows::tests::helper";
     command.args(["--ignored", "--exact", name, "--nocapture"]).env(ORDER, order);
     command
 }
