@@ -1,5 +1,6 @@
 //! Each system's calls, behind one set of names. `unix` has what Linux and macOS share.
 
+mod common;
 pub(crate) mod free_port;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -19,15 +20,10 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-
+pub(crate) use self::common::*;
 #[cfg(target_os = "linux")]
 pub(crate) use self::linux::*;
 #[cfg(target_os = "macos")]
 pub(crate) use self::macos::*;
 #[cfg(windows)]
 pub(crate) use self::windows::*;
-
-/// Its names are spelt by [`System::variable`](crate::config::system::System::variable).
-pub(crate) type Environment = BTreeMap<OsString, OsString>;

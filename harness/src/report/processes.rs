@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::error::excerpt;
 use crate::journal::Journal;
-use crate::os::machine::{self, Activity};
+use crate::os::{Activity, machine};
 use crate::os::{descendants, this_process};
 
 /// Keeps the tree of this test's processes, and of no others. Called in the test's own.

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::os::Activity;
 pub(crate) use crate::os::unix::machine::*;
 
 fn read(path: &str) -> String {

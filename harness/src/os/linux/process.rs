@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rustix::process::{self as sys, PidfdFlags, Signal};
 
-use super::{Process, ProcessId, as_pid};
+use crate::os::{Process, ProcessId, as_pid};
 
 /// This program, even if a later build has replaced its file.
 pub(crate) fn own_program() -> &'static Path {

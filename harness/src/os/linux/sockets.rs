@@ -10,7 +10,7 @@ use rustix::process::{self as sys, PidfdGetfdFlags};
 use tokio::net::TcpSocket;
 
 use super::process::handle;
-use super::{OpenSocket, ProcessId, Socket};
+use crate::os::{OpenSocket, ProcessId, Socket};
 
 /// Takes `name` for as long as the result lives, or fails with `AddrInUse`. Such a name is shared
 /// by just the processes that share ports, and leaves no file.

@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{self as sys, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
-use super::{
+use crate::os::{
     Duplex, GIVE_UP, Process, ProcessId, as_pid, children_of_main_thread, descendants, end_all,
     leave_session, start_a_group, this_process,
 };

@@ -1,7 +1,9 @@
 //! What a report needs from macOS.
 
 pub(crate) use crate::os::unix::machine::*;
-use crate::os::{command_line, is_stopped, load_average, process, resident_bytes, setting};
+use crate::os::{
+    Activity, command_line, is_stopped, load_average, process, resident_bytes, setting,
+};
 
 pub(crate) fn host_name() -> String {
     setting(c"kern.hostname")

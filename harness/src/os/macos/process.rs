@@ -8,7 +8,8 @@ use libc::{CTL_KERN, KERN_PROC};
 use rustix::process::{self as sys, Signal};
 
 use super::records::{self, Entry, Strings};
-use super::{Process, ProcessId, as_pid, kernel};
+use super::{as_pid, kernel};
+use crate::os::{Process, ProcessId};
 
 /// This program's file. Nothing here names the program itself once a build has replaced that.
 pub(crate) fn own_program() -> &'static Path {

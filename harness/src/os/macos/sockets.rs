@@ -6,11 +6,8 @@ use std::fs::{File, TryLockError};
 use std::io;
 
 use super::records::{self, Tcp};
-use super::{
-    OpenSocket, ProcessId, Socket, create_private_dir, is_own_file, kernel, own_lock_path,
-    processes,
-};
-use crate::os::free_port;
+use super::{create_private_dir, is_own_file, kernel, own_lock_path, processes};
+use crate::os::{OpenSocket, ProcessId, Socket, free_port};
 
 /// Takes `name` among this user's processes for as long as the result lives, or fails with
 /// `AddrInUse`.

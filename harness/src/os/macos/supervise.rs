@@ -12,10 +12,8 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::kernel::LinkWatch;
 use super::lineage::{self, Lineage};
-use super::{
-    Process, as_pid, end_all, leave_session, process, processes, start_a_group, strings,
-    this_process,
-};
+use super::{as_pid, end_all, leave_session, process, processes, start_a_group, strings};
+use crate::os::{Process, this_process};
 
 /// Each look reads the table of all processes. Only one that begins a session and loses its parent
 /// between two looks has to be found by its mark.

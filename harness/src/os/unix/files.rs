@@ -5,7 +5,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use rustix::process as sys;
-use serde::{Deserialize, Serialize};
+
+use crate::os::FileIdentity;
 
 /// Creates a folder, and any parents, that only this user can enter.
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -32,14 +33,6 @@ pub(crate) fn open_to_lock(folder: &Path) -> io::Result<fs::File> {
 
 pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
-}
-
-/// One file or link. The time tells it from a later one that is given the same inode.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
-pub(crate) struct FileIdentity {
-    device: u64,
-    inode: u64,
-    made: (i64, i64),
 }
 
 impl FileIdentity {

@@ -3,12 +3,6 @@
 use std::io;
 use std::path::Path;
 
-pub(crate) struct Activity {
-    pub state: String,
-    pub mebibytes: u64,
-    pub command: String,
-}
-
 /// Makes `link` lead to `target`, in one step.
 pub(crate) fn relink(link: &Path, target: &Path) -> io::Result<()> {
     let draft = tempfile::Builder::new()

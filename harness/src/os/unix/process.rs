@@ -8,41 +8,16 @@ use std::process::{Command, ExitCode, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::process::{self as sys, Pid, Signal, WaitOptions};
-use serde::{Deserialize, Serialize};
 
-use crate::os::Environment;
-use crate::os::{process, processes, signal};
+use crate::os::{Environment, GIVE_UP, Process, ProcessId, process, processes, signal};
 
 /// How long a process has between TERM and KILL.
 const GRACE: Duration = Duration::from_millis(500);
-
-/// A process that we may not signal, such as one started through sudo, must not hang us.
-pub(crate) const GIVE_UP: Duration = Duration::from_secs(5);
-
-/// One process. The start time tells it from a later one that is given the same number.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct ProcessId {
-    pub pid: u32,
-    pub start: u64,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Process {
-    pub id: ProcessId,
-    pub parent: u32,
-    /// At most 16 bytes of it. For messages and for recognising our own parents, never for ending.
-    pub name: String,
-    pub ended: bool,
-}
 
 impl ProcessId {
     pub(crate) fn is_alive(self) -> bool {
         process(self.pid).is_some_and(|found| found.id == self && !found.ended)
     }
-}
-
-pub(crate) fn this_process() -> Process {
-    process(std::process::id()).expect("the system lists this process")
 }
 
 /// Everything below `root`, parents first, leaving out the `spared` and what is below them.

@@ -1,7 +1,6 @@
 //! The standard streams, the link to a supervisor, and sockets.
 #![allow(unsafe_code)]
 
-use std::net::SocketAddrV4;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -89,20 +88,4 @@ pub(crate) fn is_name_held(path: &str) -> bool {
 
 pub(crate) fn connect_to_display(socket: &Path) -> io::Result<DefaultStream> {
     Ok(DefaultStream::from_unix_stream(Duplex::connect(socket)?)?.0)
-}
-
-/// One TCP socket on this machine.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Socket {
-    pub local: SocketAddrV4,
-    pub remote: SocketAddrV4,
-    pub listening: bool,
-    /// Among the [`open_sockets`] of whoever holds it.
-    pub key: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct OpenSocket {
-    pub descriptor: u32,
-    pub key: u64,
 }

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use windows_sys::Win32::Foundation as base;
 use windows_sys::Win32::Storage::FileSystem as sys;
 use windows_sys::Win32::System::Com::CoTaskMemFree;
@@ -16,6 +15,7 @@ use windows_sys::Win32::UI::Shell::{FOLDERID_LocalAppData, SHGetKnownFolderPath}
 
 use super::access::text_at;
 use super::{check, is_code};
+use crate::os::FileIdentity;
 use crate::wait::{self, Deadline};
 
 /// How long a virus scanner, an indexer or a process on its way out may hold a file.
@@ -63,14 +63,6 @@ pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
             false => error,
         }
     })
-}
-
-/// One file or link. The time tells it from a later one that is given the same index.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
-pub(crate) struct FileIdentity {
-    device: u64,
-    inode: u64,
-    made: (i64, i64),
 }
 
 impl FileIdentity {

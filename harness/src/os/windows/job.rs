@@ -8,18 +8,16 @@ use std::os::windows::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use windows_sys::Win32::Foundation::{STATUS_CONTROL_C_EXIT, WAIT_FAILED, WAIT_OBJECT_0};
 use windows_sys::Win32::System::{Console as console, JobObjects as jobs, Threading as sys};
 use windows_sys::core::BOOL;
 
 use super::link::{close_inherited_files, stdin_is_broken};
-use super::process::{Opened, ProcessId, descendants, this_process};
+use super::process::{Opened, descendants};
 use super::{check, owned, wide};
-
-/// A process that we may not end must not hang us.
-const GIVE_UP: Duration = Duration::from_secs(5);
+use crate::os::{GIVE_UP, ProcessId, this_process};
 
 /// The status of a program that was asked to end: what Ctrl-C leaves.
 const INTERRUPTED: u32 = STATUS_CONTROL_C_EXIT as u32;

@@ -10,7 +10,7 @@ use windows_sys::Win32::Foundation::{ERROR_INVALID_FUNCTION, ERROR_NOT_SUPPORTED
 use windows_sys::Win32::System::ProcessStatus::{GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::SystemInformation as sys;
 
-use crate::os::{self, Opened};
+use crate::os::{self, Activity, Opened};
 
 pub(crate) fn host_name() -> String {
     let mut name = [0; 256];
@@ -39,12 +39,6 @@ pub(crate) fn pressure() -> String {
     // SAFETY: the structure has its size in it.
     unsafe { sys::GlobalMemoryStatusEx(&mut memory) };
     format!("{} MiB of memory available", memory.ullAvailPhys >> 20)
-}
-
-pub(crate) struct Activity {
-    pub state: String,
-    pub mebibytes: u64,
-    pub command: String,
 }
 
 pub(crate) fn activity(pid: u32) -> Activity {

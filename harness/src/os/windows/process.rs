@@ -8,36 +8,19 @@ use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
 use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
 use windows_sys::Win32::Foundation::{FILETIME, HANDLE, NTSTATUS, WAIT_OBJECT_0};
 use windows_sys::Win32::System::Diagnostics::{Debug as debug, ToolHelp as toolhelp};
 use windows_sys::Win32::System::Threading as sys;
 
 use super::{check, job, owned};
+use crate::os::{Process, ProcessId};
 
 // No documented call does this to a whole process. These have been there since Windows XP.
 #[link(name = "ntdll", kind = "raw-dylib")]
 unsafe extern "system" {
     fn NtSuspendProcess(process: HANDLE) -> NTSTATUS;
     fn NtResumeProcess(process: HANDLE) -> NTSTATUS;
-}
-
-/// One process. The creation time tells it from a later one that is given the same number.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct ProcessId {
-    pub pid: u32,
-    pub start: u64,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Process {
-    pub id: ProcessId,
-    /// Zero once the parent has gone.
-    pub parent: u32,
-    /// Without `.exe`. For messages and for recognising our own parents, never for ending.
-    pub name: String,
-    pub ended: bool,
 }
 
 impl ProcessId {
@@ -136,10 +119,6 @@ pub(crate) fn process(pid: u32) -> Option<Process> {
         name: program.file_stem().unwrap_or_default().display().to_string(),
         ended: opened.ends_within(0),
     })
-}
-
-pub(crate) fn this_process() -> Process {
-    process(std::process::id()).expect("a process may look at itself")
 }
 
 /// This program. No later build can replace its file while it runs.

@@ -12,9 +12,8 @@ use windows_sys::Win32::Networking::WinSock::{AF_INET, AF_INET6};
 use windows_sys::Win32::System::Threading as sys;
 use x11rb::rust_connection::DefaultStream;
 
-use super::process::ProcessId;
 use super::{check_code, is_code, owned, wide};
-use crate::os::free_port;
+use crate::os::{OpenSocket, ProcessId, Socket, free_port};
 
 /// Takes `name` for as long as the result lives, or fails with `AddrInUse`. Such a name is shared
 /// by all users and sessions, as ports are, and leaves no file.
@@ -70,16 +69,6 @@ pub(crate) fn may_have_a_listener(_port: u16) -> bool {
 /// Only Linux has a display of our own.
 pub(crate) fn connect_to_display(_: &Path) -> io::Result<DefaultStream> {
     Err(io::ErrorKind::Unsupported.into())
-}
-
-/// One TCP socket on this machine.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Socket {
-    pub local: SocketAddrV4,
-    pub remote: SocketAddrV4,
-    pub listening: bool,
-    /// Among the [`open_sockets`] of whoever holds it. Here it is that process's number.
-    pub key: u64,
 }
 
 /// # Safety
@@ -138,12 +127,6 @@ pub(crate) fn listeners_on(number: u16) -> Vec<u64> {
     });
     let new = new.iter().map(|row| row.dwOwningPid.into());
     old.iter().map(|socket| socket.key).chain(new).collect()
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct OpenSocket {
-    pub descriptor: u32,
-    pub key: u64,
 }
 
 /// The sockets that a process holds open. The table names their owner, so one key stands for all.

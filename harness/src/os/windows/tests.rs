@@ -12,6 +12,7 @@ use std::time::Duration;
 use super::*;
 use crate::error::ErrorKind;
 use crate::journal::Journal;
+use crate::os::{ProcessId, this_process};
 use crate::process::port::{self, Port};
 use crate::run::lock::Lock;
 use crate::wait::{Deadline, Seen};
