@@ -13,6 +13,8 @@ mod macos {
     mod programs;
     mod records;
 }
+#[cfg(not(target_os = "linux"))]
+mod not_linux;
 #[cfg(feature = "terminal")]
 pub(crate) mod pty;
 #[cfg(unix)]
@@ -25,5 +27,7 @@ pub(crate) use self::common::*;
 pub(crate) use self::linux::*;
 #[cfg(target_os = "macos")]
 pub(crate) use self::macos::*;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use self::not_linux::*;
 #[cfg(windows)]
 pub(crate) use self::windows::*;

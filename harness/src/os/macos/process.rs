@@ -48,16 +48,6 @@ pub(crate) fn is_stopped(pid: u32) -> bool {
     entry(pid).is_some_and(|entry| entry.is_stopped)
 }
 
-/// The system's libraries are one shared image here, with no files of their own.
-pub(crate) fn loaded_library(_pid: u32, _start: &str) -> Option<String> {
-    None
-}
-
-/// The system does not say which thread started a child, so these are all its children.
-pub(crate) fn children_of_main_thread(parent: ProcessId) -> Vec<Process> {
-    processes().into_iter().filter(|child| child.parent == parent.pid).collect()
-}
-
 /// Numbers are given out in turn, so one cannot come round between the check and the signal.
 pub(crate) fn signal(id: ProcessId, signal: Signal) {
     if let Some(pid) = as_pid(id.pid).filter(|_| process(id.pid).is_some_and(|now| now.id == id)) {

@@ -7,7 +7,7 @@ use std::io;
 
 use super::records::{self, Tcp};
 use super::{create_private_dir, is_own_file, kernel, own_lock_path, processes};
-use crate::os::{OpenSocket, ProcessId, Socket, free_port};
+use crate::os::{OpenSocket, ProcessId, Socket};
 
 /// Takes `name` among this user's processes for as long as the result lives, or fails with
 /// `AddrInUse`.
@@ -23,20 +23,6 @@ pub(crate) fn claim_name(name: &str) -> io::Result<File> {
         Err(TryLockError::WouldBlock) => Err(io::ErrorKind::AddrInUse.into()),
         Err(TryLockError::Error(error)) => Err(error),
     }
-}
-
-/// Here `SO_REUSEADDR` does not let a child bind a port that we hold. So it is one that the system
-/// never hands out, and other tests keep off it by its name.
-pub(crate) type Reservation = Box<dyn Send + Sync>;
-
-pub(crate) fn reserve_port() -> io::Result<(u16, Reservation)> {
-    let (port, name) = free_port::find(&Default::default())?.ok_or(io::ErrorKind::AddrInUse)?;
-    Ok((port, Box::new(name)))
-}
-
-/// Binding the port to find out could take it from the child that is about to.
-pub(crate) fn may_have_a_listener(_port: u16) -> bool {
-    true
 }
 
 fn held_by(pid: u32) -> Vec<(u32, Tcp)> {
@@ -70,6 +56,3 @@ pub(crate) fn open_sockets(pid: u32) -> impl Iterator<Item = OpenSocket> {
 pub(crate) fn open_files_are_gone(id: ProcessId) -> bool {
     !id.is_alive() || kernel::open_files(id.pid).is_empty()
 }
-
-/// Only WebKitGTK needs it.
-pub(crate) fn send_at_once(_: ProcessId, _: &[std::net::SocketAddr]) {}

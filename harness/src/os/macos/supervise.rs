@@ -54,11 +54,6 @@ pub(crate) fn end_with_this_thread(command: &mut Command) {
     command.envs(marks.chain([own]).map(|[owner, heir]| lineage::mark(owner, heir)));
 }
 
-/// For a command of this very program. Only Linux has a quicker way.
-pub(crate) fn supervise_own(command: Command) -> io::Result<Option<ExitStatus>> {
-    supervise(command).map(Some)
-}
-
 /// Runs `command` until it exits, the other end of our standard input closes, or we are told to
 /// end; then ends everything below. A command that was cut short counts as terminated.
 pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {

@@ -145,11 +145,6 @@ fn parent() -> Option<Opened> {
     Opened::new(std::process::id(), 0)?.parent()
 }
 
-/// For a command of this very program. Only Linux has a quicker way.
-pub(crate) fn supervise_own(command: Command) -> io::Result<Option<ExitStatus>> {
-    supervise(command).map(Some)
-}
-
 /// Runs `command` until it exits, our parent does, or we are told to end; then ends everything
 /// below. A command that was cut short counts as interrupted.
 pub(crate) fn supervise(mut command: Command) -> io::Result<ExitStatus> {

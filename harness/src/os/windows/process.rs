@@ -142,11 +142,6 @@ pub(crate) fn command_line(pid: u32) -> String {
     String::from_utf16_lossy(&read().unwrap_or_default())
 }
 
-/// Only WebKitGTK's version is told by its library's name.
-pub(crate) fn loaded_library(_pid: u32, _start: &str) -> Option<String> {
-    None
-}
-
 /// Every process of the machine, under the number that its parent had.
 fn by_parent() -> io::Result<BTreeMap<u32, Vec<u32>>> {
     let mut children = BTreeMap::<_, Vec<_>>::new();
@@ -189,11 +184,6 @@ pub(crate) fn descendants(root: u32, spared: &BTreeSet<u32>) -> Vec<Process> {
         }
     }
     found
-}
-
-/// Windows does not keep which thread started a child, so these are all of them.
-pub(crate) fn children_of_main_thread(ProcessId { pid, .. }: ProcessId) -> Vec<Process> {
-    descendants(pid, &BTreeSet::new()).into_iter().filter(|child| child.parent == pid).collect()
 }
 
 /// Stops a process until it is [resumed](resume).

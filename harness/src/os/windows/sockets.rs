@@ -1,6 +1,5 @@
 //! Ports, and who listens on them.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::path::Path;
@@ -13,7 +12,7 @@ use windows_sys::Win32::System::Threading as sys;
 use x11rb::rust_connection::DefaultStream;
 
 use super::{check_code, is_code, owned, wide};
-use crate::os::{OpenSocket, ProcessId, Socket, free_port};
+use crate::os::{OpenSocket, ProcessId, Socket};
 
 /// Takes `name` for as long as the result lives, or fails with `AddrInUse`. Such a name is shared
 /// by all users and sessions, as ports are, and leaves no file.
@@ -42,28 +41,11 @@ pub(crate) fn is_name_held(name: &str) -> bool {
     opened.err().is_none_or(|error| is_code(&error, base::ERROR_ACCESS_DENIED))
 }
 
-/// Only WebKitGTK needs it.
-pub(crate) fn send_at_once(_: ProcessId, _: &[std::net::SocketAddr]) {}
-
 #[cfg(test)]
 pub(crate) fn hold_name(name: &str) -> io::Result<std::os::windows::io::OwnedHandle> {
     let name = wide(name);
     // SAFETY: the name ends with a zero, and the handle is new.
     unsafe { owned(sys::CreateMutexW(null(), 1, name.as_ptr())) }
-}
-
-/// A name, and no socket. Here `SO_REUSEADDR` lets a program take a port from its listener, so no
-/// server sets it, and none could bind a port that we held.
-pub(crate) type Reservation = Box<dyn Send + Sync>;
-
-pub(crate) fn reserve_port() -> io::Result<(u16, Reservation)> {
-    let (port, name) = free_port::find(&BTreeSet::new())?.ok_or(io::ErrorKind::AddrInUse)?;
-    Ok((port, Box::new(name)))
-}
-
-/// Binding the port to see would keep our child from it at that moment.
-pub(crate) fn may_have_a_listener(_port: u16) -> bool {
-    true
 }
 
 /// Only Linux has a display of our own.
