@@ -189,7 +189,7 @@ pub(crate) fn link_is_closed() -> bool {
 }
 
 /// The status as one byte, in which no failure becomes a success.
-#[cfg_attr(not(feature = "terminal"), allow(dead_code))]
+#[cfg(feature = "terminal")]
 pub(crate) fn exit_code(status: ExitStatus) -> u8 {
     status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
 }
