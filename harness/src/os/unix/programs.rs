@@ -10,11 +10,7 @@ pub(crate) fn write_program(path: &Path, text: &str) -> io::Result<()> {
     let mut file = File::create(path)?;
     file.write_all(text.as_bytes())?;
     file.set_permissions(Permissions::from_mode(0o755))?;
-    // A child that another thread is starting may have inherited the file, and it cannot be run
-    // while it is open for writing. This lock lasts until every such copy is closed.
-    file.lock()?;
-    drop(file);
-    File::open(path)?.lock_shared()
+    super::metadata::close_for_exec(file, path)
 }
 
 /// The text that [`write_program`] was given.

@@ -118,11 +118,8 @@ pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
 fn open_up(tree: &Path) {
     let entries = walkdir::WalkDir::new(tree).follow_root_links(false).into_iter().flatten();
     for entry in entries.filter(|entry| !entry.path_is_symlink()) {
-        let permissions = entry.metadata().map(|found| found.permissions());
-        if let Some(mut permissions) = permissions.ok().filter(fs::Permissions::readonly) {
-            #[allow(clippy::permissions_set_readonly_false, reason = "it is one flag here")]
-            permissions.set_readonly(false);
-            let _ = fs::set_permissions(entry.path(), permissions);
+        if entry.metadata().is_ok_and(|found| found.permissions().readonly()) {
+            let _ = super::metadata::set_mode(entry.path(), 0o755);
         }
     }
 }

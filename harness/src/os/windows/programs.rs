@@ -53,10 +53,7 @@ pub(crate) fn copy_writable(from: &Path, to: &Path) -> io::Result<()> {
         return Err(io::Error::other("it is the source itself"));
     }
     fs::copy(from, to)?;
-    let mut permissions = to.metadata()?.permissions();
-    #[allow(clippy::permissions_set_readonly_false, reason = "it is one flag here")]
-    permissions.set_readonly(false);
-    fs::set_permissions(to, permissions)
+    super::metadata::set_mode(to, 0o755)
 }
 
 /// A folder has its permissions from the one above it.
