@@ -88,6 +88,7 @@ pub(crate) fn leave_session() -> io::Result<()> {
 }
 
 /// For a child that will [leave the session](leave_session), which is all that it takes here.
+#[cfg(feature = "cli")]
 pub(crate) fn outlive_the_terminal(command: &mut Command) -> &mut Command {
     command
 }

@@ -31,6 +31,7 @@ pub(crate) fn take_link() -> io::Result<Duplex> {
 
 /// Closes what our parent left open beyond the standard streams, such as a pipe whose reader would
 /// otherwise wait for as long as we run. Only for the first lines of a `main`.
+#[cfg(feature = "cli")]
 pub(crate) fn close_inherited_files() -> io::Result<()> {
     let names = fs::read_dir(OWN_FILES)?.flatten().map(|entry| entry.file_name());
     let numbers: Vec<i32> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
@@ -43,6 +44,7 @@ pub(crate) fn close_inherited_files() -> io::Result<()> {
     Ok(())
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn discard_stderr() -> io::Result<()> {
     Ok(rustix::stdio::dup2_stderr(fs::File::options().write(true).open(NOWHERE)?)?)
 }

@@ -127,6 +127,7 @@ pub(crate) fn leave_session() -> io::Result<()> {
 }
 
 /// Closing a console ends all who use it, so the child gets a hidden one of its own.
+#[cfg(feature = "cli")]
 pub(crate) fn outlive_the_terminal(command: &mut Command) -> &mut Command {
     // Or the child would hold our output open, and whoever reads that would wait for it.
     let _ = close_inherited_files();

@@ -209,6 +209,7 @@ pub(crate) fn close_inherited_files() -> io::Result<()> {
     Ok(())
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn discard_stderr() -> io::Result<()> {
     let _nobody_writes = io::stderr().lock();
     replace_stream(console::STD_ERROR_HANDLE, File::options().write(true).open(NOWHERE)?)
