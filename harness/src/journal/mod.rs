@@ -4,6 +4,7 @@
 //! lane keeps its start and its end, and says how much it cut between them. Secrets are hidden on
 //! disk only.
 
+mod buffer;
 mod event;
 mod stored;
 #[cfg(test)]
@@ -11,13 +12,14 @@ mod tests;
 pub(crate) mod timings;
 mod writer;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+pub(crate) use self::buffer::{HeadAndTail, KEPT};
 pub(crate) use self::event::{Console, Entry, Event, Ipc};
 pub(crate) use self::stored::{check, file_in, read};
 use self::writer::Writer;
@@ -28,29 +30,23 @@ use crate::secrets::Secrets;
 const FILE_NAME: &str = "journal.jsonl";
 const VERSION: u32 = 1;
 
-/// How many bytes a lane keeps of its start, and again of its end.
-const KEPT: usize = 1 << 20;
-
 /// Of one text in one entry. A block of a program's output always fits.
 const LONGEST_TEXT: usize = 256 << 10;
 
 #[derive(Default)]
 struct Lane {
-    head: Vec<Entry>,
-    head_bytes: usize,
-    tail: VecDeque<Entry>,
-    tail_bytes: usize,
+    kept: HeadAndTail<Entry>,
     cut_bytes: u64,
 }
 
 impl Lane {
     /// What is not on disk yet.
     fn rest(&self, name: &str) -> impl Iterator<Item = Entry> {
-        let cut = self.tail.front().filter(|_| self.cut_bytes > 0).map(|first| Entry {
+        let cut = self.kept.tail.front().filter(|_| self.cut_bytes > 0).map(|first| Entry {
             micros: first.micros,
             event: Event::Cut { lane: name.to_owned(), bytes: self.cut_bytes },
         });
-        cut.into_iter().chain(self.tail.iter().cloned())
+        cut.into_iter().chain(self.kept.tail.iter().cloned())
     }
 }
 
@@ -120,26 +116,18 @@ impl Journal {
     pub(crate) fn record(&self, mut event: Event) {
         event.texts().into_iter().for_each(clip);
         let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
-        let weight = event.weight();
         let lane = lanes.entry(event.lane().to_owned()).or_default();
         let entry = Entry { micros: self.now(), event };
-        if lane.head_bytes < KEPT {
+        if !lane.kept.is_head_full() {
             append(file, entry.clone());
-            lane.head_bytes += weight;
-            lane.head.push(entry);
-            return;
         }
-        while lane.tail_bytes + weight > KEPT
-            && let Some(oldest) = lane.tail.pop_front()
-        {
-            lane.tail_bytes -= oldest.event.weight();
-            lane.cut_bytes += match &oldest.event {
+        let count = |cut: Entry| {
+            lane.cut_bytes += match &cut.event {
                 Event::Output { text, .. } => text.len(),
                 other => other.weight(),
             } as u64;
-        }
-        lane.tail_bytes += weight;
-        lane.tail.push_back(entry);
+        };
+        lane.kept.push(entry, |entry| entry.event.weight(), count);
     }
 
     fn now(&self) -> u64 {
@@ -170,7 +158,7 @@ impl Journal {
     pub(crate) fn lane(&self, name: &str) -> Vec<Entry> {
         let state = self.state.lock().unwrap();
         let lane = state.lanes.get(name);
-        lane.map(|lane| lane.head.iter().cloned().chain(lane.rest(name)).collect())
+        lane.map(|lane| lane.kept.head.iter().cloned().chain(lane.rest(name)).collect())
             .unwrap_or_default()
     }
 
@@ -184,7 +172,7 @@ impl Journal {
         self.secrets().rewrite_now();
         let State { file, lanes, .. } = &mut *self.state.lock().unwrap();
         if let Some(writer) = file {
-            writer.start_over(&self.dir, lanes.values().flat_map(|lane| &lane.head));
+            writer.start_over(&self.dir, lanes.values().flat_map(|lane| &lane.kept.head));
         }
         for entry in lanes.iter().flat_map(|(name, lane)| lane.rest(name)) {
             append(file, entry);

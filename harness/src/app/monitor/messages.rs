@@ -4,10 +4,8 @@ use std::collections::VecDeque;
 
 use super::console::{ConsoleLevel, ConsoleMessage};
 use super::wording;
+use crate::journal::{HeadAndTail, KEPT};
 use crate::protocol::unread::Unread;
-
-/// How many bytes are kept of the start, and again of the end.
-const KEPT: usize = 1 << 20;
 
 /// More than this would not be kept whole once it was parsed, so only its end ever is.
 const BACKLOG_LINES: usize = 20_000;
@@ -48,14 +46,11 @@ impl Line {
 
 #[derive(Default)]
 pub(in crate::app) struct Messages {
-    head: Vec<LoggedMessage>,
-    head_bytes: usize,
+    kept: HeadAndTail<LoggedMessage>,
     cut: usize,
     cut_errors: usize,
     cut_uncaught: Vec<LoggedMessage>,
     more_cut_uncaught: usize,
-    tail: VecDeque<LoggedMessage>,
-    tail_bytes: usize,
     /// All from the first line on that has not been parsed.
     backlog: VecDeque<Line>,
     backlog_bytes: usize,
@@ -74,8 +69,8 @@ impl Messages {
         let is_full = self.backlog.len() > BACKLOG_LINES || self.backlog_bytes > BACKLOG_BYTES;
         if is_full && !self.backlog_is_cut {
             // There is one cut, so it takes in all between the head and the backlog.
-            (self.backlog_is_cut, self.head_bytes, self.tail_bytes) = (true, KEPT, 0);
-            std::mem::take(&mut self.tail).into_iter().for_each(|said| self.cut(Line::Read(said)));
+            self.backlog_is_cut = true;
+            self.kept.cut_tail().into_iter().for_each(|said| self.cut(Line::Read(said)));
         }
         while self.backlog_is_cut
             && self.backlog_bytes > KEPT
@@ -88,18 +83,9 @@ impl Messages {
     }
 
     fn keep(&mut self, said: LoggedMessage) {
-        if self.head_bytes < KEPT {
-            self.head_bytes += weight(&said);
-            return self.head.push(said);
-        }
-        self.tail_bytes += weight(&said);
-        self.tail.push_back(said);
-        while self.tail_bytes > KEPT
-            && let Some(oldest) = self.tail.pop_front()
-        {
-            self.tail_bytes -= weight(&oldest);
-            self.cut(Line::Read(oldest));
-        }
+        let mut cut = Vec::new();
+        self.kept.push(said, weight, |oldest| cut.push(oldest));
+        cut.into_iter().for_each(|said| self.cut(Line::Read(said)));
     }
 
     fn cut(&mut self, line: Line) {
@@ -137,8 +123,8 @@ impl Messages {
             said.is_uncaught = false;
             said.message.clone()
         };
-        let (head, tail) = (self.head.iter_mut().map(tell), self.tail.iter_mut().map(tell));
-        head.chain(notice).chain(tail).collect()
+        let HeadAndTail { head, tail, .. } = &mut self.kept;
+        head.iter_mut().map(tell).chain(notice).chain(tail.iter_mut().map(tell)).collect()
     }
 
     /// The uncaught errors that the test has not read, and how many more were only counted.
@@ -159,7 +145,8 @@ impl Messages {
             Line::Read(said) => Some(said),
             Line::Unread(_) => None,
         });
-        self.head.iter_mut().chain(&mut self.cut_uncaught).chain(&mut self.tail).chain(backlog)
+        let HeadAndTail { head, tail, .. } = &mut self.kept;
+        head.iter_mut().chain(&mut self.cut_uncaught).chain(tail).chain(backlog)
     }
 }
 

@@ -1,32 +1,16 @@
 //! Collects what a test's process prints, in bounded memory.
 
-use std::collections::VecDeque;
 use std::io::{PipeReader, Read, Write};
 use std::sync::{Arc, Mutex, mpsc};
 
-use crate::journal::cut_notice;
+use crate::journal::{HeadAndTail, cut_notice};
 use crate::process::supervisor::LAST_OUTPUT;
 use crate::secrets::Secrets;
 
-/// How much is kept of the start, and again of the end.
-const KEPT: usize = 1 << 20;
-
 #[derive(Default)]
 struct Kept {
-    head: Vec<u8>,
+    blocks: HeadAndTail<Vec<u8>>,
     cut: u64,
-    tail: VecDeque<u8>,
-}
-
-impl Kept {
-    fn push(&mut self, bytes: &[u8]) {
-        let (head, tail) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
-        self.head.extend(head);
-        self.tail.extend(tail);
-        let excess = self.tail.len().saturating_sub(KEPT);
-        self.tail.drain(..excess);
-        self.cut += excess as u64;
-    }
 }
 
 pub(super) struct Capture {
@@ -53,7 +37,11 @@ impl Capture {
             while let Ok(count @ 1..) = pipe.read(&mut block) {
                 match &mut to {
                     Some(to) => show(to, stream.push(&block[..count])),
-                    None => kept.lock().unwrap().push(&block[..count]),
+                    None => {
+                        let Kept { blocks, cut } = &mut *kept.lock().unwrap();
+                        blocks
+                            .push(block[..count].into(), Vec::len, |old| *cut += old.len() as u64);
+                    }
                 }
             }
             to.iter_mut().for_each(|to| show(to, stream.end()));
@@ -65,11 +53,12 @@ impl Capture {
     /// For when the supervisor has exited.
     pub(super) fn finish(self) -> String {
         let _ = self.at_the_end.recv_timeout(LAST_OUTPUT);
-        let Kept { mut head, cut, tail } = std::mem::take(&mut *self.kept.lock().unwrap());
+        let Kept { blocks, cut } = std::mem::take(&mut *self.kept.lock().unwrap());
+        let mut head = blocks.head.concat();
         if cut > 0 {
             head.extend(cut_notice(cut).as_bytes());
         }
-        head.extend(tail);
+        head.extend(Vec::from(blocks.tail).concat());
         // Only now, when all are known.
         self.secrets.hidden(String::from_utf8_lossy(&head).into_owned())
     }
