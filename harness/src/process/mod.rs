@@ -13,8 +13,8 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::ChildStdin;
 use tokio::sync::watch;
-use tokio::task::JoinHandle;
 
 use self::panics::{Panics, Stream};
 use crate::error::{Error, ErrorKind, IoContext, last_lines};
@@ -30,6 +30,8 @@ const DRAIN: Duration = Duration::from_millis(100);
 /// How much of a program's output an error shows.
 const SHOWN_LINES: usize = 15;
 
+pub(crate) type Pipe = Box<dyn AsyncRead + Send + Unpin>;
+
 /// A program whose output goes to the journal.
 #[derive(Clone)]
 pub(crate) struct Child {
@@ -38,54 +40,83 @@ pub(crate) struct Child {
     /// Its lane in the journal.
     pub source: String,
     journal: Journal,
-    exit: watch::Receiver<Option<ExitStatus>>,
+    /// Set once it has ended, to its status if the system gave one.
+    exit: watch::Receiver<Option<Option<ExitStatus>>>,
     pub panics: Panics,
 }
 
-/// Starts `command` with its output piped. Must be called on the I/O thread, which outlives it.
-pub(crate) fn start(mut command: Command) -> Result<(tokio::process::Child, ProcessId), Error> {
-    os::end_with_this_thread(&mut command);
-    os::start_a_group(&mut command);
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let program = command.get_program().to_owned();
-    let child = tokio::process::Command::from(command).spawn().could_not("start", &program)?;
-    // Not yet reaped, so it is there even if it has already exited.
-    let found = child.id().and_then(os::process).ok_or(std::io::ErrorKind::NotFound);
-    Ok((child, found.could_not("find the process of", &program)?.id))
+pub(crate) fn program_name(command: &Command) -> String {
+    Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string()
 }
 
 impl Child {
+    /// Has `read` read each of its two pipes. Must be called on the I/O thread, which outlives it.
+    pub(crate) fn start<F: Future<Output = ()> + Send + 'static>(
+        source: String,
+        mut command: Command,
+        journal: &Journal,
+        read: impl Fn(Self, Stream, Pipe) -> F,
+    ) -> Result<(Self, Option<ChildStdin>), Error> {
+        os::end_with_this_thread(&mut command);
+        os::start_a_group(&mut command);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (path, program) = (command.get_program().to_owned(), program_name(&command));
+        let mut child = tokio::process::Command::from(command).spawn().could_not("start", &path)?;
+        // Not yet reaped, so it is there even if it has already exited.
+        let found = child.id().and_then(os::process).ok_or(std::io::ErrorKind::NotFound);
+        let id = found.could_not("find the process of", &path)?.id;
+        let (exited, exit) = watch::channel(None);
+        let (journal, panics, stdin) = (journal.clone(), Panics::default(), child.stdin.take());
+        let this = Self { id, program, source, journal, exit, panics };
+        let reader = |stream, pipe: Pipe| tokio::spawn(read(this.clone(), stream, pipe));
+        let out = reader(Stream::Out, Box::new(child.stdout.take().expect("it was piped")));
+        let err = reader(Stream::Err, Box::new(child.stderr.take().expect("it was piped")));
+        tokio::spawn(async move {
+            let status = child.wait().await.ok();
+            // The readers keep running after this.
+            let _ = tokio::time::timeout(DRAIN, async { (out.await, err.await) }).await;
+            exited.send_replace(Some(status));
+        });
+        Ok((this, stdin))
+    }
+
     pub(super) fn spawn(
         source: String,
         command: Command,
         journal: &Journal,
     ) -> Result<Self, Error> {
-        let program =
-            Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
-        let (mut child, id) = start(command)?;
-        let panics = Panics::default();
-        // A logger may write the app's panics to either.
-        let [out, err] = [Stream::Out, Stream::Err].map(|stream| panics.reader(stream));
-        let pumps = [
-            tokio::spawn(pump(child.stdout.take(), source.clone(), journal.clone(), out)),
-            tokio::spawn(pump(child.stderr.take(), source.clone(), journal.clone(), err)),
-        ];
-        let (exited, exit) = watch::channel(None);
-        tokio::spawn(async move {
-            let status = child.wait().await.unwrap_or_default();
-            drain(pumps).await;
-            exited.send_replace(Some(status));
-        });
-        Ok(Self { id, program, source, journal: journal.clone(), exit, panics })
+        let read = |child: Self, stream, pipe| {
+            // A logger may write the app's panics to either.
+            let mut panics = child.panics.reader(stream);
+            async move { child.read(pipe, |text| panics.read(text)).await }
+        };
+        Ok(Self::start(source, command, journal, read)?.0)
+    }
+
+    /// Copies `pipe` to the journal, and shows it to `see`. By the block, not by the line, so that
+    /// a flood costs no more than copying it.
+    pub(crate) async fn read(&self, mut pipe: impl AsyncRead + Unpin, mut see: impl FnMut(&str)) {
+        let (mut pending, mut open) = (Vec::with_capacity(64 << 10), true);
+        while open {
+            open = pipe.read_buf(&mut pending).await.is_ok_and(|count| count > 0);
+            if let Some(text) = take_text(&mut pending, open) {
+                see(&text);
+                self.journal.print(&self.source, text);
+            }
+        }
     }
 
     pub(crate) fn status(&self) -> Option<ExitStatus> {
-        *self.exit.borrow()
+        self.exit.borrow().map(Option::unwrap_or_default)
+    }
+
+    /// `None` if the system gave no status.
+    pub(crate) async fn wait(&self) -> Option<ExitStatus> {
+        self.exit.clone().wait_for(Option::is_some).await.ok()?.flatten()
     }
 
     pub(crate) async fn exited(&self) -> ExitStatus {
-        let mut exit = self.exit.clone();
-        exit.wait_for(Option::is_some).await.ok().and_then(|status| *status).unwrap_or_default()
+        self.wait().await.unwrap_or_default()
     }
 
     /// What it may have been given, and nobody may be shown.
@@ -172,44 +203,6 @@ impl KillOnDrop {
 impl Drop for KillOnDrop {
     fn drop(&mut self) {
         self.0.into_iter().for_each(os::kill);
-    }
-}
-
-/// Gives the readers of an exited program's pipes their last turn. They keep running after it.
-pub(crate) async fn drain<const N: usize>(readers: [JoinHandle<()>; N]) {
-    let all = async {
-        for reader in readers {
-            let _ = reader.await;
-        }
-    };
-    let _ = tokio::time::timeout(DRAIN, all).await;
-}
-
-async fn pump(
-    pipe: Option<impl AsyncRead + Unpin>,
-    source: String,
-    journal: Journal,
-    mut panics: panics::Reader,
-) {
-    let Some(pipe) = pipe else { return };
-    read_text(pipe, |text| {
-        panics.read(&text);
-        journal.print(&source, text);
-    })
-    .await;
-}
-
-/// By the block, not by the line, so that a flood costs no more than copying it.
-pub(crate) async fn read_text(mut pipe: impl AsyncRead + Unpin, mut take: impl FnMut(String)) {
-    let mut pending = Vec::with_capacity(64 << 10);
-    loop {
-        let open = pipe.read_buf(&mut pending).await.is_ok_and(|count| count > 0);
-        if let Some(text) = take_text(&mut pending, open) {
-            take(text);
-        }
-        if !open {
-            return;
-        }
     }
 }
 

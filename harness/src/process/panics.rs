@@ -23,7 +23,7 @@ const MOST_LOGGED_LINES: usize = 3;
 const LONGEST_LINE: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stream {
+pub(crate) enum Stream {
     Out,
     Err,
 }

@@ -12,7 +12,6 @@ use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::context::pending::Pending;
 use crate::error::{Error, decode, excerpt};
-use crate::process::KillOnDrop;
 use crate::process::tools::find_program;
 use crate::sandbox::isolation::Program;
 use crate::wait::Deadline;
@@ -189,7 +188,7 @@ impl Command {
     ) -> Action<T> {
         self.context.clone().slow_action(self.become_call("run"), move |deadline| async move {
             let (process, deadline) = self.start(false, deadline).await?;
-            let _if_abandoned = KillOnDrop::new(process.id);
+            let _if_abandoned = process.child.kill_on_drop();
             read(&process, process.finished(deadline).await?)
         })
     }

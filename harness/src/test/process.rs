@@ -1,20 +1,17 @@
 //! A program of the test's, while it runs.
 
-use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Mutex};
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::ChildStdin;
-use tokio::sync::watch;
 
 use super::command::Output;
 use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::error::{Error, ErrorKind, IoContext, excerpt, last_lines};
-use crate::journal::Journal;
-use crate::os::{self, ProcessId};
-use crate::process;
+use crate::os;
+use crate::process::{Child, Pipe, program_name};
 use crate::wait::{Deadline, Seen};
 
 /// A test asserts on the whole of a program's output, so none may be cut; this much is refused.
@@ -43,12 +40,10 @@ const LARGEST_OUTPUT: u64 = 64 << 20;
 #[derive(Clone)]
 pub struct Process {
     context: TestContext,
-    name: String,
-    pub(super) id: ProcessId,
+    pub(super) child: Child,
     stdin: Arc<tokio::sync::Mutex<Option<ChildStdin>>>,
     /// Standard output, and standard error.
     streams: [Arc<Mutex<Stream>>; 2],
-    exit: watch::Receiver<Option<ExitStatus>>,
 }
 
 #[derive(Default)]
@@ -66,34 +61,15 @@ impl Process {
         command: Command,
         input: Option<Vec<u8>>,
     ) -> Result<Self, Error> {
-        let name =
-            Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
-        let (mut child, id) = process::start(command)?;
-        let mut stdin = child.stdin.take();
+        let streams: [Arc<Mutex<Stream>>; 2] = Default::default();
+        let read = |child, stream, pipe| collect(child, pipe, streams[stream as usize].clone());
+        let source = format!("program {}", program_name(&command));
+        let (child, mut stdin) = Child::start(source, command, &context.sandbox.journal, read)?;
         if let Some((input, mut pipe)) = input.and_then(|input| Some((input, stdin.take()?))) {
             // A program may exit without reading all of it.
             tokio::spawn(async move { pipe.write_all(&input).await });
         }
-        let lane = || (context.sandbox.journal.clone(), format!("program {name}"));
-        let streams: [Arc<Mutex<Stream>>; 2] = Default::default();
-        let readers = [
-            tokio::spawn(collect(child.stdout.take(), streams[0].clone(), lane())),
-            tokio::spawn(collect(child.stderr.take(), streams[1].clone(), lane())),
-        ];
-        let (exited, exit) = watch::channel(None);
-        tokio::spawn(async move {
-            let status = child.wait().await;
-            process::drain(readers).await;
-            exited.send_replace(status.ok());
-        });
-        Ok(Self {
-            context: context.clone(),
-            name,
-            id,
-            stdin: Arc::new(stdin.into()),
-            streams,
-            exit,
-        })
+        Ok(Self { context: context.clone(), child, stdin: Arc::new(stdin.into()), streams })
     }
 
     /// The process id.
@@ -105,7 +81,7 @@ impl Process {
     /// # Ok(()) }
     /// ```
     pub fn pid(&self) -> u32 {
-        self.id.pid
+        self.child.id.pid
     }
 
     /// Its standard output so far.
@@ -144,7 +120,7 @@ impl Process {
     #[track_caller]
     pub fn wait_output(&self, text: &str) -> Action<()> {
         let (process, text) = (self.clone(), text.to_owned());
-        let what = format!("wait for {} to print {:?}", self.name, excerpt(&text));
+        let what = format!("wait for {} to print {:?}", self.child.program, excerpt(&text));
         self.context.slow_action(what, move |deadline| async move {
             process.printed(&text, false, deadline).await.map(drop)
         })
@@ -162,7 +138,8 @@ impl Process {
     #[track_caller]
     pub fn wait_line(&self, text: &str) -> Action<String> {
         let (process, text) = (self.clone(), text.to_owned());
-        let what = format!("wait for {} to print a line with {:?}", self.name, excerpt(&text));
+        let what =
+            format!("wait for {} to print a line with {:?}", self.child.program, excerpt(&text));
         self.context.slow_action(what, move |deadline| async move {
             process.printed(&text, true, deadline).await
         })
@@ -179,15 +156,15 @@ impl Process {
     #[track_caller]
     pub fn write(&self, input: impl Into<Vec<u8>>) -> Action<()> {
         let (process, input) = (self.clone(), input.into());
-        let what = format!("write {} bytes to {}", input.len(), self.name);
+        let what = format!("write {} bytes to {}", input.len(), self.child.program);
         self.context.slow_action(what, move |deadline| async move {
             let write = async {
                 let mut stdin = process.stdin.lock().await;
-                process.exit.borrow().map_or(Ok(()), |status| Err(process.exited(status)))?;
+                process.child.status().map_or(Ok(()), |status| Err(process.exited(status)))?;
                 let pipe = stdin.as_mut().ok_or_else(|| {
                     Error::misuse("its standard input is closed", "`stdin` and `wait` close it")
                 })?;
-                pipe.write_all(&input).await.could_not("write to", &process.name)
+                pipe.write_all(&input).await.could_not("write to", &process.child.program)
             };
             deadline.limit("it does not read its input", write).await
         })
@@ -217,7 +194,7 @@ impl Process {
     /// ```
     #[track_caller]
     pub fn terminate(&self) -> Action<Output> {
-        self.end("terminate", os::terminate)
+        self.end("terminate", |child| os::terminate(child.id))
     }
 
     /// Ends it and the processes below it at once.
@@ -230,29 +207,26 @@ impl Process {
     /// ```
     #[track_caller]
     pub fn kill(&self) -> Action<Output> {
-        self.end("kill", |id| {
-            // Once it has gone, its number may be another's.
-            let below = id.is_alive().then(|| os::descendants(id.pid, &Default::default()));
-            os::kill(id);
-            below.into_iter().flatten().for_each(|process| os::kill(process.id));
-        })
+        self.end("kill", |child| child.family().into_iter().for_each(os::kill))
     }
 
     #[track_caller]
-    fn end(&self, verb: &str, signal: fn(ProcessId)) -> Action<Output> {
+    fn end(&self, verb: &str, signal: fn(&Child)) -> Action<Output> {
         let process = self.clone();
-        self.context.slow_action(format!("{verb} {}", self.name), move |deadline| async move {
-            signal(process.id);
-            process.finished(deadline).await
-        })
+        self.context.slow_action(
+            format!("{verb} {}", self.child.program),
+            move |deadline| async move {
+                signal(&process.child);
+                process.finished(deadline).await
+            },
+        )
     }
 
     pub(super) async fn finished(&self, deadline: Deadline) -> Result<Output, Error> {
-        let mut exit = self.exit.clone();
         let exited = async {
             self.stdin.lock().await.take();
-            let status = exit.wait_for(Option::is_some).await.ok().and_then(|status| *status);
-            status.ok_or(std::io::ErrorKind::NotFound).could_not("wait for", &self.name)
+            let status = self.child.wait().await;
+            status.ok_or(std::io::ErrorKind::NotFound).could_not("wait for", &self.child.program)
         };
         let ended = tokio::time::timeout(deadline.remaining(), exited).await;
         self.refuse_overflow()?;
@@ -264,7 +238,7 @@ impl Process {
     async fn printed(&self, text: &str, line: bool, deadline: Deadline) -> Result<String, Error> {
         let mut searched_to = [0; 2];
         let mut look = || {
-            let status = *self.exit.borrow();
+            let status = self.child.status();
             for (stream, from) in self.streams.iter().zip(&mut searched_to) {
                 if let Some(found) = stream.lock().unwrap().take(text, line, status.is_some(), from)
                 {
@@ -291,7 +265,7 @@ impl Process {
     }
 
     pub(super) fn exited(&self, status: ExitStatus) -> Error {
-        let (program, output) = (self.name.clone(), self.last_words());
+        let (program, output) = (self.child.program.clone(), self.last_words());
         ErrorKind::ProgramExited { program, status, output }.into()
     }
 
@@ -307,7 +281,10 @@ impl Process {
 
 impl std::fmt::Debug for Process {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Process").field("name", &self.name).field("pid", &self.pid()).finish()
+        f.debug_struct("Process")
+            .field("name", &self.child.program)
+            .field("pid", &self.pid())
+            .finish()
     }
 }
 
@@ -333,17 +310,8 @@ impl Stream {
 }
 
 /// Past the limit the pipe is closed, which ends a program that would print for ever.
-async fn collect(
-    pipe: Option<impl AsyncRead + Unpin>,
-    into: Arc<Mutex<Stream>>,
-    (journal, source): (Journal, String),
-) {
-    let Some(pipe) = pipe else { return };
+async fn collect(child: Child, pipe: Pipe, into: Arc<Mutex<Stream>>) {
     let mut pipe = pipe.take(LARGEST_OUTPUT + 1);
-    process::read_text(&mut pipe, |text| {
-        into.lock().unwrap().text += &text;
-        journal.print(&source, text);
-    })
-    .await;
+    child.read(&mut pipe, |text| into.lock().unwrap().text += text).await;
     into.lock().unwrap().overflowed = pipe.limit() == 0;
 }
