@@ -91,6 +91,7 @@ mod error;
 mod fixture;
 mod journal;
 mod os;
+mod paths;
 mod process;
 mod protocol;
 mod provider;

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{ArtifactError, Frozen, FrozenPair, Result, layout, record};
 use crate::error::IoContext;
 use crate::os::{metadata, symlink};
+use crate::paths::stays_inside;
 use crate::run::files::write_json;
 use crate::sandbox::isolation::Confinement;
 
@@ -83,7 +84,7 @@ impl Manifest {
 
         let is_inside = |place: &Path| {
             let link = manifest.links.get(place);
-            place.components().all(|it| matches!(it, Component::Normal(_)))
+            stays_inside(place)
                 && link.is_none_or(|target| layout::link_stays_inside(place, target))
                 && !place.ancestors().skip(1).any(|folder| manifest.links.contains_key(folder))
         };

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::file::{CommandLine, VariableName};
+use crate::paths::stays_inside;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -118,9 +119,8 @@ impl From<Login> for String {
 }
 
 fn below(text: &str, start: &str) -> Option<PathBuf> {
-    let parts = Path::new(text.strip_prefix(start)?).components();
-    let is_plain = parts.clone().all(|part| matches!(part, Component::Normal(_)));
-    Some(parts.collect()).filter(|path: &PathBuf| is_plain && path.file_name().is_some())
+    let path: PathBuf = Path::new(text.strip_prefix(start)?).components().collect();
+    (stays_inside(&path) && path.file_name().is_some()).then_some(path)
 }
 
 /// How to read a provider's transcripts, in which each line is a JSON value.

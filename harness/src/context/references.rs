@@ -13,6 +13,7 @@ use crate::config::file::Engine;
 use crate::config::vars::UPDATE_SCREENSHOTS;
 use crate::error::{Error, IoContext};
 use crate::journal::{self, Event, Journal};
+use crate::paths::put_in_place;
 
 const LONGEST_NAME: usize = 100;
 const LARGEST_FILE: u64 = 64 << 20;
@@ -102,7 +103,7 @@ pub(crate) fn write(path: &Path, png: &[u8], journal: &Journal) -> Result<(), Er
         // Not the usual temporary file, which only its owner may read.
         let mut draft = tempfile::Builder::new().make_in(dir, |path| fs::File::create_new(path))?;
         draft.write_all(png)?;
-        draft.persist(path).map(drop).map_err(|failed| failed.error)
+        put_in_place(draft.into_temp_path(), path)
     };
     write().could_not("write", path)?;
     journal.note(format!("{change}{}", path.display()));

@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::{Entry, Event, FILE_NAME, file_in, file_name, stored};
 use crate::error::{Error, IoContext};
+use crate::paths::put_in_place;
 use crate::secrets::{Secrets, Stream};
 
 pub(super) struct Writer {
@@ -40,8 +41,7 @@ impl Writer {
         let (mut draft, mut all) = (Self::new(file, &self.secrets), Vec::from_iter(all));
         all.sort_by_key(|entry| entry.micros);
         all.into_iter().for_each(|entry| draft.append(entry.clone()));
-        // Not `persist`, which on Windows fails while the old file is open.
-        if path.keep().is_ok_and(|path| fs::rename(path, dir.join(FILE_NAME)).is_ok()) {
+        if put_in_place(path, &dir.join(FILE_NAME)).is_ok() {
             *self = draft;
         }
     }

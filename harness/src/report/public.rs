@@ -3,7 +3,7 @@
 //! Every value is built here field by field, with no `..`, so a new field does not compile until
 //! someone has decided whether it may go out.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use super::JSON;
 use super::matrix::{Cell, Matrix};
@@ -12,6 +12,7 @@ use super::model::{Artifact, Commit, Host, Report, Run, Test, Totals, VERSION};
 use super::stored::Stored;
 use crate::error::{Error, IoContext};
 use crate::journal::{self, Event, Journal, file_in};
+use crate::paths::stays_inside;
 use crate::provider::turn_log::{Folder, Turn};
 use crate::run::files::{sha256, write_json};
 use crate::secrets::Secrets;
@@ -101,8 +102,7 @@ fn named(text: &str) -> String {
 
 /// A path that begins or leads outside keeps only its last part.
 fn relative(path: &str) -> String {
-    let is_inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-    named(if is_inside { path } else { path.rsplit('/').next().unwrap_or_default() })
+    named(if stays_inside(path) { path } else { path.rsplit('/').next().unwrap_or_default() })
 }
 
 /// A model may be named by a path, or by an address with an account in it.

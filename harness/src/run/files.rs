@@ -7,8 +7,10 @@ use std::path::Path;
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 use crate::error::{Error, IoContext};
+use crate::paths::put_in_place;
 
 /// In lower-case hex.
 pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
@@ -30,11 +32,9 @@ pub(crate) fn replace(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut file = BufWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?);
+    let mut file = BufWriter::new(NamedTempFile::new_in(path.parent().unwrap_or(path))?);
     write(&mut file)?;
-    // Not `persist`, which on Windows fails while anyone is reading the old file.
-    let draft = file.into_inner()?.into_temp_path().keep()?;
-    fs::rename(&draft, path).inspect_err(|_| drop(fs::remove_file(&draft)))
+    put_in_place(file.into_inner()?.into_temp_path(), path)
 }
 
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {

@@ -6,7 +6,7 @@
 pub(crate) mod single_instance;
 
 use std::ffi::OsStr;
-use std::path::{Component, Path};
+use std::path::Path;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use super::dirs::{SandboxDirs, units};
 use crate::config::file;
 use crate::config::system::System;
 use crate::error::{Error, ErrorKind};
+use crate::paths::stays_inside;
 
 /// `GetTempPath` gives no more than this, with the separator that it adds.
 const LONGEST_WINDOWS_TEMP: usize = 259;
@@ -170,10 +171,7 @@ fn folder_of_the_test<'a>(
     command: &'a Command,
     dirs: &SandboxDirs,
 ) -> Result<&'a Path, Error> {
-    let is_in = |path: &Path, top: &Path| {
-        let is_plain = |part| matches!(part, Component::Normal(_));
-        path.strip_prefix(top).is_ok_and(|rest| rest.components().all(is_plain))
-    };
+    let is_in = |path: &Path, top: &Path| path.strip_prefix(top).is_ok_and(stays_inside);
     let problem = match value_of(system, name, command).map(Path::new) {
         Some(path) if is_in(path, &dirs.home) || is_in(path, &dirs.root) => return Ok(path),
         Some(path) => format!("{name} is {path:?}, which is outside the test's home"),

@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::context::TestContext;
 use crate::error::{Error, IoContext, Result};
+use crate::paths::stays_inside;
 
 #[derive(Clone)]
 pub(super) struct Place {
@@ -81,8 +82,7 @@ impl fmt::Debug for Place {
 fn join_inside(home: &Path, base: &Path, path: &Path) -> Option<PathBuf> {
     // Collected from its parts, because `link/` and `link/.` do not show as the link that they are.
     let whole: PathBuf = base.join(path).components().collect();
-    let is_plain = |part| matches!(part, Component::Normal(_));
-    whole.strip_prefix(home).is_ok_and(|rest| rest.components().all(is_plain)).then_some(whole)
+    whole.strip_prefix(home).is_ok_and(stays_inside).then_some(whole)
 }
 
 #[cfg(test)]

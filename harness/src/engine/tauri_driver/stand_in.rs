@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use crate::config::system::System;
 use crate::error::{Error, IoContext, decode};
+use crate::run::files::replace;
 use crate::wait::{Deadline, Seen};
 
 /// Names its folder. Not an argument, since msedgedriver reads those as Chromium's switches.
@@ -86,8 +87,6 @@ fn stand_in(folder: &Path) -> io::Result<()> {
     let settings: Settings =
         std::env::vars_os().filter_map(as_text).filter(|(name, _)| is_wanted(name)).collect();
     let lock = File::open(folder.join(LOCK))?;
-    let draft = folder.join("draft");
-    fs::write(&draft, serde_json::to_string(&settings)?)?;
-    fs::rename(draft, folder.join(SETTINGS))?;
+    replace(&folder.join(SETTINGS), |file| file.write_all(&serde_json::to_vec(&settings)?))?;
     lock.lock_shared()
 }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::panic::Location;
-use std::path::{Component, Path};
+use std::path::Path;
 use std::sync::Mutex;
 
 use serde::Deserialize;
@@ -16,6 +16,7 @@ use super::tape::Tape;
 use super::{Event, Expected, Kind, LARGEST, Recording, Source};
 use crate::config::file::{CommandLine, VariableName};
 use crate::error::{Error, ErrorKind, Result};
+use crate::paths::stays_inside;
 use crate::terminal::pty::{Pty, TERM};
 use crate::terminal::screen::{Detail, Size};
 use crate::test::Test;
@@ -77,10 +78,7 @@ impl Script {
         let text = str::from_utf8(bytes).map_err(|error| error.to_string())?.replace("\r\n", "\n");
         let script: Self = toml::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| error.to_string())?;
-        let is_inside = |name: &&String| {
-            Path::new(name).components().all(|it| matches!(it, Component::Normal(_)))
-        };
-        if let Some(name) = script.files.keys().find(|name| !is_inside(name)) {
+        if let Some(name) = script.files.keys().find(|name| !stays_inside(name)) {
             return Err(format!("the file {name:?} needs a relative path with no `.` or `..`"));
         }
         for (index, step) in script.step.iter().enumerate() {
