@@ -5,7 +5,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ring::digest::{Context, Digest, SHA256};
 use serde::{Deserialize, Serialize};
@@ -100,7 +100,12 @@ impl Digests {
             return Ok(Hashed { path: path.to_owned(), sha256: sha256.to_owned(), metadata });
         }
 
-        wait_for_next_tick(&metadata);
+        // A time that is yet to come is not that of a recent write.
+        metadata
+            .modified()
+            .into_iter()
+            .filter(|it| it.elapsed().is_ok())
+            .for_each(wait_for_next_tick);
         let scratch = self.scratch.as_ref().filter(|_| will_be_frozen && metadata.len() >= LARGE);
         let (digest, copy) = thread::scope(|scope| {
             let copying = scratch.map(|scratch| scope.spawn(|| copy_into(scratch, path)));
@@ -142,13 +147,11 @@ impl Digests {
     }
 }
 
-/// Returns once any further write to the file would change its stamp.
-fn wait_for_next_tick(file: &Metadata) {
-    let Ok(modified) = file.modified() else { return };
-    let is_coarse = modified.duration_since(UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() == 0);
-    if let Ok(age) = modified.elapsed() {
-        thread::sleep(if is_coarse { COARSE_TICK } else { TICK }.saturating_sub(age));
-    }
+/// Returns once any further write would change the stamp of a file that was `written` then.
+pub(super) fn wait_for_next_tick(written: SystemTime) {
+    let is_coarse = written.duration_since(UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() == 0);
+    let tick = if is_coarse { COARSE_TICK } else { TICK };
+    thread::sleep(tick.saturating_sub(written.elapsed().unwrap_or_default()));
 }
 
 fn copy_into(folder: &Path, path: &Path) -> io::Result<TempPath> {

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use ring::digest::{SHA256, digest};
 
 use super::walk::{files_of_package, in_parallel};
-use crate::artifact::digest::{self as hashing, COARSE_TICK, TICK};
+use crate::artifact::digest::{of_file, wait_for_next_tick};
 use crate::artifact::{Result, record};
 use crate::error::IoContext;
 use crate::os::metadata;
@@ -103,7 +103,7 @@ impl Entry {
                     let file = self.path.metadata()?;
                     let bytes = match file.len() > LARGEST_HASHED {
                         true => self.stamp.to_bytes().into(),
-                        false => hashing::of_file(&self.path)?.as_ref().to_vec(),
+                        false => of_file(&self.path)?.as_ref().to_vec(),
                     };
                     [bytes, format!("{:?}", file.permissions()).into()].concat()
                 }
@@ -142,11 +142,8 @@ pub(super) fn hash(entries: &mut [Entry], known: &Table) {
             None => unknown.push(entry),
         }
     }
-    // File times move in ticks, so a young file could still change and keep its stamp.
     if let Some(youngest) = unknown.iter().map(|entry| entry.stamp.changed).max() {
-        let tick = if youngest % SECOND == 0 { COARSE_TICK } else { TICK };
-        let age = nanoseconds(SystemTime::now()).saturating_sub(youngest).max(0);
-        std::thread::sleep(tick.saturating_sub(Duration::from_nanos(age as u64)));
+        wait_for_next_tick(UNIX_EPOCH + Duration::from_nanos(youngest.max(0) as u64));
         in_parallel(unknown.into_iter(), |entry| entry.hash = entry.content());
     }
 }
