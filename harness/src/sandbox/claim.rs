@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::OnceLock;
 
+use once_cell::sync::OnceCell;
 use serde::{Deserialize, Serialize};
 
 use super::dirs::{self, MARKER};
@@ -190,7 +190,7 @@ pub(crate) struct Claim {
     owner: Owner,
     me: ProcessId,
     /// On the marker of this process's first home.
-    in_use: OnceLock<Lock>,
+    in_use: OnceCell<Lock>,
 }
 
 impl Claim {
@@ -227,7 +227,7 @@ impl Claim {
             &home.path.join(LOCK_FILE),
             &LockFile { version: VERSION, owner: owner.clone(), holders, idle: false },
         )?;
-        Ok(Self { home, owner: owner.clone(), me, in_use: OnceLock::new() })
+        Ok(Self { home, owner: owner.clone(), me, in_use: OnceCell::new() })
     }
 
     /// Where one test's home goes. It stays until another run claims the folder.
@@ -235,7 +235,7 @@ impl Claim {
         let folder = dirs::create_numbered(&self.home.path, name)?;
         create_for_evidence(&folder)?;
         fs::write(folder.join(MARKER), &self.owner.run).could_not("write in", &folder)?;
-        let _ = self.in_use.set(Lock::share(&folder.join(MARKER))?);
+        self.in_use.get_or_try_init(|| Lock::share(&folder.join(MARKER)))?;
         Ok(folder.join("home"))
     }
 

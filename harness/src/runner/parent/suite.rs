@@ -2,7 +2,8 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+
+use once_cell::sync::OnceCell;
 
 use crate::artifact::{self, FrozenPair};
 use crate::config::Config;
@@ -30,9 +31,10 @@ pub(in crate::runner) struct Suite {
     pub given_target_dir: Option<PathBuf>,
     /// Told of a session file, in place of the person.
     pub on_session: Option<OnSession>,
-    run: OnceLock<Result<Run, String>>,
-    joined: OnceLock<Result<Joined, String>>,
-    report: OnceLock<Option<ReportWriter>>,
+    run: OnceCell<Run>,
+    /// A refusal is kept too, since a refused run gets no report.
+    joined: OnceCell<Result<Joined, String>>,
+    report: OnceCell<Option<ReportWriter>>,
 }
 
 /// This process's part in the run.
@@ -104,13 +106,11 @@ impl Suite {
 
     fn without_a_claim(&self) -> Result<&Run> {
         let config = &self.config;
-        let join = || -> Result<_> {
+        self.run.get_or_try_init(|| {
             artifact::check_overrides(config)?;
             config.vars.home.as_ref().map(|home| SafeHome::guard(home, config)).transpose()?;
             self.join_run(Owner::of_test_binary(&config.vars))
-        };
-        let run = self.run.get_or_init(|| join().map_err(|error| error.to_string()));
-        run.as_ref().map_err(|error| anyhow::anyhow!("{error}"))
+        })
     }
 
     /// Where results go. A run whose settings are refused changes nothing on disk, and has none.
