@@ -49,7 +49,7 @@ pub(super) struct Entry {
     pub size: u64,
     pub executable: bool,
     /// The source's. Version 1 has none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<u32>,
 }
 

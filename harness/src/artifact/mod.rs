@@ -81,7 +81,6 @@ pub(crate) struct FrozenPair {
     identifier: Option<String>,
     app_directories: Option<serde_json::Value>,
     dev_url: Option<String>,
-    #[serde(default)]
     confinement: Confinement,
     /// How many folders above `dir` its highest library belongs.
     #[serde(default)]
