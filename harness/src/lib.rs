@@ -71,7 +71,6 @@
 //! | `cli` | the `native-e2e` program; turns `pause` on |
 //! | `mcp` | `native-e2e mcp`; turns `cli` on |
 #![warn(missing_docs)]
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "used by `commands`"))]
 
 // First, because its macros reach only the modules that follow.
 #[macro_use]
@@ -90,6 +89,7 @@ mod engine;
 mod error;
 mod fixture;
 mod journal;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `commands` starts daemons"))]
 mod os;
 mod paths;
 mod process;

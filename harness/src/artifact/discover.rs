@@ -15,6 +15,7 @@ const APP_DEPTH: usize = 4;
 const FRONTEND_DEPTH: usize = 2;
 
 /// The app's `Cargo.toml`.
+#[cfg(any(test, feature = "cli"))]
 pub(crate) fn find_app(config: &Config) -> Result<PathBuf> {
     find_app_of(config, None)
 }

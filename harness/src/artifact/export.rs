@@ -13,6 +13,7 @@ use crate::error::IoContext;
 const VARIANTS_DIR: &str = "variants";
 
 /// Copies a frozen pair into `out`, in a form that runs from any folder.
+#[cfg_attr(not(any(test, feature = "cli")), expect(dead_code))]
 pub(crate) fn export(pair: &FrozenPair, out: &Path) -> Result<FrozenPair> {
     // A pair is frozen in `state/frozen/<key>`, and what is known of its files lies in `state`.
     let mut digests = pair.dir.ancestors().nth(2).map(Digests::load).unwrap_or_default();

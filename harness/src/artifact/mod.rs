@@ -53,8 +53,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "cli")]
 pub(crate) use self::discover::{find_app, folders, up_to};
 pub(crate) use self::error::ArtifactError;
+#[cfg(any(test, feature = "cli"))]
 pub(crate) use self::export::export;
 pub(crate) use self::lease::Lease;
 pub(crate) use self::overrides::check_overrides;
@@ -88,6 +90,7 @@ pub(crate) struct FrozenPair {
 }
 
 impl FrozenPair {
+    #[cfg(any(test, feature = "devtools"))]
     pub(crate) fn dir(&self) -> &std::path::Path {
         &self.dir
     }

@@ -115,6 +115,7 @@ impl Config {
     }
 
     /// Each that some test may use, the default first.
+    #[cfg_attr(not(any(test, feature = "cli")), expect(dead_code))]
     pub(crate) fn engines(&self) -> Vec<Engine> {
         let mut engines = vec![self.file.app.engine];
         for engine in self.file.variant.keys().map(|name| self.app(Some(name)).engine) {

@@ -83,6 +83,7 @@ pub(crate) struct Vars {
     pub watch: Option<Watch>,
     pub update_screenshots: bool,
     pub preflight_only: bool,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub allow_partial: bool,
     pub open_ports: bool,
 }

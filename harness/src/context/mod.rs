@@ -68,7 +68,9 @@ pub(crate) trait Host: Send + Sync {
     /// Only that turn, for a browser.
     fn turn(&self) -> Boxed<()>;
     /// A controller serves this session file. The test's clock stands until it has `resumed`.
+    #[cfg_attr(not(feature = "pause"), expect(dead_code))]
     fn paused(&self, session: &Path);
+    #[cfg_attr(not(feature = "pause"), expect(dead_code))]
     fn resumed(&self);
 }
 

@@ -166,6 +166,7 @@ pub(crate) fn find_driver(config: &Config, engine: Engine) -> Result<Option<Path
 }
 
 /// Starts `driver` with no app, and waits until it listens.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub(crate) async fn try_driver(
     engine: Engine,
     sandbox: &Sandbox,

@@ -21,7 +21,9 @@ use std::time::Instant;
 
 pub(crate) use self::buffer::{HeadAndTail, KEPT};
 pub(crate) use self::event::{Console, Entry, Event, Ipc};
-pub(crate) use self::stored::{check, file_in, read};
+#[cfg(feature = "cli")]
+pub(crate) use self::stored::check;
+pub(crate) use self::stored::{file_in, read};
 use self::writer::Writer;
 pub(crate) use self::writer::redact;
 use crate::error::{Error, IoContext};

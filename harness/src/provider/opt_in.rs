@@ -22,6 +22,7 @@ pub(crate) fn check(provider: &str, vars: &Vars) -> Result<(), String> {
 }
 
 /// A session has no attribute to name its provider, so a table must.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub(crate) fn check_for_a_session(provider: &str, config: &Config) -> Result<(), Error> {
     let tables = &config.file.provider;
     if !tables.contains_key(provider) {

@@ -164,6 +164,7 @@ pub(crate) fn has_begun(state: &Path, owner: &Owner) -> bool {
 }
 
 /// Whether the run in `dir` is still going.
+#[cfg(feature = "cli")]
 pub(crate) fn is_live_in(dir: &Path) -> bool {
     owner_of(dir).is_some_and(|owner| is_live(&(dir.to_owned(), owner)))
 }

@@ -102,6 +102,7 @@ impl Entry {
 /// Runs builtins as one run. The program's `main` must call [`work_if_asked`](super::work_if_asked).
 pub(crate) struct BuiltinRunner(Suite);
 
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 impl BuiltinRunner {
     /// With `capture`, what they print is kept from our own output.
     pub(crate) fn new(mut config: Config, target_dir: PathBuf, capture: bool) -> Result<Self> {

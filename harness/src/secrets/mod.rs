@@ -251,6 +251,7 @@ impl Secrets {
 
     /// For JSON of our own shape, which a program will read. The names of its fields stay, and so do
     /// the values of those in `own`. A password can be any word, such as the project's folder's name.
+    #[cfg_attr(not(feature = "devtools"), allow(dead_code))]
     pub(crate) fn hide_in_fields(&self, json: &mut Value, own: &[&str]) {
         match json {
             _ if self.is_empty() => {}

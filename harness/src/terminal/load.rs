@@ -11,6 +11,7 @@ use super::screen::{Detail, Size};
 use crate::error::{Error, ErrorKind};
 use crate::wait::{Deadline, Seen};
 
+#[cfg(feature = "cli")]
 pub(crate) const WORKLOADS: [&str; 3] = ["plain", "ansi", "redraw"];
 
 /// Each look is a task in the page, and so a part of what is measured.

@@ -22,6 +22,7 @@
 mod emulator;
 mod handle;
 mod hook;
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub(crate) mod job;
 mod lab;
 pub(crate) mod live;

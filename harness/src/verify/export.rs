@@ -184,6 +184,7 @@ pub(crate) fn is_a_name(name: &str) -> bool {
 }
 
 /// The source of a module with one test.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub(crate) fn test(session: &Path, name: &str) -> Result<String, Error> {
     if !is_a_name(name) {
         let problem = format!("{name:?} cannot be the name of a test");

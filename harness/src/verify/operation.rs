@@ -100,6 +100,7 @@ pub(crate) enum Operation {
     Flush,
 }
 
+#[cfg(feature = "cli")]
 const SELECTOR: &str = "CSS, a snapshot's ref such as e12, or role=button \"Save\", test_id=ID, \
                         label=TEXT or text=TEXT; ` > ` searches inside the part before it";
 
@@ -305,6 +306,7 @@ pub(crate) struct PerformanceStop {
 
 impl Operation {
     /// Settles what depends on the caller's folder and files, which the controller does not have.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) fn localize(&mut self) -> Result<(), Error> {
         match self {
             Self::Fill(Entry { input, .. })

@@ -134,6 +134,7 @@ impl Session {
     }
 
     /// The token goes to this machine only, whatever the file says.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) fn address(&self) -> Option<SocketAddr> {
         let address: SocketAddr = self.url.strip_prefix("http://")?.parse().ok()?;
         address.ip().is_loopback().then_some(address)

@@ -21,6 +21,7 @@ mod mouse;
 pub(crate) mod passwords;
 pub(crate) mod query;
 pub(crate) mod read;
+#[cfg(feature = "pause")]
 mod refs;
 
 use std::fmt;

@@ -9,9 +9,10 @@ use serde_json::json;
 
 use super::support::{Repo, assert_refused};
 use crate::artifact::digest::Digests;
+use crate::artifact::discover::find_app;
 use crate::artifact::frontend::{Snapshot, expire_if_incomplete};
 use crate::artifact::tauri::{self, Hook, Tauri};
-use crate::artifact::{ArtifactError, discover, environment, find_app, resources};
+use crate::artifact::{ArtifactError, discover, environment, resources};
 use crate::config::system::System::{self, Linux, MacOs, Windows};
 
 #[test]

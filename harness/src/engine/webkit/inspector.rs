@@ -65,6 +65,7 @@ impl Inspector {
     }
 
     /// Says whether later web processes get `method`, and sends nothing now.
+    #[cfg_attr(not(feature = "devtools"), expect(dead_code))]
     pub(crate) fn keep_for_later(&self, method: &str, is_kept: bool) {
         let method = method.to_owned();
         self.connection.with(move |it| it.keep_for_later(method, is_kept));
