@@ -13,6 +13,7 @@ use super::environment::Environment;
 use super::{ArtifactError, Result, record};
 use crate::config::system::System;
 use crate::error::{IoContext, last_lines};
+pub(super) use crate::process::panics::Stream;
 use crate::process::supervisor::{self, Options, Supervised};
 use crate::run::lock::Lock;
 use crate::secrets::Secrets;
@@ -35,12 +36,6 @@ pub(super) fn lock_aloud(path: &Path) -> Result<Lock> {
     }
     say("waiting for another process's build");
     Ok(Lock::acquire(path)?)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stream {
-    Out,
-    Err,
 }
 
 /// The environment and the log that all programs of one build share.

@@ -165,7 +165,7 @@ impl Child {
 
     /// For a launch that may yet fail or be cancelled: the test could go on to launch again.
     pub(crate) fn kill_on_drop(&self) -> KillOnDrop {
-        KillOnDrop::new(self.id)
+        KillOnDrop(Some(self.id))
     }
 
     /// What may have been started by this process, which has exited, and still runs. Only on Linux
@@ -191,10 +191,6 @@ impl Child {
 pub(crate) struct KillOnDrop(Option<ProcessId>);
 
 impl KillOnDrop {
-    pub(crate) fn new(id: ProcessId) -> Self {
-        Self(Some(id))
-    }
-
     pub(crate) fn disarm(mut self) {
         self.0 = None;
     }

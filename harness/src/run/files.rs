@@ -7,7 +7,6 @@ use std::path::Path;
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tempfile::NamedTempFile;
 
 use crate::error::{Error, IoContext};
 use crate::paths::put_in_place;
@@ -32,7 +31,7 @@ pub(crate) fn replace(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut file = BufWriter::new(NamedTempFile::new_in(path.parent().unwrap_or(path))?);
+    let mut file = BufWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?);
     write(&mut file)?;
     put_in_place(file.into_inner()?.into_temp_path(), path)
 }

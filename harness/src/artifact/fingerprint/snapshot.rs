@@ -12,7 +12,7 @@ use crate::artifact::digest::{of_file, wait_for_next_tick};
 use crate::artifact::{Result, record};
 use crate::error::IoContext;
 use crate::os::metadata;
-use crate::run::files::replace;
+use crate::run::files::{replace, sha256};
 
 /// Begins a stored table.
 const VERSION: &[u8] = b"native-e2e files 1\n";
@@ -130,7 +130,7 @@ pub(super) fn stamps_digest(entries: &[Entry]) -> String {
         all.extend_from_slice(entry.path.as_os_str().as_encoded_bytes());
         all.extend_from_slice(&entry.stamp.to_bytes());
     }
-    crate::run::files::sha256(all)
+    sha256(all)
 }
 
 /// Hashes the entries whose stamps are not in `known`.
@@ -186,7 +186,7 @@ impl Table {
             all.extend_from_slice(path.as_bytes());
             all.extend_from_slice(&row.hash);
         }
-        crate::run::files::sha256(all)
+        sha256(all)
     }
 
     /// One that is absent, damaged or of another version reads as empty.

@@ -7,11 +7,8 @@ use crate::journal::{HeadAndTail, cut_notice};
 use crate::process::supervisor::LAST_OUTPUT;
 use crate::secrets::Secrets;
 
-#[derive(Default)]
-struct Kept {
-    blocks: HeadAndTail<Vec<u8>>,
-    cut: u64,
-}
+/// The blocks that were read, and how many bytes of them were cut.
+type Kept = (HeadAndTail<Vec<u8>>, u64);
 
 pub(super) struct Capture {
     kept: Arc<Mutex<Kept>>,
@@ -38,7 +35,7 @@ impl Capture {
                 match &mut to {
                     Some(to) => show(to, stream.push(&block[..count])),
                     None => {
-                        let Kept { blocks, cut } = &mut *kept.lock().unwrap();
+                        let (blocks, cut) = &mut *kept.lock().unwrap();
                         blocks
                             .push(block[..count].into(), Vec::len, |old| *cut += old.len() as u64);
                     }
@@ -53,7 +50,7 @@ impl Capture {
     /// For when the supervisor has exited.
     pub(super) fn finish(self) -> String {
         let _ = self.at_the_end.recv_timeout(LAST_OUTPUT);
-        let Kept { blocks, cut } = std::mem::take(&mut *self.kept.lock().unwrap());
+        let (blocks, cut) = std::mem::take(&mut *self.kept.lock().unwrap());
         let mut head = blocks.head.concat();
         if cut > 0 {
             head.extend(cut_notice(cut).as_bytes());
