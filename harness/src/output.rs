@@ -1,4 +1,4 @@
-//! The crate's own `print!` and its kin, which take the place of the standard ones in every module.
+//! Macros for printing. The crate's own `print!` and its kin take the place of the standard ones in every module.
 //!
 //! Those panic once the reader has gone, as `head` does when it has seen enough. With these, the
 //! work is finished and tidied up all the same, and the exit status still tells how it went.
@@ -32,4 +32,15 @@ macro_rules! println {
 
 macro_rules! eprintln {
     ($($text:tt)+) => { $crate::output::to_stderr(format_args!("{}\n", format_args!($($text)+))) };
+}
+
+/// `Debug` for a handle, by the one field or method that tells it from others.
+macro_rules! debug_by {
+    ($handle:ident, $($part:tt)+) => {
+        impl std::fmt::Debug for $handle {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_tuple(stringify!($handle)).field(&self.$($part)+).finish()
+            }
+        }
+    };
 }

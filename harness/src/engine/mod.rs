@@ -8,7 +8,6 @@ pub(crate) mod browser;
 pub(crate) mod capability;
 mod channel;
 pub(crate) mod chromium;
-mod desktop;
 pub(crate) mod dialog;
 pub(crate) mod embedded;
 mod evaluate;
@@ -50,7 +49,7 @@ pub(crate) struct Spec {
     pub driver: Option<Tool>,
     /// Besides `--port`.
     driver_flags: &'static [&'static str],
-    capabilities: &'static [Capability],
+    lacks: &'static [Capability],
     pub input: Input,
     /// Where there is a display of ours. See [`Engine::works_our_display`].
     works_our_display: bool,

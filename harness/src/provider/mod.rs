@@ -10,7 +10,6 @@ pub(crate) mod turn;
 pub(crate) mod turn_log;
 mod unlinkable;
 
-use std::fmt;
 use std::panic::Location;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -136,8 +135,4 @@ impl Provider {
     }
 }
 
-impl fmt::Debug for Provider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Provider").field(&self.name()).finish()
-    }
-}
+debug_by!(Provider, name());

@@ -1,7 +1,5 @@
 //! The system's context menus.
 
-use std::fmt;
-
 use crate::app::App;
 use crate::context::action::Action;
 use crate::desktop::gtk::menu::{Item, Menu};
@@ -128,8 +126,4 @@ fn describe(item: &Item) -> MenuItem {
     }
 }
 
-impl fmt::Debug for NativeMenu {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("NativeMenu").field(&self.items()).finish()
-    }
-}
+debug_by!(NativeMenu, items());

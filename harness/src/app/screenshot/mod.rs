@@ -67,11 +67,7 @@ impl Screenshot {
     }
 }
 
-impl std::fmt::Debug for Screenshot {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Screenshot").field(&self.path).finish()
-    }
-}
+debug_by!(Screenshot, path);
 
 impl Window {
     /// Takes a picture of the page, and keeps it under `name`.

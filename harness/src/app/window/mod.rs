@@ -111,8 +111,4 @@ impl fmt::Display for Window {
     }
 }
 
-impl fmt::Debug for Window {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Window").field(&self.name()).finish()
-    }
-}
+debug_by!(Window, name());

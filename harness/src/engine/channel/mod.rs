@@ -32,7 +32,7 @@ use crate::sandbox::Sandbox;
 pub(super) static SPEC: Spec = Spec {
     driver: None,
     driver_flags: &[],
-    capabilities: &[Console, Desktop, Markers, NativeDialogs, TauriIpc],
+    lacks: &[DevTools, Driver, EvalUnderCsp, ForeignFrames, Screenshots, WindowGeometry, Windows],
     input: Input::Scripted,
     works_our_display: true,
     double_click_time: Duration::ZERO,

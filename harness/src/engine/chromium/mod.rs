@@ -36,18 +36,7 @@ use crate::wait::{Deadline, Seen};
 pub(super) static SPEC: Spec = Spec {
     driver: Some(Tool::CHROMIUM_DRIVER),
     driver_flags: &[],
-    capabilities: &[
-        Console,
-        Desktop,
-        DevTools,
-        Driver,
-        EvalUnderCsp,
-        ForeignFrames,
-        Markers,
-        Screenshots,
-        WindowGeometry,
-        Windows,
-    ],
+    lacks: &[NativeDialogs, TauriIpc],
     input: Input::Driver,
     works_our_display: true,
     // chromedriver counts the clicks itself, and allows 500 ms.

@@ -44,16 +44,7 @@ use crate::sandbox::Sandbox;
 use crate::wait::{Deadline, Seen};
 
 pub(super) static SPEC: Spec = Spec {
-    capabilities: &[
-        Console,
-        Driver,
-        EvalUnderCsp,
-        Markers,
-        Screenshots,
-        TauriIpc,
-        WindowGeometry,
-        Windows,
-    ],
+    lacks: &[Desktop, DevTools, ForeignFrames, NativeDialogs],
     driver: None,
     driver_flags: &[],
     // The plugin's own is scripted too, and has neither pointer events nor clicks.

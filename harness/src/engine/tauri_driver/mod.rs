@@ -43,18 +43,7 @@ const fn spec(system: System) -> Spec {
     let webkit = Spec {
         driver: Some(Tool::WEBKIT_DRIVER),
         driver_flags: &[],
-        capabilities: &[
-            Console,
-            DevTools,
-            Driver,
-            EvalUnderCsp,
-            ForeignFrames,
-            Markers,
-            Screenshots,
-            TauriIpc,
-            WindowGeometry,
-            Windows,
-        ],
+        lacks: &[Desktop, NativeDialogs],
         input: Input::DriverAndDisplay,
         works_our_display: false,
         // msedgedriver counts the clicks itself, and allows 500 ms. GTK allows less.

@@ -39,20 +39,7 @@ use crate::wait::{Deadline, Seen};
 pub(super) static SPEC: Spec = Spec {
     driver: Some(Tool::WEBKIT_DRIVER),
     driver_flags: &["--host=127.0.0.1"],
-    capabilities: &[
-        Console,
-        Desktop,
-        DevTools,
-        Driver,
-        EvalUnderCsp,
-        ForeignFrames,
-        Markers,
-        NativeDialogs,
-        Screenshots,
-        TauriIpc,
-        WindowGeometry,
-        Windows,
-    ],
+    lacks: &[],
     input: Input::DriverAndDisplay,
     works_our_display: true,
     // GTK allows 400 ms.
@@ -63,18 +50,7 @@ pub(super) static SPEC: Spec = Spec {
 };
 
 pub(super) static BROWSER: Spec = Spec {
-    capabilities: &[
-        Console,
-        Desktop,
-        DevTools,
-        Driver,
-        EvalUnderCsp,
-        ForeignFrames,
-        Markers,
-        Screenshots,
-        WindowGeometry,
-        Windows,
-    ],
+    lacks: &[NativeDialogs, TauriIpc],
     switches: |_| vec!["--automation".into(), "about:blank".into()],
     prepare: |sandbox, app, args| {
         let (url, args) = args.split_first().expect("a browser is given its page first");
