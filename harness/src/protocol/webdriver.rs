@@ -116,7 +116,7 @@ impl From<CmdError> for DriverError {
                 Self::broken(error.message)
             }
             CmdError::Standard(error) => {
-                Self { code: Some(error.error().into()), message: error.message.into() }
+                Self { code: Some(error.error()), message: error.message.into() }
             }
             // All that fantoccini keeps of an error that the standard lacks.
             CmdError::NotW3C(Value::String(code)) => Self { code: Some(code), message: "".into() },
