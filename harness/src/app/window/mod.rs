@@ -81,8 +81,15 @@ impl Window {
     /// The [`fantoccini`] client that drives this app, switched to this window, for whatever we
     /// lack. Needs the feature `raw`.
     ///
-    /// It takes one command at a time, so one that you give up on holds back your next call until
-    /// it has ended.
+    /// Our own calls share it, so keep these things in mind:
+    ///
+    /// - Any other call may take it to that call's window, and out of a frame that you have entered.
+    ///   Call `raw` again afterwards, and enter the frame again.
+    /// - Its `goto` and `refresh` do not wait for the page to load. [`Window::reload`] does.
+    /// - It takes one command at a time, so one that you give up on holds back your next call until
+    ///   it has ended.
+    /// - Do not `close` it, because clicks and keys then fail until the app is relaunched.
+    /// - It belongs to one launch. After a relaunch, get another from the new app.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
