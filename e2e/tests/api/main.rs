@@ -15,6 +15,7 @@ mod locators;
 mod native;
 mod pictures;
 mod providers;
+mod raw;
 mod snapshot;
 mod support;
 mod waiting;

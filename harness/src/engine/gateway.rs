@@ -93,7 +93,9 @@ impl Gateway {
             if let Some(password) = self.password_in(path, &body).await {
                 self.process.secrets().add(Secret::Typed(password));
             }
-            let moves = ["/window", "/frame", "/frame/parent"].iter().any(|it| path.ends_with(it));
+            // WebKit's driver takes a slash at the end too.
+            let name = path.trim_end_matches('/');
+            let moves = ["/window", "/frame", "/frame/parent"].iter().any(|it| name.ends_with(it));
             if head.method == Method::GET || !moves {
                 return self.send(head.method, path, body).await;
             }
@@ -110,7 +112,9 @@ impl Gateway {
         match exchange.await.unwrap_or_else(|error| Err(error.into())) {
             Ok(answer) => server::json(answer.status(), &()).map(|_| {
                 // fantoccini reads neither half of a surrogate pair nor what is not UTF-8.
-                json::without_halves(&String::from_utf8_lossy(answer.body())).into()
+                let text = json::without_halves(&String::from_utf8_lossy(answer.body()));
+                let has_failed = is_our_client && !answer.status().is_success();
+                has_failed.then(|| with_a_message(&text)).flatten().unwrap_or(text).into()
             }),
             Err(error) => refusal(StatusCode::BAD_GATEWAY, &format!("{UNREACHABLE}{error}")),
         }
@@ -138,6 +142,15 @@ impl Gateway {
         let kind: Value = serde_json::from_slice(asked.ok()?.body()).ok()?;
         (kind["value"] == "password").then(|| text.to_owned())
     }
+}
+
+/// fantoccini prints only an error's message, which WebKit's driver often leaves empty. The code then
+/// stands in for it.
+fn with_a_message(error: &str) -> Option<String> {
+    let mut answer: Value = serde_json::from_str(error).ok()?;
+    let code = answer["value"]["error"].clone();
+    *answer.pointer_mut("/value/message").filter(|it| **it == "")? = code;
+    Some(answer.to_string())
 }
 
 /// A page can take none of these off its request. Node's `fetch` sends `Sec-Fetch-Mode` too.

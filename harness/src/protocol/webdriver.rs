@@ -115,6 +115,10 @@ impl From<CmdError> for DriverError {
             CmdError::Standard(error) if error.message.starts_with(UNREACHABLE) => {
                 Self::broken(error.message)
             }
+            // The gateway has put the code in place of an empty message.
+            CmdError::Standard(error) if error.message == error.error() => {
+                Self { code: Some(error.message.into()), message: "".into() }
+            }
             CmdError::Standard(error) => {
                 Self { code: Some(error.error()), message: error.message.into() }
             }
