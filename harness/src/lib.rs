@@ -89,6 +89,7 @@ mod engine;
 mod error;
 mod fixture;
 mod journal;
+mod matcher;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `commands` starts daemons"))]
 mod os;
 mod paths;
@@ -143,6 +144,7 @@ pub use crate::fixture::http::{
     request::HttpRequest,
     server::HttpServer,
 };
+pub use crate::matcher::{Matcher, Matchers, containing, exactly, pattern};
 pub use crate::provider::Provider;
 pub use crate::provider::mock::{MockProvider, MockProviderBuilder};
 pub use crate::provider::transcript::{Role, Said, Transcript};
@@ -168,7 +170,9 @@ pub mod prelude {
     // Not `test`: a glob import of it would clash with the built-in attribute.
     pub use serde_json::{Value, json};
 
-    pub use crate::{App, Provider, Result, Test, native_e2e, real_provider};
+    pub use crate::{
+        App, Provider, Result, Test, containing, exactly, native_e2e, pattern, real_provider,
+    };
 }
 
 /// For the macros. It changes without notice.

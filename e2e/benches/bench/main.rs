@@ -5,6 +5,7 @@ mod building;
 mod chart;
 mod console;
 mod deciding;
+mod growth;
 mod measure;
 mod page;
 mod peers;

@@ -18,7 +18,7 @@ async fn noticing_a_change(app: App) -> Result {
             }}, 100 + {round})"
         );
         app.eval::<()>(&change).await?;
-        app.css("h1").expect_text(&format!("round {round}.")).await?;
+        app.css("h1").expect_text(format!("round {round}.")).await?;
         let noticed = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs_f64() * 1000.0;
         delays.push(noticed - app.eval::<f64>("window.changed").await?);
     }

@@ -110,6 +110,13 @@ async fn a_spawned_program_can_be_talked_to_and_ended(t: &Test) -> Result {
     assert!(cat.wait_line("port").timeout(Duration::from_millis(50)).await.is_err());
     cat.write("34\r\n").await?;
     assert_eq!(cat.wait_line("port").await?, "port 1234");
+    cat.write("done twice\ndone").await?;
+    assert!(cat.wait_output(exactly("done")).timeout(Duration::from_millis(50)).await.is_err());
+    cat.write("\r\nin 5 ms\nIn 12 ms\n").await?;
+    cat.wait_output(exactly("done")).await?;
+    assert_eq!(cat.wait_line(pattern(r"^in \d\d").any_case()).await?, "In 12 ms");
+    let bad = cat.wait_output(pattern("(")).timeout(Duration::MAX).await;
+    assert_fails(bad, |cause| matches!(cause, Misuse { .. }), &["regular expression"]);
     assert_eq!(
         t.command("sleep").args(["600"]).spawn().await?.terminate().await?.status.signal(),
         Some(15)

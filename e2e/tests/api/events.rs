@@ -46,6 +46,14 @@ async fn no_event_is_lost_or_out_of_order_even_in_a_reload(t: &Test) -> Result {
     app.emit("greeting", "x".repeat(200_000)).await?;
     assert_eq!(greetings.next().await?, "x".repeat(200_000));
 
+    t.step("next_matching drops what comes before");
+    app.invoke::<()>("burst", json!({ "count": 10, "pauseMs": 0 })).await?;
+    assert_eq!([ticks.next_matching(|it| *it > 6).await?, ticks.next().await?], [7, 8]);
+    assert_eq!(ticks.next_matching(|it| *it == 9).await?, 9);
+    app.emit("tick", 1).await?;
+    let other = ticks.next_matching(|it| *it == 2).timeout(Duration::from_secs(1)).await;
+    assert_fails(other, |cause| matches!(cause, Timeout { .. }), &["the last was 1"]);
+
     t.step("mistakes");
     app.emit("tick", "soon").await?;
     assert_fails(ticks.next().await, |cause| matches!(cause, Decode { .. }), &["u32", "soon"]);
@@ -69,7 +77,7 @@ async fn a_reload_waits_until_ready_and_a_missing_permission_is_named(
 
     t.step("a window that no capability names");
     t.allow_error("agent is undefined");
-    t.allow_error("nobody waits for this");
+    t.allow_error(pattern(r"NOBODY \w+ for this").any_case());
     app.invoke::<()>("open_guest", json!({ "page": "console" })).await?;
     let guest = app.window("guest").await?;
     let forbidden = |cause: &_| matches!(cause, Forbidden { .. });

@@ -112,6 +112,7 @@ async fn no_path_leaves_the_home(t: &Test) -> Result {
     let theirs = home.file("notes/today.txt");
     assert_fails(theirs.write("ours"), misuse, &texts);
     assert_fails(theirs.bytes(), misuse, &texts);
+    assert_fails(theirs.remove(), misuse, &texts);
     assert_fails(theirs.wait_json(|_: &Value| true).await, misuse, &texts);
     assert_fails(home.dir("notes/.").list(), misuse, &texts);
     assert_fails(home.dir("notes/more").create(), misuse, &texts);
@@ -217,5 +218,31 @@ fn sqlite_sees_only_whole_commits_and_never_blocks_a_writer(t: &Test) -> Result 
     }
     writing.join().unwrap()?;
     assert_eq!(rounds()?, [150]);
+    Ok(())
+}
+
+#[native_e2e]
+async fn a_file_is_awaited_read_by_line_and_removed(t: &Test) -> Result {
+    let log = t.home().file("logs/events.jsonl");
+    let is_late = |cause: &_| matches!(cause, native_e2e::ErrorKind::Timeout { .. });
+    let at_once = std::time::Duration::ZERO;
+    assert!(!log.exists() && log.remove().is_err());
+    assert_fails(log.wait_text("n").timeout(at_once).await, is_late, &["could not read"]);
+
+    let text = "{\"n\": 1}\r\n\r\n{\"n\": 2}\r\n";
+    let write = async { log.write(format!("\u{feff}{text}")) };
+    let (held, ()) = tokio::try_join!(log.wait_text(pattern(r"\d}\s+$")), write)?;
+    assert_eq!(held, text);
+    assert_eq!(log.json_lines::<Value>()?, [json!({ "n": 1 }), json!({ "n": 2 })]);
+    let other = log.wait_text(r#""n": 3"#).timeout(at_once).await;
+    assert_fails(other, is_late, &[r#"comes "2}\r\n", and not "3""#]);
+    let bad = log.wait_text(pattern("(")).await;
+    assert_fails(bad, |cause| matches!(cause, Misuse { .. }), &["regular expression"]);
+
+    log.write("1\n\n{ half")?;
+    assert_fails(log.json_lines::<Value>(), |_| true, &["events.jsonl", "in line 3"]);
+    assert!(log.exists() && !t.home().file("logs/events.jsonl/below").exists());
+    log.remove()?;
+    assert!(!log.exists());
     Ok(())
 }

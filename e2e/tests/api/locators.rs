@@ -233,3 +233,25 @@ async fn a_hostile_string_stays_text_and_a_huge_page_is_searched(t: &Test) -> Re
     assert_eq!(outline.lines().last(), Some("- … 39600 more left out"));
     Ok(())
 }
+
+#[native_e2e(variant = "other-test-id")]
+async fn a_setting_names_the_attribute_of_test_ids(t: &Test) -> Result {
+    let app = lab(t, "windows").await?;
+    let page = "(html) => { document.body.innerHTML = html }";
+    app.eval_with::<()>(page, "<p data-testid=it>Old</p><p data-qa=it>New</p>").await?;
+    app.test_id("it").expect_text("New").await?;
+    assert_eq!(app.eval_with::<String>("(it) => it.innerText", app.test_id("it")).await?, "New");
+    assert_eq!(app.snapshot().await?.matches("[test_id=it]: \"New\"").count(), 1);
+    Ok(())
+}
+
+#[native_e2e]
+async fn a_locator_of_another_window_is_no_part_and_no_argument(t: &Test) -> Result {
+    let app = lab(t, "windows").await?;
+    let side = json!({ "config": { "label": "side", "url": "lab/windows.html" } });
+    app.invoke::<()>("open_window", side).await?;
+    let (ours, theirs) = (app.css("body"), app.window("side").await?.css("button"));
+    assert_refused(ours.has(&ours.or(&theirs)).count().await, &["different windows"]);
+    assert_refused(app.eval_with::<()>("(it) => {}", theirs).await, &["another window"]);
+    Ok(())
+}

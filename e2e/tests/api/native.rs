@@ -65,7 +65,7 @@ async fn a_message_dialog_is_read_and_answered(t: &Test) -> Result {
 
     t.step("it keeps input from the page, and a time-out names it");
     assert_waits(app.css("#count").click(), &[r#"blocking:  the native dialog "Remove 🦀""#]).await;
-    question.click("Yes").await?;
+    question.click(exactly("YES").any_case()).await?;
     expect_news(&app, &["answered Yes"]).await?;
 
     let custom = json!({ "YesNoCancelCustom": ["Garder", "Jeter", "Annuler"] });
@@ -125,7 +125,7 @@ async fn a_context_menu_is_read_and_chosen_from(t: &Test) -> Result {
     assert_refused(menu.choose("Share").await, &[r#"["Link", "By mail"]"#]);
     assert_refused(menu.choose("Nope").await, &["Pinned"]);
     assert_waits(app.css("#count").click(), &["blocking:  a native menu"]).await;
-    menu.choose("Renommer l’agent…").await?;
+    menu.choose(pattern("^Renommer l.agent…$")).await?;
     expect_news(&app, &["menu: rename"]).await?;
     assert_refused(menu.cancel().await, &["has closed"]);
 

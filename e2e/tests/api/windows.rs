@@ -14,7 +14,7 @@ pub fn desk(t: &Test) -> Launch {
 
 /// Waits for the page to list `expected`, checks that it lists nothing else, and empties the list.
 pub async fn expect_news(window: &Window, expected: &[&str]) -> Result {
-    window.css("#news").expect_text(&expected.join(" ")).await?;
+    window.css("#news").expect_text(expected.join(" ")).await?;
     let take = "[...document.querySelectorAll('li')].map((li) => (li.remove(), li.textContent))";
     assert_eq!(window.eval::<Vec<String>>(take).await?, expected);
     Ok(())

@@ -49,7 +49,7 @@ async fn codemirror(t: &Test, editor: &Editor<'_>) -> Result {
     let long = lines("old", 500);
     editor.mount(&long, json!({})).await?;
     editor.field.type_keys("!").await?;
-    editor.app.css(".cm-editor").expect_value(&format!("{long}!")).await?;
+    editor.app.css(".cm-editor").expect_value(format!("{long}!")).await?;
     let outline = editor.field.snapshot().await?;
     assert!(outline.contains(r#": "old 1\nold 2\n"#), "{outline}");
 

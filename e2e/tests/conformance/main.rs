@@ -20,6 +20,8 @@ mod dialogs;
 mod disturbed;
 mod editors;
 mod embedding;
+mod expecting;
+mod finding;
 mod hostile;
 mod input;
 mod leaving;
@@ -66,7 +68,7 @@ macro_rules! engines {
                 super::conform(t, $engine).await
             }
 
-            topics!([$(variant = $variant,)?] $engine: acting dialogs disturbed editors hostile leaving names seeing uncaught);
+            topics!([$(variant = $variant,)?] $engine: acting dialogs disturbed editors expecting finding hostile leaving names seeing uncaught);
         })*
     };
 }
@@ -148,5 +150,5 @@ async fn leave(app: &App) -> Result {
 /// Waits until the page has told of `news`.
 #[track_caller]
 fn told(app: &App, news: &str) -> native_e2e::Action<()> {
-    app.css("#news").expect_text(&format!("[{news}]"))
+    app.css("#news").expect_text(format!("[{news}]"))
 }

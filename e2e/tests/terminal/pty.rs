@@ -36,6 +36,10 @@ async fn a_shell_runs_commands_in_the_sandbox(t: &Test) -> Result {
     let waiting = shell.run("echo rea$((1))dy; exec cat").timeout(Duration::from_millis(300)).await;
     assert!(matches!(cause(&waiting), ErrorKind::Timeout { .. }));
     shell.expect_text("rea1dy").await?;
+    shell.expect_text(exactly("rea1dy")).await?;
+    shell.expect_text(pattern(r"^REA\d").any_case()).await?;
+    let part = shell.expect_text(exactly("rea1")).timeout(Duration::ZERO).await;
+    assert!(part.unwrap_err().to_string().contains(r#"after "rea1" comes "dy"#));
     shell.press("Control+D").await?;
     assert!(shell.wait_exit().await?.success());
     Ok(())

@@ -44,6 +44,7 @@ pub(crate) struct App {
     pub args: Vec<String>,
     pub window: Option<String>,
     pub ready: Option<String>,
+    pub test_id: Option<AttributeName>,
     pub logs: Vec<String>,
     /// The app and its CLI keep all their data in the folder that this names.
     pub home_variable: Option<VariableName>,
@@ -53,13 +54,14 @@ pub(crate) struct App {
 
 /// `[variant.*.app]`.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct AppOverrides {
     pub manifest: Option<PathBuf>,
     pub engine: Option<Engine>,
     pub args: Option<Vec<String>>,
     pub window: Option<String>,
     pub ready: Option<String>,
+    pub test_id: Option<AttributeName>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
@@ -247,6 +249,21 @@ impl TryFrom<String> for AllowedError {
                 Err("an empty text would allow every error; give a part of the error's message")
             }
             false => Ok(Self(text)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(try_from = "String")]
+pub(crate) struct AttributeName(pub String);
+
+impl TryFrom<String> for AttributeName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        match !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c)) {
+            true => Ok(Self(name)),
+            false => Err(format!("{name:?} is not an attribute's name, such as \"data-test\"")),
         }
     }
 }

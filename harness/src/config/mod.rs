@@ -97,6 +97,7 @@ impl Config {
             args: over.args.unwrap_or(base.args),
             window: over.window.or(base.window),
             ready: over.ready.or(base.ready),
+            test_id: over.test_id.or(base.test_id),
             ..base
         }
     }

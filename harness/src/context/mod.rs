@@ -25,10 +25,11 @@ use self::incidents::Incidents;
 use self::pending::PendingCalls;
 use self::references::References;
 use crate::artifact::FrozenPair;
-use crate::config::file::{self, AllowedError, Limits};
+use crate::config::file::{self, Limits};
 use crate::config::system::System;
 use crate::desktop::x11::Kind;
 use crate::error::Error;
+use crate::matcher::Search;
 use crate::os;
 use crate::sandbox::Sandbox;
 use crate::sandbox::isolation::{self, Program};
@@ -96,7 +97,7 @@ pub(crate) struct Shared {
     launched: Mutex<Vec<Arc<dyn Launched>>>,
     fault: Mutex<Option<Error>>,
     faulted: Notify,
-    allowed_errors: Mutex<Vec<AllowedError>>,
+    allowed_errors: Mutex<Vec<Search>>,
 }
 
 #[derive(Clone)]
@@ -111,7 +112,9 @@ impl TestContext {
     ) -> Self {
         let (pair, permit, launched, fault, faulted, pending, incidents) = Default::default();
         Self(Arc::new(Shared {
-            allowed_errors: Mutex::new(settings.limits.allow_errors.clone()),
+            allowed_errors: Mutex::new(
+                settings.limits.allow_errors.iter().map(|it| Search::containing(&it.0)).collect(),
+            ),
             sandbox,
             settings,
             io,
@@ -173,18 +176,18 @@ impl TestContext {
         lines.join("\n")
     }
 
-    pub(crate) fn allow_error(&self, allowed: AllowedError) {
+    pub(crate) fn allow_error(&self, allowed: Search) {
         self.allowed_errors.lock().unwrap().push(allowed);
     }
 
     /// Whether the test or the configuration has allowed an error with this message.
     pub(crate) fn allows(&self, message: &str) -> bool {
-        self.allows_by(|text| message.contains(text))
+        self.allows_by(|allowed| allowed.matches(message))
     }
 
     /// Whether any text that is allowed `fits`.
-    pub(crate) fn allows_by(&self, fits: impl Fn(&str) -> bool) -> bool {
-        self.allowed_errors.lock().unwrap().iter().any(|allowed| fits(&allowed.0))
+    pub(crate) fn allows_by(&self, fits: impl Fn(&Search) -> bool) -> bool {
+        self.allowed_errors.lock().unwrap().iter().any(fits)
     }
 
     /// Makes an error ready for the test, whose call `what` was made `at`.

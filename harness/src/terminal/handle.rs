@@ -10,6 +10,7 @@ use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::engine::keys::Chord;
 use crate::error::{Error, ErrorKind, excerpt};
+use crate::matcher::{Matcher, Span};
 use crate::wait::{Deadline, Seen};
 
 /// A look at a long scrollback holds up the output, so the next waits this many times as long.
@@ -48,6 +49,7 @@ impl Terminal {
     }
 
     /// Waits until `text` is in [`Screen::text`], exactly. That includes the echo of what was typed.
+    /// For a [`Matcher`], `exactly`, `^` and `$` go by line.
     ///
     /// ```no_run
     /// # use native_e2e::{prelude::*, terminal::Terminal};
@@ -56,15 +58,19 @@ impl Terminal {
     /// # }
     /// ```
     #[track_caller]
-    pub fn expect_text(&self, text: &str) -> Action<()> {
-        let (what, text) = (format!("expect {:?} in the terminal", excerpt(text)), text.to_owned());
-        self.action(what, |terminal, deadline| async move {
-            let check = |screen: Screen| match screen.text().contains(&text) {
-                true => Seen::Ready(()),
-                false => Seen::Waiting(screen.to_string()),
-            };
-            terminal.until(Detail::Text, deadline, check).await
-        })
+    pub fn expect_text(&self, text: impl Into<Matcher>) -> Action<()> {
+        let text = text.into();
+        self.action(
+            format!("expect {text:?} in the terminal"),
+            move |terminal, deadline| async move {
+                let wanted = text.search_for_something(Span::Line)?;
+                let check = |screen: Screen| match wanted.matches(screen.text()) {
+                    true => Seen::Ready(()),
+                    false => Seen::Waiting(format!("{screen}{}", wanted.difference(screen.text()))),
+                };
+                terminal.until(Detail::Text, deadline, check).await
+            },
+        )
     }
 
     /// Waits for a screen that `is_wanted`, and gives it.

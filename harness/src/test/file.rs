@@ -4,12 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use once_cell::unsync::OnceCell;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::place::Place;
 use super::waiting::{Wait, show_error};
 use crate::error::{Error, IoContext, Result, decode, excerpt};
+use crate::matcher::{Matcher, Span};
 use crate::wait::Seen;
 
 /// A file in a test's home. Nothing is read or written through a link that leads out of the home.
@@ -35,7 +37,7 @@ impl File {
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(t: &Test) -> Result {
-    /// assert!(!t.home().file("desk/layout.json").path().exists());
+    /// println!("{}", t.home().file("desk/layout.json").path().display());
     /// # Ok(()) }
     /// ```
     pub fn path(&self) -> &Path {
@@ -107,6 +109,92 @@ impl File {
     #[track_caller]
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         self.0.with("read", |path| decode(&read_text(path)?))
+    }
+
+    /// Each line that is not blank, deserialized from JSON. An error names its line.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let events: Vec<Value> = t.home().file("desk/events.jsonl").json_lines()?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn json_lines<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        self.0.with("read", |path| {
+            let text = read_text(path)?;
+            let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+            let read = |(line, number): (&str, usize)| {
+                decode(line).map_err(|error| {
+                    Error::unexpected(format_args!("in line {number}, {}", error.kind()), "")
+                })
+            };
+            lines.map(read).collect()
+        })
+    }
+
+    /// Whether there is a file or a folder at this path now.
+    ///
+    /// # Panics
+    /// If the system will not tell, as when a folder above it may not be read.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// assert!(!t.home().file("desk/layout.json").exists());
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn exists(&self) -> bool {
+        match self.path().try_exists() {
+            Ok(exists) => exists,
+            Err(error) if error.kind() == std::io::ErrorKind::NotADirectory => false,
+            Err(error) => self
+                .0
+                .context
+                .refuse(format_args!("could not find {}: {error}", self.path().display())),
+        }
+    }
+
+    /// Deletes the file. It is an error if there is none.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// t.home().file("desk/layout.json").remove()
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn remove(&self) -> Result {
+        self.0.with("remove", |path| fs::remove_file(path).could_not("remove", path))
+    }
+
+    /// Waits until the file is there and contains `text`, and returns all that it holds. For a
+    /// [`Matcher`], `exactly`, `^` and `$` are about the whole file.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(t: &Test) -> Result {
+    /// let log = t.home().file("desk.log").wait_text("saved 3 notes").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_text(&self, text: impl Into<Matcher>) -> Wait<'static, String> {
+        let (place, text) = (self.0.clone(), text.into());
+        let what = self.0.describe(&format!("wait for {text:?} in"));
+        let look = async move || -> Result<String> { Ok(read_text(place.confined()?)?) };
+        let (wanted, mut last) = (OnceCell::new(), None);
+        Wait::new(&self.0.context, what, Duration::ZERO, look, move |found, _| {
+            let wanted = wanted.get_or_try_init(|| text.search_for_something(Span::Whole))?;
+            Ok(match found {
+                Ok(held) if wanted.matches(&held) => Seen::Ready(held),
+                Ok(held) => {
+                    let seen = format!("{:?}{}", excerpt(&held), wanted.difference(&held));
+                    Seen::Waiting(last.insert(seen).clone())
+                }
+                Err(error) => Seen::Waiting(show_error(last.as_deref(), &error)),
+            })
+        })
     }
 
     /// Waits until the file holds JSON that `accept` takes, and returns it. A file that is missing,

@@ -22,11 +22,13 @@ use self::command::Command;
 use self::home::Home;
 use crate::app::App;
 use crate::app::launch::Launch;
+use crate::config::file::AllowedError;
 use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::error::Result;
 use crate::fixture::script::RealNames;
 use crate::journal::Event;
+use crate::matcher::{self, Matcher};
 use crate::provider::Provider;
 
 /// One test's sandbox: its home, its programs, and the apps that it launches.
@@ -190,7 +192,7 @@ impl Test {
     /// page's error cannot hide an expectation with the same words.
     ///
     /// # Panics
-    /// If `text` is empty or only white space.
+    /// If `text` is empty, only white space, or a bad pattern.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -199,10 +201,14 @@ impl Test {
     /// # }
     /// ```
     #[track_caller]
-    pub fn allow_error(&self, text: impl Into<String>) {
-        match text.into().try_into() {
+    pub fn allow_error(&self, text: impl Into<Matcher>) {
+        let text = text.into();
+        if let Err(problem) = AllowedError::try_from(text.text.clone()) {
+            self.context.refuse(problem)
+        }
+        match text.search(matcher::Kind::Containing, matcher::Span::Whole) {
             Ok(allowed) => self.context.allow_error(allowed),
-            Err(problem) => self.context.refuse(problem),
+            Err(error) => self.context.refuse(error.kind()),
         }
     }
 

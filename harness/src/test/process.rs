@@ -9,7 +9,8 @@ use tokio::process::ChildStdin;
 use super::command::Output;
 use crate::context::TestContext;
 use crate::context::action::Action;
-use crate::error::{Error, ErrorKind, IoContext, excerpt, last_lines};
+use crate::error::{Error, ErrorKind, IoContext, last_lines};
+use crate::matcher::{Kind, Matcher, Search, Span};
 use crate::os;
 use crate::process::{Child, Pipe, program_name};
 use crate::wait::{Deadline, Seen};
@@ -109,7 +110,8 @@ impl Process {
     }
 
     /// Waits until it prints `text` on either stream, after what earlier waits found there. It
-    /// fails at once if the program exits without having done so.
+    /// fails at once if the program exits without having done so. For a [`Matcher`], `exactly`, `^`
+    /// and `$` go by line.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -118,9 +120,9 @@ impl Process {
     /// # Ok(()) }
     /// ```
     #[track_caller]
-    pub fn wait_output(&self, text: &str) -> Action<()> {
-        let (process, text) = (self.clone(), text.to_owned());
-        let what = format!("wait for {} to print {:?}", self.child.program, excerpt(&text));
+    pub fn wait_output(&self, text: impl Into<Matcher>) -> Action<()> {
+        let (process, text) = (self.clone(), text.into());
+        let what = format!("wait for {} to print {text:?}", self.child.program);
         self.context.slow_action(what, move |deadline| async move {
             process.printed(&text, false, deadline).await.map(drop)
         })
@@ -136,10 +138,9 @@ impl Process {
     /// # Ok(()) }
     /// ```
     #[track_caller]
-    pub fn wait_line(&self, text: &str) -> Action<String> {
-        let (process, text) = (self.clone(), text.to_owned());
-        let what =
-            format!("wait for {} to print a line with {:?}", self.child.program, excerpt(&text));
+    pub fn wait_line(&self, text: impl Into<Matcher>) -> Action<String> {
+        let (process, text) = (self.clone(), text.into());
+        let what = format!("wait for {} to print a line with {text:?}", self.child.program);
         self.context.slow_action(what, move |deadline| async move {
             process.printed(&text, true, deadline).await
         })
@@ -235,8 +236,13 @@ impl Process {
         Ok(Output { status, stdout: self.stdout(), stderr: self.stderr() })
     }
 
-    async fn printed(&self, text: &str, line: bool, deadline: Deadline) -> Result<String, Error> {
-        let mut searched_to = [0; 2];
+    async fn printed(
+        &self,
+        text: &Matcher,
+        line: bool,
+        deadline: Deadline,
+    ) -> Result<String, Error> {
+        let (text, mut searched_to) = (&text.search_for_something(Span::Line)?, [0; 2]);
         let mut look = || {
             let status = self.child.status();
             for (stream, from) in self.streams.iter().zip(&mut searched_to) {
@@ -290,18 +296,33 @@ impl std::fmt::Debug for Process {
 
 impl Stream {
     /// The next `wanted`, or the `line` that has it. `from` spares the next search what this one saw.
-    fn take(&mut self, wanted: &str, line: bool, ended: bool, from: &mut usize) -> Option<String> {
-        let (text, start) = (&self.text, self.matched_to.max(*from));
-        let Some(at) = text[start..].find(wanted).map(|at| start + at) else {
-            *from = text.floor_char_boundary(text.len().saturating_sub(wanted.len()));
+    fn take(
+        &mut self,
+        wanted: &Search,
+        line: bool,
+        ended: bool,
+        from: &mut usize,
+    ) -> Option<String> {
+        let text = &self.text;
+        // A line that is still being printed may yet grow past the wanted text.
+        let text = match wanted.kind == Kind::Exactly && !ended {
+            true => &text[..text.rfind(['\n', '\r'])?],
+            false => text,
+        };
+        let start = self.matched_to.max(*from);
+        let Some(mut found) = (start <= text.len()).then(|| wanted.find(text, start))? else {
+            // There is no telling how far back a pattern's match may begin.
+            if wanted.is_literal() {
+                *from = text.floor_char_boundary(text.len().saturating_sub(wanted.text.len()));
+            }
             return None;
         };
-        *from = at;
-        let mut found = at..at + wanted.len();
+        let text = &self.text;
+        *from = found.start;
         if line {
-            let last = at + wanted.trim_end_matches('\n').len();
+            let last = found.start + text[found.clone()].trim_end_matches('\n').len();
             let end = text[last..].find('\n').map(|end| last + end + 1);
-            found = text[..at].rfind('\n').map_or(0, |end| end + 1)
+            found = text[..found.start].rfind('\n').map_or(0, |end| end + 1)
                 ..end.or(ended.then_some(text.len()))?;
         }
         self.matched_to = found.end;

@@ -9,6 +9,7 @@ use super::controller::Controller;
 use super::{export, operation};
 use crate::app::App;
 use crate::error::{Error, ErrorKind, Result};
+use crate::matcher::Kind;
 use crate::secrets::sources::names_a_secret;
 use crate::wait::Deadline;
 
@@ -27,7 +28,8 @@ impl Controller {
         let shown = json!({ "title": title, "message": message, "buttons": dialog.buttons() });
 
         let (answer, call) = if let Some(button) = &wanted.button {
-            (dialog.click(button), format!("click({})", export::text(button)))
+            let button = wanted.matching.of(button, Kind::Exactly);
+            (dialog.click(&button), format!("click({})", export::matcher(&button)))
         } else if let Some(text) = wanted.input.given() {
             let given = match names_a_secret(message) && !text.is_empty() {
                 true => self.password(text),

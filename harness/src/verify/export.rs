@@ -13,6 +13,7 @@ use super::session::Session;
 use super::started::Started;
 use crate::app::locator::query::Query;
 use crate::error::{Error, IoContext};
+use crate::matcher::Matcher;
 use crate::run::files::replace;
 use crate::secrets::Secrets;
 
@@ -240,21 +241,35 @@ pub(super) fn window(label: Option<&str>) -> String {
     label.map_or("app".into(), |label| format!("app.window({}).await?", text(label)))
 }
 
-/// The calls that make a locator of a window.
-pub(super) fn locator(steps: &[Query]) -> String {
-    let call = |step: &Query| match step {
-        Query::Css { selector } => format!(".css({})", text(selector)),
-        Query::TestId { id } => format!(".test_id({})", text(id)),
-        Query::Role { role, name } => format!(".role({}, {})", text(role), text(name)),
-        Query::Label { text: label } => format!(".label({})", text(label)),
-        Query::Text { text: part, whole: false } => format!(".text({})", text(part)),
-        Query::Text { text: all, whole: true } => format!(".exact_text({})", text(all)),
-        Query::WithText { text: part } => format!(".with_text({})", text(part)),
-        Query::Nth { index } => format!(".nth({index})"),
-        Query::Last => ".last()".into(),
-        Query::Ref { .. } => unreachable!("refs are replaced before a step is written"),
+/// The calls that make a locator of `window`.
+pub(super) fn locator(window: &str, steps: &[Query]) -> String {
+    let call = |step: &Query| {
+        let arguments = match step {
+            Query::Css { selector } => text(selector),
+            Query::Role { role, name } => format!("{}, {}", text(role), matcher(name)),
+            Query::TestId { id: wanted }
+            | Query::Label { text: wanted }
+            | Query::Attribute { text: wanted, .. }
+            | Query::Text { text: wanted, .. }
+            | Query::WithText { text: wanted }
+            | Query::WithoutText { text: wanted } => matcher(wanted),
+            Query::Has { steps }
+            | Query::HasNot { steps }
+            | Query::And { steps }
+            | Query::Or { steps } => format!("&{}", locator(window, steps)),
+            Query::State { wanted, .. } => wanted.to_string(),
+            Query::Level { level } => level.to_string(),
+            Query::Nth { index } => index.to_string(),
+            Query::Last | Query::Visible => String::new(),
+            Query::Ref { .. } => unreachable!("refs are replaced before a step is written"),
+        };
+        format!(".{}({arguments})", step.method())
     };
-    steps.iter().map(call).collect()
+    window.to_owned() + &steps.iter().map(call).collect::<String>()
+}
+
+pub(super) fn matcher(matcher: &Matcher) -> String {
+    matcher.spelt(text(&matcher.text))
 }
 
 /// Whether it can stand in a source file as it is. The compiler refuses some invisible marks.

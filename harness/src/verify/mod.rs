@@ -15,3 +15,4 @@ mod selector;
 pub(crate) mod session;
 #[cfg(feature = "cli")]
 pub(crate) mod started;
+mod waiting;

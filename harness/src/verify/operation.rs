@@ -8,7 +8,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::selector::Selector;
+use super::waiting::WaitFor;
 use crate::error::{Error, IoContext};
+use crate::matcher::{Kind, Matcher};
 
 /// In bytes.
 pub(crate) const LARGEST_REQUEST: usize = 8 << 20;
@@ -48,10 +50,11 @@ pub(crate) enum Operation {
     /// Replace a field's text with the value
     Fill(Entry),
     /// Choose the option of a `<select>` whose label or value is the value
-    Select(Entry),
+    Select(Select),
     /// Press a key or a shortcut, in an element or wherever the focus is
     Press(Press),
-    /// Wait until an element is visible, or has a text, a value, a state or a count
+    /// Wait until an element is visible, or has a text, a value, a state, a count or an outline, or
+    /// until the page has an address or a title
     WaitFor(WaitFor),
     /// Wait until a window is shown, is hidden, or draws something
     WaitForWindow(WaitForWindow),
@@ -67,7 +70,7 @@ pub(crate) enum Operation {
     /// Call a Tauri command, with the value as its JSON arguments
     Invoke(Invoke),
     /// Evaluate the value as a JavaScript expression in the page, and await it
-    Eval(Input),
+    Eval(Eval),
     /// Read what the page has logged, and thrown and not caught
     Console(Console),
     /// Read what the app's process has printed
@@ -101,7 +104,7 @@ pub(crate) enum Operation {
 }
 
 #[cfg(feature = "cli")]
-const SELECTOR: &str = "CSS, a snapshot's ref such as e12, or role=button \"Save\", test_id=ID, \
+pub(super) const SELECTOR: &str = "CSS, a snapshot's ref such as e12, or role=button \"Save\", test_id=ID, \
                         label=TEXT or text=TEXT; ` > ` searches inside the part before it";
 
 #[derive(Deserialize, Serialize)]
@@ -162,36 +165,46 @@ pub(crate) struct Press {
     pub value: String,
 }
 
+/// How a command's text is matched, where a plain string will not do.
 #[derive(Deserialize, Serialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
-pub(crate) struct WaitFor {
-    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR, required_unless_present = "text"))]
-    pub selector: Option<Selector>,
-    /// It shows this as a part of its text. With no selector, the page does
-    #[cfg_attr(feature = "cli", arg(long, group = "condition", allow_hyphen_values = true))]
-    pub text: Option<String>,
-    /// It is a field that holds exactly this
-    #[cfg_attr(feature = "cli", arg(long, group = "condition", allow_hyphen_values = true))]
-    pub value: Option<String>,
-    /// It is in this state. What is not there counts as hidden
-    #[cfg_attr(feature = "cli", arg(long, group = "condition"))]
-    pub state: Option<State>,
-    /// So many elements match
-    #[cfg_attr(feature = "cli", arg(long, group = "condition"))]
-    pub count: Option<usize>,
+pub(crate) struct Matching {
+    /// Match the whole text, a part of it, or a JavaScript regular expression
+    #[cfg_attr(feature = "cli", arg(id = "match", long = "match"))]
+    kind: Option<Kind>,
+    /// Take upper and lower case for the same
+    #[cfg_attr(feature = "cli", arg(long))]
+    any_case: bool,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub(crate) enum State {
-    Visible,
-    Hidden,
-    Enabled,
-    Disabled,
-    Checked,
-    Unchecked,
-    Focused,
+impl Matching {
+    /// `plain` is what a plain string means to the command.
+    pub(super) fn of(&self, text: &str, plain: Kind) -> Matcher {
+        let kind = self.kind.or(self.any_case.then_some(plain));
+        Matcher { kind, text: text.to_owned(), any_case: self.any_case }
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Select {
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub entry: Entry,
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub matching: Matching,
+}
+
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Eval {
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub input: Input,
+    /// The value is a function: call it with this element first
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub selector: Option<Selector>,
+    /// The value is a function: call it with the items of this JSON array
+    #[cfg_attr(feature = "cli", arg(long, value_name = "JSON"))]
+    pub args: Option<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -220,6 +233,8 @@ pub(crate) struct Dialog {
     /// Press the button that has exactly this label
     #[cfg_attr(feature = "cli", arg(long, value_name = "LABEL", allow_hyphen_values = true))]
     pub button: Option<String>,
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub matching: Matching,
     /// Close it with no answer
     #[cfg_attr(feature = "cli", arg(long))]
     pub cancel: bool,
@@ -310,10 +325,10 @@ impl Operation {
     pub(crate) fn localize(&mut self) -> Result<(), Error> {
         match self {
             Self::Fill(Entry { input, .. })
-            | Self::Select(Entry { input, .. })
+            | Self::Select(Select { entry: Entry { input, .. }, .. })
             | Self::Invoke(Invoke { input, .. })
             | Self::Dialog(Dialog { input, .. })
-            | Self::Eval(input) => input.load(),
+            | Self::Eval(Eval { input, .. }) => input.load(),
             Self::Screenshot(Screenshot { output: Some(path), .. })
             | Self::PerformanceStop(PerformanceStop { output: Some(path), .. }) => {
                 make_absolute(path)

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::controller::Controller;
 use super::failure::{self, failure};
 use super::operation::{
-    Console, Entry, Invoke, Latest, Operation, Request, State, WaitFor, WaitForWindow, WindowState,
+    Console, Entry, Eval, Invoke, Latest, Operation, Request, Select, WaitForWindow, WindowState,
 };
 use super::selector::Selector;
 use super::session::Session;
@@ -26,6 +26,7 @@ use crate::engine::dialog::dialog_is_open;
 use crate::engine::keys::Chord;
 use crate::error::{Error, ErrorKind, IoContext, Result, excerpt};
 use crate::journal::Journal;
+use crate::matcher::Kind;
 use crate::wait::Deadline;
 
 /// More than one outline has lines.
@@ -54,7 +55,7 @@ impl Controller {
 }
 
 /// One request, while it is carried out. It holds no lock, so one that is stuck stalls no other.
-struct Command<'a> {
+pub(super) struct Command<'a> {
     controller: &'a Controller,
     label: Option<&'a str>,
     deadline: Deadline,
@@ -80,10 +81,10 @@ impl Command<'_> {
                 let call = format!("fill({})", self.for_field(selector, text).await?);
                 self.act(selector, &call, |field| field.fill(text)).await
             }
-            Operation::Select(Entry { selector, input }) => {
-                let option = input.required()?;
-                let call = format!("select({})", export::text(option));
-                self.act(selector, &call, |list| list.select(option)).await
+            Operation::Select(Select { entry, matching }) => {
+                let option = matching.of(entry.input.required()?, Kind::Exactly);
+                let call = format!("select({})", export::matcher(&option));
+                self.act(&entry.selector, &call, |list| list.select(option)).await
             }
             Operation::Press(it) => {
                 let call = format!("press({})", self.for_key(&it.selector, &it.value).await?);
@@ -112,11 +113,7 @@ impl Command<'_> {
                 Ok(json!({ "screenshot": it.output.as_deref().unwrap_or(picture.path()) }))
             }
             Operation::Invoke(it) => self.invoke(it).await,
-            Operation::Eval(input) => {
-                let code = input.required()?;
-                let call = format!("eval::<Value>({})", export::text(code));
-                Ok(json!({ "value": self.change(&call, |at| at.eval::<Value>(code)).await? }))
-            }
+            Operation::Eval(it) => Ok(json!({ "value": self.eval(it).await? })),
             Operation::Console(it) => self.console(it).await,
             Operation::Log(it) => Ok(latest("lines", self.app()?.log().lines().map(excerpt), it)),
             Operation::Reload => self.change("reload()", Window::reload).await.map(|()| json!({})),
@@ -147,7 +144,7 @@ impl Command<'_> {
         &self.controller.test.context.sandbox.journal
     }
 
-    async fn run<T: Send + 'static>(&self, action: Action<T>) -> Result<T> {
+    pub(super) async fn run<T: Send + 'static>(&self, action: Action<T>) -> Result<T> {
         action.timeout(self.deadline.remaining()).await
     }
 
@@ -158,7 +155,7 @@ impl Command<'_> {
         app.ok_or_else(|| Error::misuse("the test has launched no app", "pause after the launch"))
     }
 
-    async fn window(&self) -> Result<Window> {
+    pub(super) async fn window(&self) -> Result<Window> {
         let app = self.app()?;
         match self.label {
             Some(label) => self.run(app.window(label)).await,
@@ -177,9 +174,17 @@ impl Command<'_> {
     }
 
     /// `call` goes on from the window.
-    fn record(&self, call: &str) -> Result<(), Error> {
-        let call = format!("{}{call}", export::window(self.label));
-        self.controller.steps.lock().unwrap().add(&call, self.longer)
+    pub(super) fn record(&self, call: &str) -> Result<(), Error> {
+        self.record_whole(&format!("{}{call}", export::window(self.label)))
+    }
+
+    pub(super) fn record_whole(&self, call: &str) -> Result<(), Error> {
+        self.controller.steps.lock().unwrap().add(call, self.longer)
+    }
+
+    /// A locator, as a test writes it.
+    pub(super) fn source(&self, steps: &[Query]) -> String {
+        export::locator(&export::window(self.label), steps)
     }
 
     /// A busy page keeps what it is sent, and runs it after we have given up. So it must first
@@ -214,12 +219,17 @@ impl Command<'_> {
         // First, because the action may remove the element.
         let lasting = self.lasting(&window, &selector.steps, true).await?;
         self.run(action(&window.locate(&selector.steps))).await?;
-        self.record(&format!("{}.{call}", export::locator(&lasting)))?;
+        self.record_whole(&format!("{}.{call}", self.source(&lasting)))?;
         Ok(json!({}))
     }
 
     /// The same search with no ref in it, as a test can repeat it.
-    async fn lasting(&self, window: &Window, steps: &[Query], acting: bool) -> Result<Vec<Query>> {
+    pub(super) async fn lasting(
+        &self,
+        window: &Window,
+        steps: &[Query],
+        acting: bool,
+    ) -> Result<Vec<Query>> {
         let mut lasting = Vec::new();
         for step in steps {
             lasting.push(step.clone());
@@ -233,7 +243,7 @@ impl Command<'_> {
     }
 
     /// `text` as an exported test gives it.
-    async fn for_field(&self, selector: &Selector, text: &str) -> Result<String> {
+    pub(super) async fn for_field(&self, selector: &Selector, text: &str) -> Result<String> {
         let field = self.window().await?.locate(&selector.steps);
         if text.is_empty() || !self.run(field.takes_as_a_secret(text)).await? {
             return Ok(export::text(text));
@@ -263,38 +273,32 @@ impl Command<'_> {
         Ok(answer)
     }
 
-    async fn wait_for(&self, wanted: &WaitFor) -> Result<Value> {
-        let body = "body".parse().expect("it is CSS");
-        let selector = wanted.selector.as_ref().unwrap_or(&body);
-        let window = self.window().await?;
-        let it = window.locate(&selector.steps);
-        let has_ref = matches!(selector.steps.last(), Some(Query::Ref { .. }));
-        if has_ref && (wanted.state == Some(State::Hidden) || wanted.count.is_some()) {
-            let fix = "name it by role, test id or text instead";
-            return Err(Error::misuse("a ref cannot outlast its element", fix).into());
+    async fn eval(&self, Eval { input, selector, args }: &Eval) -> Result<Value> {
+        let (code, written) = (input.required()?, export::text(input.required()?));
+        if selector.is_none() && args.is_none() {
+            let call = format!("eval::<Value>({written})");
+            return self.change(&call, |at| at.eval::<Value>(code)).await;
         }
-        let (expectation, call) = if let Some(text) = &wanted.text {
-            (it.expect_text(text), format!("text({})", export::text(text)))
-        } else if let Some(value) = &wanted.value {
-            (it.expect_value(value), format!("value({})", self.for_field(selector, value).await?))
-        } else if let Some(count) = wanted.count {
-            (it.expect_count(count), format!("count({count})"))
-        } else {
-            match wanted.state.unwrap_or(State::Visible) {
-                State::Visible => (it.expect_visible(), "visible()".into()),
-                State::Hidden => (it.expect_hidden(), "hidden()".into()),
-                State::Enabled => (it.expect_enabled(), "enabled()".into()),
-                State::Disabled => (it.expect_disabled(), "disabled()".into()),
-                State::Checked => (it.expect_checked(true), "checked(true)".into()),
-                State::Unchecked => (it.expect_checked(false), "checked(false)".into()),
-                State::Focused => (it.expect_focused(), "focused()".into()),
+        let mut values: Vec<Value> = serde_json::from_str(args.as_deref().unwrap_or("[]"))
+            .map_err(|error| {
+                let problem = format_args!("the arguments are not a JSON array: {error}");
+                Error::misuse(problem, r#"write [1, "Ada"]"#)
+            })?;
+        let mut tuple: String = values.iter().map(|it| export::json(it) + ",").collect();
+        if let Some(selector) = selector {
+            let window = self.window().await?;
+            let lasting = self.lasting(&window, &selector.steps, false).await?;
+            let (element, source) = (window.locate(&selector.steps), self.source(&lasting));
+            if values.is_empty() {
+                let value = self.run(element.eval(code)).await?;
+                self.record_whole(&format!("{source}.eval::<Value>({written})"))?;
+                return Ok(value);
             }
-        };
-        self.run(expectation).await?;
-        // Afterwards, because its name may be the very thing that was awaited.
-        let lasting = self.lasting(&window, &selector.steps, false).await?;
-        self.record(&format!("{}.expect_{call}", export::locator(&lasting)))?;
-        Ok(json!({}))
+            values.insert(0, json!(element));
+            tuple = format!("{source},{tuple}");
+        }
+        let call = format!("eval_with::<Value>({written}, ({tuple}))");
+        self.change(&call, |at| at.eval_function(code, Ok(values.into()))).await
     }
 
     async fn wait_for_window(&self, state: WindowState) -> Result<Value> {

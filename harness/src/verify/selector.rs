@@ -41,6 +41,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::app::locator::query::{Attribute, State};
+    use crate::matcher::{Kind, Matcher};
 
     fn read(text: &str) -> String {
         let steps = |it: Selector| it.steps.iter().map(Query::to_string).collect::<Vec<_>>();
@@ -61,6 +63,14 @@ mod tests {
         assert!(read("testid=x").starts_with("there is no kind `testid`"));
         assert!(read(r#"text="a" b"#).starts_with("expected ` > `"));
         assert_eq!(read(" "), "it is empty");
+        assert_eq!(
+            read("tr > has=(td:not(.a)) > visible"),
+            "css=tr | has=(css=td:not(.a)) | visible"
+        );
+        assert_eq!(
+            read(&format!("{}a{}", "has=(".repeat(9999), ")".repeat(9999))),
+            "it is nested over 32 deep"
+        );
     }
 
     fn awkward_text() -> impl Strategy<Value = String> {
@@ -73,6 +83,11 @@ mod tests {
             "last",
             "e1",
             "li",
+            "(",
+            ")",
+            "pattern(",
+            ".any_case()",
+            "visible",
             "=",
             " ",
             "\"",
@@ -94,18 +109,38 @@ mod tests {
         (pieces, times).prop_map(|(pieces, times)| pieces.concat().repeat(times))
     }
 
+    fn any_matcher() -> impl Strategy<Value = Matcher> {
+        let kind = prop::option::weighted(0.3, prop::sample::select(&Kind::ALL[..]));
+        (kind, awkward_text(), prop::bool::weighted(0.2))
+            .prop_map(|(kind, text, any_case)| Matcher { kind, text, any_case })
+    }
+
     fn any_step() -> impl Strategy<Value = Query> {
-        prop_oneof![
+        let names = &[Attribute::Placeholder, Attribute::Alt, Attribute::Title][..];
+        let states = &[State::Checked, State::Selected, State::Expanded, State::Pressed][..];
+        let simple = prop_oneof![
             3 => awkward_text().prop_map(|selector| Query::Css { selector }),
-            1 => awkward_text().prop_map(|id| Query::TestId { id }),
-            1 => (awkward_text(), awkward_text()).prop_map(|(role, name)| Query::Role { role, name }),
-            1 => awkward_text().prop_map(|text| Query::Label { text }),
-            1 => (awkward_text(), any::<bool>()).prop_map(|(text, whole)| Query::Text { text, whole }),
-            1 => awkward_text().prop_map(|text| Query::WithText { text }),
+            1 => any_matcher().prop_map(|id| Query::TestId { id }),
+            1 => (awkward_text(), any_matcher()).prop_map(|(role, name)| Query::Role { role, name }),
+            1 => any_matcher().prop_map(|text| Query::Label { text }),
+            1 => (prop::sample::select(names), any_matcher()).prop_map(|(name, text)| Query::Attribute { name, text }),
+            1 => (any_matcher(), any::<bool>()).prop_map(|(text, whole)| Query::Text { text, whole }),
+            1 => any_matcher().prop_map(|text| Query::WithText { text }),
+            1 => any_matcher().prop_map(|text| Query::WithoutText { text }),
+            1 => (prop::sample::select(states), any::<bool>()).prop_map(|(state, wanted)| Query::State { state, wanted }),
+            1 => any::<u32>().prop_map(|level| Query::Level { level }),
             1 => any::<usize>().prop_map(|index| Query::Nth { index }),
-            1 => Just(Query::Last),
-            1 => any::<u32>().prop_map(|id| Query::Ref { id }),
-        ]
+            1 => prop::sample::select(vec![Query::Last, Query::Visible]),
+        ];
+        let nested = simple.prop_recursive(2, 4, 2, |step| {
+            (prop::collection::vec(step, 1..3), 0..4).prop_map(|(steps, kind)| match kind {
+                0 => Query::Has { steps },
+                1 => Query::HasNot { steps },
+                2 => Query::And { steps },
+                _ => Query::Or { steps },
+            })
+        });
+        prop_oneof![9 => nested, 1 => any::<u32>().prop_map(|id| Query::Ref { id })]
     }
 
     proptest! {
@@ -116,8 +151,8 @@ mod tests {
             let printed = steps.iter().map(Query::to_string).collect::<Vec<_>>().join(" > ");
             // A terminal would not give these back.
             prop_assert!(!printed.contains(char::is_control), "{:?}", printed);
-            let read = printed.parse::<Selector>().map(|selector| format!("{:?}", selector.steps));
-            prop_assert_eq!(read, Ok(format!("{steps:?}")), "{}", printed);
+            let read = printed.parse::<Selector>().map(|selector| selector.steps);
+            prop_assert_eq!(read, Ok(steps), "{}", printed);
         }
 
         #[test]

@@ -4,8 +4,6 @@ use serde_json::{Value, json};
 
 use super::Locator;
 use crate::context::action::Action;
-use crate::error::excerpt;
-use crate::secrets::Secret;
 
 impl Locator {
     /// Waits until a person could see the element or something in it, perhaps after scrolling. It
@@ -105,60 +103,6 @@ impl Locator {
         self.expect("have the focus", "isFocused", json!({}))
     }
 
-    /// Waits until the element's [visible](Self::expect_visible) text contains `text`, with white
-    /// space collapsed. An empty `text` is refused, since every element contains it.
-    ///
-    /// ```no_run
-    /// # use native_e2e::prelude::*;
-    /// # async fn example(app: App) -> Result {
-    /// app.test_id("greeting").expect_text("Hello, Ada").await
-    /// # }
-    /// ```
-    #[track_caller]
-    pub fn expect_text(&self, text: &str) -> Action<()> {
-        self.expect(
-            &format!("have the text {:?}", excerpt(text)),
-            "hasText",
-            json!({ "text": text }),
-        )
-    }
-
-    /// Waits until [`value`](Self::value) is exactly `value`.
-    ///
-    /// ```no_run
-    /// # use native_e2e::prelude::*;
-    /// # async fn example(app: App) -> Result {
-    /// app.label("Agent name").expect_value("").await
-    /// # }
-    /// ```
-    #[track_caller]
-    pub fn expect_value(&self, value: &str) -> Action<()> {
-        let state = format!("have the value {:?}", excerpt(value));
-        self.entering(Secret::Text(value.into())).expect(
-            &state,
-            "hasValue",
-            json!({ "text": value }),
-        )
-    }
-
-    /// Waits until the attribute `name` is exactly `value`.
-    ///
-    /// ```no_run
-    /// # use native_e2e::prelude::*;
-    /// # async fn example(app: App) -> Result {
-    /// app.role("button", "List").expect_attr("aria-pressed", "true").await
-    /// # }
-    /// ```
-    #[track_caller]
-    pub fn expect_attr(&self, name: &str, value: &str) -> Action<()> {
-        let state = format!("have {name}={:?}", excerpt(value));
-        let field = match name.eq_ignore_ascii_case("value") {
-            true => &self.entering(Secret::Text(value.into())),
-            false => self,
-        };
-        field.expect(&state, "hasAttribute", json!({ "name": name, "text": value }))
-    }
-
     /// Waits until exactly `count` elements match.
     ///
     /// ```no_run
@@ -173,7 +117,7 @@ impl Locator {
     }
 
     #[track_caller]
-    fn expect(&self, state: &str, function: &'static str, input: Value) -> Action<()> {
+    pub(super) fn expect(&self, state: &str, function: &'static str, input: Value) -> Action<()> {
         self.waiting(format!("expect {self} to {state}"), function, input)
     }
 }

@@ -7,6 +7,7 @@ use super::Locator;
 use super::aim::{Purpose, try_again};
 use crate::context::action::Action;
 use crate::error::{Error, ErrorKind, excerpt};
+use crate::matcher::{Matcher, Matchers};
 use crate::secrets::Secret;
 use crate::wait::Seen;
 
@@ -93,8 +94,8 @@ impl Locator {
     /// # }
     /// ```
     #[track_caller]
-    pub fn select(&self, option: &str) -> Action<()> {
-        self.select_many(&[option])
+    pub fn select(&self, option: impl Into<Matcher>) -> Action<()> {
+        self.select_many([option.into()])
     }
 
     /// Chooses these options of a `<select multiple>`, and no others.
@@ -106,7 +107,8 @@ impl Locator {
     /// # }
     /// ```
     #[track_caller]
-    pub fn select_many(&self, options: &[&str]) -> Action<()> {
+    pub fn select_many(&self, options: impl Into<Matchers>) -> Action<()> {
+        let Matchers(options) = options.into();
         let input = json!({ "choices": options });
         let what = format!("select {} in {self}", excerpt(format_args!("{options:?}")));
         self.edit(what, "selectOptions", input)

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Locator;
-use super::query::Query;
+use super::query::{self, Query};
 use crate::app::page;
 use crate::context::action::Action;
 use crate::engine::dialog::dialog_is_open;
@@ -19,8 +19,17 @@ use crate::wait::{Deadline, Seen};
 const LOADING: &str = "the page is loading";
 
 /// The page functions whose answer depends on whether the window is shown.
-const GO_BY_SIGHT: [&str; 6] =
-    ["showsItself", "hidesItself", "hasText", "outline", "survey", "readShown"];
+const GO_BY_SIGHT: &[&str] = &[
+    "showsItself",
+    "hidesItself",
+    "hasText",
+    "lacksText",
+    "hasTexts",
+    "hasOutline",
+    "outline",
+    "survey",
+    "readShown",
+];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,6 +52,7 @@ pub(super) struct Leg {
     /// For `whyPageIsUnseen`, in `page/sight.js`.
     outside: Option<String>,
     entry: Option<Secret>,
+    test_id: String,
 }
 
 impl Leg {
@@ -54,7 +64,7 @@ impl Leg {
         let mut input = input.clone();
         input["query"] = json!(self.query);
         input["outside"] = json!(self.outside);
-        let call = json!({ "name": function, "input": input, "entry": self.entry });
+        let call = json!({ "name": function, "input": input, "entry": self.entry, "test_id": self.test_id });
         let outcome = page::attempt(&self.page, "locate", call, "undefined").await?;
         Ok(outcome.unwrap_or_else(|| Lookup::Waiting(LOADING.into())))
     }
@@ -64,13 +74,15 @@ impl Leg {
 pub(in crate::app) struct Found<T> {
     pub value: T,
     pub page: Page,
+    /// The steps that lead to the element from there.
+    pub(super) query: Vec<Query>,
     /// The ways to the frames of other origins that are around the element, outermost first.
     around: Vec<Leg>,
 }
 
 impl Locator {
     /// Calls `function` once. `input` is an object, to which the locator is added as `query`.
-    async fn look<T: DeserializeOwned>(
+    pub(super) async fn look<T: DeserializeOwned>(
         &self,
         function: &str,
         input: &Value,
@@ -103,6 +115,7 @@ impl Locator {
         function: &str,
         input: &Value,
     ) -> Result<Seen<Found<T>>, Error> {
+        self.refuse_if_strayed()?;
         let outside = match GO_BY_SIGHT.contains(&function) {
             // The caller has a deadline of its own.
             true => {
@@ -112,23 +125,39 @@ impl Locator {
             false => None,
         };
         let (page, query) = (self.window.page.clone(), self.query.clone());
-        let mut leg = Leg { page, query, outside, entry: self.entry.clone() };
+        let (entry, test_id) = (self.entry.clone(), self.window.test_id_attribute());
+        let mut leg = Leg { page, query, outside, entry, test_id };
         let mut around = Vec::new();
         loop {
             match leg.call(function, input).await? {
                 Lookup::Ready(value) => {
-                    return Ok(Seen::Ready(Found { value, page: leg.page, around }));
+                    return Ok(Seen::Ready(Found {
+                        value,
+                        page: leg.page,
+                        query: leg.query,
+                        around,
+                    }));
                 }
                 Lookup::Waiting(seen) => return Ok(Seen::Waiting(seen)),
                 Lookup::Beyond { frames, steps, outside } => {
-                    let (page, query) = (leg.page.inside(&frames), leg.query.split_off(steps));
-                    let entry = leg.entry.take();
-                    around.push(std::mem::replace(
-                        &mut leg,
-                        Leg { page, query, outside: Some(outside), entry },
-                    ));
+                    let rest = leg.query.split_off(steps);
+                    let inner = Leg {
+                        page: leg.page.inside(&frames),
+                        query: query::beyond(&leg.query, &rest)?,
+                        outside: Some(outside),
+                        entry: leg.entry.take(),
+                        test_id: leg.test_id.clone(),
+                    };
+                    around.push(std::mem::replace(&mut leg, inner));
                 }
             }
+        }
+    }
+
+    pub(super) fn refuse_if_strayed(&self) -> Result<(), Error> {
+        match self.has_strayed {
+            true => Err(Error::misuse("its parts are locators of different windows", "")),
+            false => Ok(()),
         }
     }
 
@@ -139,7 +168,7 @@ impl Locator {
         function: &str,
         input: &Value,
     ) -> Result<Seen<Found<T>>, Error> {
-        let Found { mut value, page, around } =
+        let Found { mut value, page, query, around } =
             or_wait!(self.look::<Value>(function, input).await?);
         for leg in around.iter().rev() {
             let mut input = input.clone();
@@ -151,7 +180,12 @@ impl Locator {
                 Lookup::Beyond { .. } => return Ok(Seen::Waiting("its frame is loading".into())),
             };
         }
-        Ok(Seen::Ready(Found { value: crate::error::decode(&value.to_string())?, page, around }))
+        Ok(Seen::Ready(Found {
+            value: crate::error::decode(&value.to_string())?,
+            page,
+            query,
+            around,
+        }))
     }
 
     /// Calls `function` until it is ready.

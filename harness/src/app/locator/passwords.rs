@@ -29,10 +29,11 @@ impl Locator {
     /// With no field to ask, the locator's words and the text itself must tell.
     pub(super) fn doubt(&self) -> HideOnDrop {
         let words = self.query.iter().rev().find_map(|step| match step {
-            Query::Css { selector: words }
-            | Query::TestId { id: words }
+            Query::Css { selector } => Some(selector),
+            Query::TestId { id: words }
             | Query::Role { name: words, .. }
-            | Query::Label { text: words } => Some(words),
+            | Query::Attribute { text: words, .. }
+            | Query::Label { text: words } => Some(&words.text),
             _ => None,
         });
         let is_likely = |entry: &Secret| {

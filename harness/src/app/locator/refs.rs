@@ -29,7 +29,7 @@ pub(crate) struct Outline {
 
 impl Window {
     pub(crate) fn locate(&self, steps: &[Query]) -> Locator {
-        Locator { window: self.clone(), query: steps.to_vec(), entry: None }
+        Locator { query: steps.to_vec(), ..self.everything() }
     }
 
     pub(crate) fn whereabouts(&self) -> Action<PageLocation> {

@@ -14,6 +14,7 @@ use crate::engine::capability::Capability;
 use crate::engine::dialog::{PageDialog, Reply, dialog_is_open};
 use crate::engine::session::{page_is_changing, window_is_gone};
 use crate::error::{Error, excerpt};
+use crate::matcher::Matcher;
 use crate::secrets::Secret;
 use crate::secrets::sources::names_a_secret;
 use crate::wait::{Deadline, Seen};
@@ -212,9 +213,9 @@ impl NativeDialog {
     /// # }
     /// ```
     #[track_caller]
-    pub fn click(&self, button: &str) -> Action<()> {
-        let (Self { app, dialog }, button) = (self.clone(), button.to_owned());
-        let what = format!("click on {:?} in {dialog}", excerpt(&button));
+    pub fn click(&self, button: impl Into<Matcher>) -> Action<()> {
+        let (Self { app, dialog }, button) = (self.clone(), button.into());
+        let what = format!("click on {button:?} in {dialog}");
         self.app.context.action(what, move |deadline| async move {
             match &dialog {
                 Source::System(dialog) => {

@@ -5,6 +5,7 @@ use crate::context::action::Action;
 use crate::desktop::gtk::menu::{Item, Menu};
 use crate::engine::capability::Capability;
 use crate::error::excerpt;
+use crate::matcher::Matcher;
 
 /// A context menu, as it was when [`App::native_menu`] found it. Each answer returns once the menu
 /// has closed.
@@ -78,7 +79,7 @@ impl NativeMenu {
     /// # }
     /// ```
     #[track_caller]
-    pub fn choose(&self, label: &str) -> Action<()> {
+    pub fn choose(&self, label: impl Into<Matcher>) -> Action<()> {
         self.choose_nested([label])
     }
 
@@ -91,10 +92,14 @@ impl NativeMenu {
     /// # }
     /// ```
     #[track_caller]
-    pub fn choose_nested(&self, labels: impl IntoIterator<Item = impl Into<String>>) -> Action<()> {
+    pub fn choose_nested(
+        &self,
+        labels: impl IntoIterator<Item = impl Into<Matcher>>,
+    ) -> Action<()> {
         let Self { app, menu } = self.clone();
-        let path: Vec<String> = labels.into_iter().map(Into::into).collect();
-        let what = format!("choose {:?} in the native menu", excerpt(path.join(" > ")));
+        let path: Vec<Matcher> = labels.into_iter().map(Into::into).collect();
+        let way: Vec<_> = path.iter().map(|label| label.spelt(&label.text)).collect();
+        let what = format!("choose {:?} in the native menu", excerpt(way.join(" > ")));
         self.app.context.action(what, move |deadline| async move {
             app.answering(deadline, app.toolkit().choose_item(&menu, &path, deadline)).await
         })

@@ -19,6 +19,10 @@ function offer(more) {
   Object.assign(functions, more);
 }
 
+/** `[app] test-id`, which comes with each call that has a locator. */
+// eslint-disable-next-line prefer-const -- another file sets it.
+let testIdAttribute = "data-testid";
+
 /** An answer that ends a call at once, because waiting cannot help. */
 class Refusal {
   /** @param {object} answer */
@@ -61,7 +65,7 @@ function quote(text, longest) {
  * @param {Element} element
  */
 function describe(element) {
-  const known = ["id", "class", "data-testid", "role", "type", "aria-label"].flatMap((name) => {
+  const known = ["id", "class", testIdAttribute, "role", "type", "aria-label"].flatMap((name) => {
     const value = element.getAttribute(name);
     return value ? [` ${name}=${quote(value, 60)}`] : [];
   });

@@ -101,14 +101,14 @@ async function letPageReact() {
  */
 function announceChange(control, query) {
   const view = control.ownerDocument.defaultView ?? window;
-  const stateOf = (/** @type {Element} */ each) => (each.localName === "select" ? chosenLabelsOf(each) : fieldValueOf(each));
-  const wanted = stateOf(control);
+  const valueOf = (/** @type {Element} */ each) => (each.localName === "select" ? chosenLabelsOf(each) : fieldValueOf(each));
+  const wanted = valueOf(control);
   control.dispatchEvent(new view.Event("input", { bubbles: true, composed: true }));
   if (control.isConnected) {
     control.dispatchEvent(new view.Event("change", { bubbles: true }));
     return "made";
   }
-  if (findAll(query).some((successor) => stateOf(controlOf(successor)) === wanted)) return "made";
+  if (findAll(query).some((successor) => valueOf(controlOf(successor)) === wanted)) return "made";
   return { interrupted: `the page removed ${describe(control)} after its \`input\` event and before \`change\`, and nothing in its place has the value` };
 }
 
@@ -123,7 +123,7 @@ function isOffered(option) {
 
 /**
  * @param {HTMLSelectElement} list
- * @param {string[]} choices
+ * @param {Wanted[]} choices
  * @returns {Check<HTMLOptionElement[]>}
  */
 function optionsFor(list, choices) {
@@ -131,22 +131,27 @@ function optionsFor(list, choices) {
   const offered = options.filter(isOffered);
   const byLabel = Map.groupBy(offered, (option) => collapse(option.label));
   const byValue = Map.groupBy(offered, (option) => option.value);
+  /** @type {(index: Map<string, HTMLOptionElement[]>, wanted: Matcher) => HTMLOptionElement[] | undefined} */
+  const among = (index, wanted) => {
+    if (wanted.kind === "exactly" && !wanted.regex) return index.get(wanted.text);
+    const found = [...index].flatMap(([text, having]) => (wanted.matches(text) ? having : []));
+    return found.length > 0 ? found : undefined;
+  };
   const chosen = [];
   for (const choice of choices) {
-    const option = /** @type {HTMLOptionElement | undefined} */ (theOnly(byLabel.get(collapse(choice)) ?? byValue.get(choice) ?? []));
-    if (!option && options.some(({ label, value }) => collapse(label) === collapse(choice) || value === choice)) {
-      return { waiting: `1 match, whose option ${quote(choice, 60)} is hidden` };
+    const [label, value] = [shownMatcher(choice, "exactly"), new Matcher(choice, "exactly")];
+    const option = /** @type {HTMLOptionElement | undefined} */ (theOnly(among(byLabel, label) ?? among(byValue, value) ?? []));
+    if (!option && options.some((each) => label.matches(collapse(each.label)) || value.matches(each.value))) {
+      return { waiting: `1 match, whose option ${value} is hidden` };
     }
-    if (!option) {
-      return { waiting: [`1 match, with no option ${quote(choice, 60)}`, ...someOf("it has", choice, [...byLabel.keys()])].join("; ") };
-    }
-    if (!isEnabled(option)) return { waiting: `1 match, whose option ${quote(choice, 60)} is disabled` };
+    if (!option) return { waiting: [`1 match, with no option ${value}`, ...someOf("it has", value.text, [...byLabel.keys()])].join("; ") };
+    if (!isEnabled(option)) return { waiting: `1 match, whose option ${value} is disabled` };
     chosen.push(option);
   }
   return { ready: chosen };
 }
 
-/** @param {{ query: Query[], choices: string[] }} input */
+/** @param {{ query: Query[], choices: Wanted[] }} input */
 function selectOptions({ query, choices }) {
   return withOne(query, async (found) => {
     const list = /** @type {HTMLSelectElement} */ (controlOf(found));

@@ -159,7 +159,7 @@ function holdsExactly(field, text) {
   const held = readWhole(field);
   if ("waiting" in held) return { waiting: `the text was sent, and then: ${held.waiting}` };
   if (held.ready === (editorOf(field) ? text : asReadFrom(field, text))) return { ready: null };
-  return { waiting: `the text was sent, and the editor holds ${showDifference(field, held.ready, text)}` };
+  return { waiting: `the text was sent, and the editor holds ${showHeld(field, held.ready, new Matcher(text, "exactly"))}` };
 }
 
 /** @param {{ query: Query[], text: string }} input */

@@ -1,27 +1,26 @@
 // Locators that can never match, with which `expect_hidden` could never fail.
-/* exported someText, refuseHopeless, misnamed */
-
-/** @param {string} text */
-function someText(text) {
-  if (!collapse(text)) throw misuse("there is no text to look for", "");
-  return collapse(text);
-}
+/* exported refuseHopeless, misnamed */
 
 /**
  * Checks every step, whether or not the search gets that far.
  * @param {Query[]} queries
  */
 function refuseHopeless(queries) {
-  let isSingle = false;
+  let [isSingle, role] = [false, ""];
   for (const query of queries) {
+    matcherOf(query);
     if (query.by === "css") refuseBadSelector(query.selector);
-    if (query.by === "label" || query.by === "text" || query.by === "with_text") someText(query.text);
-    if (query.by === "test_id" && !query.id) throw misuse("there is no test id to look for", "");
+    if ("steps" in query) refuseHopeless(query.steps);
     if (query.by === "role" && !isRole(canonicalRole(query.role))) {
       throw misuse(`${quote(query.role, 60)} is not an ARIA role`, `did you mean ${quote(likest(query.role, [...ARIA_ROLES])[0], 60)}?`);
     }
+    const able = query.by === "state" && STATE_ROLES.get(query.state);
+    if (able && role && !able.has(role)) throw misuse(`the role ${role} is never ${query.state}`, `these can be: ${[...able].join(", ")}`);
+    if (query.by === "level" && query.level === 0) throw misuse("levels are counted from 1", "");
     if (query.by === "nth" && query.index > 0 && isSingle) throw misuse(`\`nth(${query.index})\` follows a step that leaves at most one element`, "");
-    isSingle = ["nth", "last", "ref"].includes(query.by) || (isSingle && query.by === "with_text");
+    if (isFilter(query) || query.by === "and") continue;
+    isSingle = ["nth", "last", "ref"].includes(query.by);
+    if (!isSingle) role = query.by === "role" ? canonicalRole(query.role) : "";
   }
 }
 
@@ -45,11 +44,12 @@ function refuseBadSelector(selector) {
  * @returns {{ problem: string, fix: string } | undefined}
  */
 function misnamed(roots, query) {
-  if (query.by !== "role" || !collapse(query.name) || NAMED_BY_CONTENT.has(canonicalRole(query.role))) return undefined;
-  const namer = new Namer();
-  const nameless = byRole(roots, query.role, "").filter((element) => !namer.nameOf(element));
-  const meant = new Reading(nameless).containing(collapse(query.name)).find((element) => nameless.includes(element));
-  const [role, name] = [quote(query.role, 60), quote(query.name, 200)];
+  const [wanted, finder] = [matcherOf(query), new Finder()];
+  if (query.by !== "role" || !wanted?.text || NAMED_BY_CONTENT.has(canonicalRole(query.role))) return undefined;
+  const nameless = new Set(finder.byRole(roots, query.role, null).filter((element) => !finder.namer.nameOf(element)));
+  const inText = shownMatcher(wanted.kind === "pattern" || typeof query.name === "string" ? query.name : { ...query.name, kind: null }, "containing");
+  const meant = new Reading([...nameless]).matching(inText).find((element) => nameless.has(element));
+  const [role, name] = [quote(query.role, 60), wanted.kind === "pattern" ? `pattern(${quote(wanted.text, 200)})` : quote(wanted.text, 200)];
   return meant && {
     problem: `${describe(meant)} shows ${name}, but that is not its name: the role ${role} takes none from its text`,
     fix: `write \`role(${role}, "").with_text(${name})\``,

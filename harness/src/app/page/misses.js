@@ -43,14 +43,34 @@ function someOf(heading, wanted, candidates) {
 function nearMisses(roots, query) {
   const elements = roots.filter(isElement);
   if (query.by === "nth" || query.by === "last") return [`${elements.length} to choose from, counted from 0`];
-  if (query.by === "with_text") {
-    const reading = new Reading(elements, new Sight());
-    return someOf("the candidates show", query.text, elements.map((element) => reading.of(element)));
-  }
+  if (isFilter(query)) return droppedBy(query, elements);
   const all = descendantsOf(roots);
   const unread = all.filter(isForeignFrame).slice(0, 3);
   const frames = unread.map((frame) => `${describe(frame)} has another origin: start the locator at it to search there`);
   return [...missesAmong(all, roots, query), ...frames];
+}
+
+/**
+ * @param {Query} query
+ * @param {Element[]} elements It has kept none of them.
+ */
+function droppedBy(query, elements) {
+  const which = elements.length === 1 ? describe(elements[0]) : `the first of ${elements.length} candidates, ${describe(elements[0])},`;
+  switch (query.by) {
+    case "has":
+      return [`inside ${which} there is ${followAside([elements[0]], query.steps, new Finder()).explain()}`];
+    case "has_not":
+      return [`${which} has a match inside it`];
+    case "visible":
+      return [`${which} is hidden: ${whyUnseen(elements[0], "")}`];
+    case "state":
+    case "level":
+      return [`${which} has the states [${statesOf(elements[0], roleOf(elements[0])).join(", ")}]`];
+    default: {
+      const reading = new Reading(elements, new Sight());
+      return someOf("the candidates show", matcherOf(query).text, elements.map((element) => reading.of(element)));
+    }
+  }
 }
 
 /**
@@ -59,26 +79,31 @@ function nearMisses(roots, query) {
  * @param {Query} query
  */
 function missesAmong(all, roots, query) {
-  const namer = new Namer();
+  const [finder, wanted] = [new Finder(), matcherOf(query)];
   switch (query.by) {
     case "test_id":
-      return someOf("other test ids", query.id, all.map((element) => element.getAttribute("data-testid") ?? ""));
+      return someOf("other test ids", wanted.text, all.map((element) => element.getAttribute(testIdAttribute) ?? ""));
+    case "attribute": {
+      const hidden = byAttribute(roots, query.name, wanted, collapse)[0];
+      if (hidden) return [`${describe(hidden)} has that ${query.name}, but is hidden`];
+      return someOf(`others have the ${query.name}`, wanted.text, all.map((element) => collapse(element.getAttribute(query.name) ?? "")));
+    }
     case "role": {
       const mistake = misnamed(roots, query);
-      return mistake ? [mistake.problem, mistake.fix] : roleMisses(all, canonicalRole(query.role), collapse(query.name));
+      return mistake ? [mistake.problem, mistake.fix] : roleMisses(all, canonicalRole(query.role), wanted);
     }
     case "label": {
-      const hidden = byLabel(roots, query.text)[0];
+      const hidden = finder.byLabel(roots, wanted)[0];
       if (hidden) return [`${describe(hidden)} has that label, but is hidden`];
-      return someOf("other labels", query.text, all.flatMap((element) => (isRendered(element) ? namer.labelsOf(element) : [])));
+      return someOf("other labels", wanted.text, all.flatMap((element) => (isRendered(element) ? finder.namer.labelsOf(element) : [])));
     }
     case "text": {
       /** @param {Element} element */
       const ownText = (element) => collapse(ownChildrenOf(element).map((node) => (isElement(node) ? " " : node.nodeValue)).join(""));
       const written = all.filter((element) => !element.matches("script, style, title, textarea"));
-      const hidden = written.find((element) => ownText(element).includes(collapse(query.text)) && !isVisible(element));
+      const hidden = written.find((element) => wanted.matches(ownText(element)) && !isVisible(element));
       if (hidden) return [`${describe(hidden)} has that text, but is hidden`];
-      return someOf("other texts", query.text, written.filter(isRendered).map(ownText));
+      return someOf("other texts", wanted.text, written.filter(isRendered).map(ownText));
     }
     default:
       return [];
@@ -88,7 +113,7 @@ function missesAmong(all, roots, query) {
 /**
  * @param {Element[]} all
  * @param {string} role
- * @param {string} name
+ * @param {Matcher | null} name
  */
 function roleMisses(all, role, name) {
   const [namer, exposure] = [new Namer(), new Exposure()];
@@ -98,16 +123,16 @@ function roleMisses(all, role, name) {
   const nameOf = (/** @type {Element} */ element) =>
     namer.nameOf(element) || (isRendered(element) ? "" : collapse(element.textContent ?? ""));
   const names = peers.map(nameOf);
-  const unreachable = peers.find((_, index) => !name || names[index] === name);
+  const unreachable = peers.find((_, index) => !name || name.matches(names[index]));
   if (unreachable) return [`${describe(unreachable)} would match, but is ${exposure.obstacleTo(unreachable)}`];
 
-  const others = name && withRole.length <= FEW_ENOUGH_TO_NAME ? withRole : [];
-  const namesake = others.find((element) => namer.nameOf(element) === name && !exposure.obstacleTo(element));
+  const others = name?.text && withRole.length <= FEW_ENOUGH_TO_NAME ? withRole : [];
+  const namesake = others.find((element) => name?.matches(namer.nameOf(element)) && !exposure.obstacleTo(element));
   const reachable = names.filter((_, index) => !exposure.obstacleTo(peers[index]));
   const nameless = reachable.filter((each) => !each).length;
   return [
     ...(namesake ? [`that name belongs to the role ${roleOf(namesake)}`] : []),
-    ...someOf(`others with the role ${role}`, name, reachable),
+    ...someOf(`others with the role ${role}`, name?.text ?? "", reachable),
     ...(nameless > 0 ? [`${nameless} with the role ${role} and no name`] : []),
     ...(reachable.length === 0 ? [`nothing shown has the role ${role}`] : []),
   ];

@@ -13,6 +13,7 @@ use crate::wait::{Deadline, Seen};
 /// One scope, in this order. Sent once for each document.
 pub(super) const SOURCES: &str = concat!(
     include_str!("dom.js"),
+    include_str!("matcher.js"),
     include_str!("tree.js"),
     include_str!("geometry.js"),
     include_str!("clipping.js"),
@@ -22,6 +23,7 @@ pub(super) const SOURCES: &str = concat!(
     include_str!("owns.js"),
     include_str!("names.js"),
     include_str!("aria.js"),
+    include_str!("finder.js"),
     include_str!("query.js"),
     include_str!("misses.js"),
     include_str!("hopeless.js"),
@@ -43,8 +45,11 @@ pub(super) const SOURCES: &str = concat!(
     include_str!("passwords.js"),
     include_str!("fill.js"),
     include_str!("outline.js"),
+    include_str!("expect-text.js"),
+    include_str!("expect-outline.js"),
     include_str!("refs.js"),
     include_str!("promises.js"),
+    include_str!("evaluate.js"),
     include_str!("tauri.js"),
     include_str!("label.js"),
     include_str!("window.js"),
@@ -161,29 +166,56 @@ pub(super) enum Settled {
     },
 }
 
-/// Starts a promise once, and then asks after it. Awaiting it in one script would hold up the
-/// whole session, screenshots included, for as long as it takes.
-pub(crate) async fn settle(
+impl Settled {
+    pub(super) fn of_a_script<T: DeserializeOwned>(self) -> Result<T, Error> {
+        match self {
+            Self::Fulfilled(json) => decode(&json),
+            Self::Rejected { text, .. } => Err(ErrorKind::Script { message: text }.into()),
+        }
+    }
+}
+
+/// A promise that a page function has started. It is asked after, because awaiting it in one script
+/// would hold up the whole session, screenshots included, for as long as it takes.
+#[derive(Deserialize)]
+pub(super) struct Started {
+    ticket: String,
+    settled: Option<Settled>,
+}
+
+impl Started {
+    /// Gives nothing if the function has started none, as when the page is being left.
+    pub(super) async fn by(
+        page: &Page,
+        function: &str,
+        input: Value,
+        code: &str,
+        deadline: Deadline,
+    ) -> Result<Option<Self>, Error> {
+        let start = attempt::<Option<Self>>(page, function, input, code);
+        Ok(deadline.limit("the page does not answer", start).await?.flatten())
+    }
+
+    pub(super) async fn settled(self, page: &Page, deadline: Deadline) -> Result<Settled, Error> {
+        match self.settled {
+            Some(settled) => Ok(settled),
+            None => until(page, "settled", json!(self.ticket), deadline).await,
+        }
+    }
+}
+
+/// Starts a promise once, and waits for it.
+pub(super) async fn settle(
     page: &Page,
     function: &str,
     input: Value,
     code: &str,
     deadline: Deadline,
 ) -> Result<Settled, Error> {
-    #[derive(Deserialize)]
-    struct Started {
-        ticket: String,
-        settled: Option<Settled>,
-    }
-    let Started { ticket, settled } = loop {
-        let start = attempt(page, function, input.clone(), code);
-        match deadline.limit("the page does not answer", start).await? {
-            Some(started) => break started,
+    loop {
+        match Started::by(page, function, input.clone(), code, deadline).await? {
+            Some(started) => return started.settled(page, deadline).await,
             None => until::<()>(page, "arrived", json!(null), deadline).await?,
         }
-    };
-    match settled {
-        Some(settled) => Ok(settled),
-        None => until(page, "settled", json!(ticket), deadline).await,
     }
 }

@@ -11,6 +11,7 @@ const SEE_THROUGH = wordSet("code deletion emphasis generic insertion mark none 
 /** @typedef {{ element: Element, role: string, children: Entry[] }} Branch */
 /** @typedef {Branch | string} Entry */
 /** @typedef {(element: Element, name: string) => string[]} Marker */
+/** @typedef {{ role: string, name: string, marks: string[], text: string, isSecret?: boolean }} Line */
 
 /**
  * What stands for some nodes, with neighbouring texts joined.
@@ -41,7 +42,7 @@ function entriesOf(nodes, exposure, sight, exposed) {
     const isExposed = (sight.sees(node) || isStyledField(node, sight)) && !exposure.obstacleTo(node);
     const role = isFrame(node) ? "iframe" : roleOf(node);
     const children = outlineChildrenOf(node, role);
-    if (isExposed && (!SEE_THROUGH.has(role) || node.hasAttribute("data-testid"))) {
+    if (isExposed && (!SEE_THROUGH.has(role) || node.hasAttribute(testIdAttribute))) {
       endText();
       entries.push({ element: node, role, children: entriesOf(children, exposure, sight, true) });
       return;
@@ -97,17 +98,20 @@ function isOneText(entries) {
 }
 
 /**
- * A branch's own line, and the entries that go under it.
- * @param {Branch} branch
+ * An entry's own line, and the entries that go under it.
+ * @param {Entry} entry
  * @param {Namer} namer
  * @param {Element | null} focused
  * @param {Marker} moreMarks
+ * @returns {{ line: Line, rest: Entry[] }}
  */
-function lineOfBranch({ element, role, children }, namer, focused, moreMarks) {
+function lineOf(entry, namer, focused, moreMarks) {
+  if (typeof entry === "string") return { line: { role: "text", name: "", marks: [], text: entry }, rest: [] };
+  const { element, role, children } = entry;
   // The name of a row or cell is all of its content again.
   const repeats = /^(row|cell|gridcell)$/.test(role) && !isOneText(children) && !element.matches("[aria-label], [aria-labelledby]");
   const name = repeats ? "" : namer.nameOf(element);
-  const testId = element.getAttribute("data-testid");
+  const testId = element.getAttribute(testIdAttribute);
   const marks = [
     ...statesOf(element, role),
     ...(element === focused && element.localName !== "body" ? ["focused"] : []),
@@ -115,14 +119,18 @@ function lineOfBranch({ element, role, children }, namer, focused, moreMarks) {
     ...(testId === null ? [] : [`test_id=${/^[\w.:-]{1,200}$/.test(testId) ? testId : quote(testId, OUTLINE_TEXT)}`]),
     ...moreMarks(element, name),
   ];
-  const head = [role, ...(name ? [quote(name, OUTLINE_TEXT)] : []), ...marks.map((mark) => `[${mark}]`)].join(" ");
-
   const value = role === "listbox" ? undefined : exposedValueOf(element, role);
   const isInName = (/** @type {Entry} */ entry) =>
     typeof entry === "string" && (entry === (value ?? name) || (NAMED_BY_CONTENT.has(role) && name.includes(entry)));
   const rest = children.filter((entry) => !isInName(entry));
-  if (value) return { line: `${head}: ${isSecret(element) ? "(a password)" : quote(value, OUTLINE_TEXT)}`, rest };
-  return isOneText(rest) ? { line: `${head}: ${quote(rest[0], OUTLINE_TEXT)}`, rest: [] } : { line: head, rest };
+  if (value) return { line: { role, name, marks, text: value, isSecret: isSecret(element) }, rest };
+  return isOneText(rest) ? { line: { role, name, marks, text: rest[0] }, rest: [] } : { line: { role, name, marks, text: "" }, rest };
+}
+
+/** @param {Line} line */
+function printLine({ role, name, marks, text, isSecret }) {
+  const head = [role, ...(name ? [quote(name, OUTLINE_TEXT)] : []), ...marks.map((mark) => `[${mark}]`)].join(" ");
+  return text ? `- ${head}: ${isSecret ? "(a password)" : quote(text, OUTLINE_TEXT)}` : `- ${head}`;
 }
 
 /**
@@ -146,8 +154,8 @@ function outlineOf(root, moreMarks) {
         lines.push(`${indent}- … ${rest} more left out`);
         return;
       }
-      const { line, rest } = typeof entry === "string" ? { line: `text: ${quote(entry, OUTLINE_TEXT)}`, rest: [] } : lineOfBranch(entry, namer, focused, moreMarks);
-      lines.push(`${indent}- ${line}`);
+      const { line, rest } = lineOf(entry, namer, focused, moreMarks);
+      lines.push(indent + printLine(line));
       print(rest, `${indent}  `);
     }
   };

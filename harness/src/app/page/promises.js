@@ -58,4 +58,4 @@ async function settled(ticket) {
   return { ready };
 }
 
-offer({ settled, evaluate: (_, code) => track(code) });
+offer({ settled });

@@ -3,15 +3,22 @@
 
 /**
  * @typedef {{ by: "css", selector: string }
- *   | { by: "test_id", id: string }
- *   | { by: "role", role: string, name: string }
- *   | { by: "label", text: string }
- *   | { by: "text", text: string, whole: boolean }
- *   | { by: "with_text", text: string }
+ *   | { by: "test_id", id: Wanted }
+ *   | { by: "role", role: string, name: Wanted }
+ *   | { by: "label" | "with_text" | "without_text", text: Wanted }
+ *   | { by: "attribute", name: string, text: Wanted }
+ *   | { by: "text", text: Wanted, whole: boolean }
+ *   | { by: "has" | "has_not", steps: Query[] }
+ *   | { by: "and", steps: Query[] }
+ *   | { by: "or", steps: Query[] }
+ *   | { by: "state", state: State, wanted: boolean }
+ *   | { by: "level", level: number }
  *   | { by: "nth", index: number }
- *   | { by: "last" }
+ *   | { by: "last" | "visible" }
  *   | { by: "ref", id: number }} Query
  */
+
+/** @typedef {"checked" | "selected" | "expanded" | "pressed"} State */
 
 /** @typedef {(Element | Document)[]} Roots */
 
@@ -37,130 +44,81 @@ class Border extends Refusal {
 }
 
 /**
- * @param {Roots} roots
- * @param {Query} query
- * @param {boolean} unexposedToo A role also finds what is drawn, but kept from a screen reader.
- * @returns {Element[]}
+ * @typedef {object} Trail
+ * @property {Element[]} found
+ * @property {() => string} explain Why nothing was found.
+ * @property {{ roots: Roots, query: Query }[]} lacks The steps that found nothing.
  */
-function search(roots, query, unexposedToo) {
-  switch (query.by) {
-    case "css":
-      return byCss(roots, query.selector);
-    case "test_id":
-      return descendantsOf(roots).filter((element) => element.getAttribute("data-testid") === query.id);
-    case "role": {
-      const exposure = new Exposure();
-      return byRole(roots, query.role, query.name).filter((element) => (unexposedToo ? isDisplayed(element) : !exposure.obstacleTo(element)));
-    }
-    case "label":
-      return byLabel(roots, query.text).filter(isRendered);
-    case "text":
-      return havingInSight(byText(roots, query.text, query.whole), query.text);
-    case "with_text": {
-      const elements = roots.filter(isElement);
-      const having = new Set(new Reading(elements).containing(collapse(query.text)));
-      return havingInSight(elements.filter((element) => having.has(element)), query.text);
-    }
-    case "nth":
-      return roots.filter(isElement).slice(query.index, query.index + 1);
-    case "last":
-      return roots.filter(isElement).slice(-1);
-    case "ref":
-      return byRef(roots, query.id);
-  }
-}
 
-/**
- * @param {Roots} roots
- * @param {string} selector
- */
-function byCss(roots, selector) {
-  const scoped = selector.includes(":scope") && new Set(roots.flatMap((root) => [...root.querySelectorAll(selector)]));
-  // `body` means the page's own, and a frame's only in a search that starts at that frame.
-  const starts = new Set(/** @type {unknown[]} */ (roots));
-  const isFrameShell = (/** @type {Element} */ element) =>
-    /^(html|body)$/.test(element.localName) && element.ownerDocument !== document && !starts.has(frameAround(element));
-  return descendantsOf(roots).filter(
-    (element) => (scoped ? scoped.has(element) : element.matches(selector)) && !isFrameShell(element),
-  );
-}
-
-/**
- * Hidden ones too.
- * @param {Roots} roots
- * @param {string} role
- * @param {string} name
- */
-function byRole(roots, role, name) {
-  const [wantedRole, wantedName, namer] = [canonicalRole(role), collapse(name), new Namer()];
-  return descendantsOf(roots).filter(
-    (element) => roleOf(element) === wantedRole && (!wantedName || namer.nameOf(element) === wantedName),
-  );
-}
-
-/**
- * Hidden ones too.
- * @param {Roots} roots
- * @param {string} text
- */
-function byLabel(roots, text) {
-  const [wanted, namer] = [collapse(text), new Namer()];
-  return descendantsOf(roots).filter((element) => namer.labelsOf(element).includes(wanted));
-}
-
-/**
- * @param {Roots} roots
- * @param {string} text
- * @param {boolean} whole
- */
-function byText(roots, text, whole) {
-  const [wanted, reading] = [collapse(text), readingOf(roots)];
-  const having = reading.containing(wanted).filter((element) => !whole || reading.of(element) === wanted);
-  // An element that has the text through a child comes just before that child.
-  return having.filter((element, index) => index === having.length - 1 || parentOf(having[index + 1]) !== element);
-}
-
-/** @param {Roots} roots */
-function readingOf(roots) {
-  return new Reading(roots.flatMap((root) => (isElement(root) ? [root] : ownChildrenOf(root).filter(isElement))));
-}
-
-/**
- * Something that is visible must not be found by a text that is not. What is out of sight as a
- * whole, like a button that shows on hover, can still be found.
- * @param {Element[]} elements
- * @param {string} text
- */
-function havingInSight(elements, text) {
-  const sight = new Sight();
-  const seen = new Set(new Reading(elements, sight).containing(collapse(text)));
-  return elements.filter((element) => seen.has(element) || !sight.sees(element));
-}
-
-/**
- * @param {Query[]} queries
- * @returns {{ found: Element[], explain: () => string, lack?: { roots: Roots, query: Query } }} `explain`
- *   says why nothing was found, and `lack` at which step.
- */
+/** @param {Query[]} queries */
 function follow(queries, unexposedToo = false) {
   refuseHopeless(queries);
-  /** @type {Roots} */
-  let roots = [document];
+  return followFrom([document], queries, new Finder(unexposedToo));
+}
+
+/**
+ * @param {Roots} start
+ * @param {Query[]} queries
+ * @param {Finder} finder
+ * @returns {Trail}
+ */
+function followFrom(start, queries, finder) {
+  let roots = start;
+  /** @type {Omit<Trail, "found">} */
+  let trail = { explain: () => "", lacks: [] };
   for (const [step, query] of queries.entries()) {
-    const elements = roots.filter(isElement);
-    if (!["nth", "last", "with_text"].includes(query.by) && elements.some(isForeignFrame)) {
+    const [from, elements, before] = [roots, roots.filter(isElement), trail];
+    if (query.by === "or") {
+      const other = followAside(start, query.steps, finder);
+      roots = inPageOrder(start, elements, other.found);
+      const explain = () => `${before.explain()}; for the other locator, ${other.explain()}`;
+      trail = { explain, lacks: [...before.lacks, ...other.lacks] };
+    } else if (from.length === 0) {
+      continue;
+    } else if (query.by === "and") {
+      const other = followAside(start, query.steps, finder);
+      roots = allBut(elements, allBut(elements, other.found));
+      const explain = () => `no match for both locators; the second has ${other.explain() || "only other elements"}`;
+      trail = { explain, lacks: [...before.lacks, ...other.lacks] };
+    } else if (!isFilter(query) && query.by !== "nth" && query.by !== "last" && elements.some(isForeignFrame)) {
       const frame = /** @type {Element} */ (theOnly(elements));
       if (hasBox(frame)) throw new Border(frame, step);
-      return { found: [], explain: () => `no match; ${describe(frame)} is hidden` };
-    }
-    const found = search(roots, query, unexposedToo);
-    if (found.length === 0) {
+      [roots, trail] = [[], { ...before, explain: () => `no match; ${describe(frame)} is hidden` }];
+    } else {
+      roots = finder.search(from, query);
       const part = queries.length > 1 ? ` for part ${step + 1} of ${queries.length}` : "";
-      return { found, lack: { roots, query }, explain: () => [`no match${part}`, ...nearMisses(roots, query)].join("; ") };
+      const explain = () => [`no match${part}`, ...nearMisses(from, query)].join("; ");
+      if (roots.length === 0) trail = { explain, lacks: [...before.lacks, { roots: from, query }] };
     }
-    roots = found;
   }
-  return { found: roots.filter(isElement), explain: () => "" };
+  const found = roots.filter(isElement);
+  return { found, lacks: trail.lacks, explain: found.length > 0 ? () => "" : trail.explain };
+}
+
+/**
+ * For the locator inside another, with which Rust cannot go on in another frame.
+ * @param {Roots} start
+ * @param {Query[]} queries
+ * @param {Finder} finder
+ */
+function followAside(start, queries, finder) {
+  try {
+    return followFrom(start, queries, finder);
+  } catch (error) {
+    if (!(error instanceof Border)) throw error;
+    throw misuse(`a locator inside another cannot cross into ${describe(error.frame)}, which has another origin`, "search inside the frame on both sides");
+  }
+}
+
+/**
+ * @param {Roots} start
+ * @param {Element[]} some
+ * @param {Element[]} others
+ */
+function inPageOrder(start, some, others) {
+  if (some.length === 0 || others.length === 0) return [...some, ...others];
+  const both = new Set([...some, ...others]);
+  return [...start.filter(isElement), ...descendantsOf(start)].filter((element) => both.has(element));
 }
 
 /**
@@ -205,10 +163,11 @@ function withOne(queries, check) {
 
 /**
  * Calls a function that takes a locator, and tells Rust if it must call it in a frame instead.
- * @param {{ name: string, input: Search, entry: Secret | null }} call
+ * @param {{ name: string, input: Search, entry: Secret | null, test_id: string }} call
  * @param {() => unknown} code
  */
-async function locate({ name, input, entry }, code) {
+async function locate({ name, input, entry, test_id }, code) {
+  testIdAttribute = test_id;
   if (entry) entries.set(input.query, entry);
   awaitArrival();
   try {

@@ -9,15 +9,7 @@ function readyIf(holds, seen) {
   return holds ? { ready: null } : { waiting: seen };
 }
 
-/**
- * @param {Element} field
- * @param {string} value
- */
-function quoteUnlessSecret(field, value) {
-  return isSecret(field) && value ? "(a password)" : quote(value, 300);
-}
-
-/** @typedef {Search & { name: string, text: string, wanted: boolean }} Question */
+/** @typedef {Search & { name: string, wanted: boolean }} Question */
 
 /**
  * Offers functions that look at the one element that a locator matches.
@@ -53,26 +45,7 @@ offerOnOne({
     const isIt = /** @type {Document} */ (element.getRootNode()).activeElement === element && holdsFocus(element);
     return readyIf(isIt, `1 match; the focus is on ${focused ? describe(focused) : "nothing"}`);
   },
-  hasAttribute(element, { name, text }) {
-    const value = element.getAttribute(name);
-    if (value === null) return { waiting: `1 match, without it; it has ${element.getAttributeNames().join(", ") || "none"}` };
-    const shown = name.toLowerCase() === "value" ? quoteUnlessSecret(element, value) : quote(value, 300);
-    return readyIf(value === text, `1 match, with ${name}=${shown}`);
-  },
 });
-
-/** @param {Question} input */
-function hasText({ query, text, outside }) {
-  const wanted = someText(text);
-  return withOne(query, (element) => {
-    const obstacle = whyUnseen(element, outside);
-    if (obstacle) return { waiting: `1 match, hidden, with the text ${quote(collapse(element.textContent ?? ""), 300)}: ${obstacle}` };
-    if (new Reading([element]).showsLast(wanted, new Sight())) return { ready: null };
-    const seen = seenTextOf(element);
-    const advice = element.matches("input, textarea") ? "; what a field holds is for `expect_value`" : "";
-    return readyIf(seen.includes(wanted), `1 match, with the text ${quote(seen, 300)}${advice}`);
-  });
-}
 
 /** @param {{ query: Query[], inner?: Box }} input */
 function readBounds({ query, inner }) {
@@ -85,9 +58,17 @@ function readBounds({ query, inner }) {
  */
 function followStrictly(query) {
   const result = follow(query);
-  const mistake = result.lack && misnamed(result.lack.roots, result.lack.query);
+  const mistake = result.lacks.map((lack) => misnamed(lack.roots, lack.query)).find(Boolean);
   if (mistake) throw misuse(mistake.problem, mistake.fix);
   return result;
+}
+
+/**
+ * @param {Query} query
+ * @returns {boolean}
+ */
+function namesRole(query) {
+  return query.by === "role" || ("steps" in query && query.steps.some(namesRole));
 }
 
 /**
@@ -97,7 +78,7 @@ function followStrictly(query) {
 function doubtAbout({ query, outside }) {
   // An open dialog takes the rest of the page from a screen reader, and so from `role`, but not from sight.
   const sight = new Sight();
-  const mayBeDrawn = query.some(({ by }) => by === "role") && !whyPageIsUnseen(outside);
+  const mayBeDrawn = query.some(namesRole) && !whyPageIsUnseen(outside);
   const drawn = mayBeDrawn ? follow(query, true).found.find((element) => sight.sees(element)) : undefined;
   return drawn ? `${describe(drawn)} is visible, though ${new Exposure().obstacleTo(drawn) ?? "out of a screen reader's reach"}` : whyUnparsed();
 }
@@ -164,4 +145,4 @@ function dispatchMadeUp({ query, type, init }) {
   });
 }
 
-offer({ hasText, readBounds, hidesItself, hasCount, readCount, canDispatch, dispatchMadeUp });
+offer({ isThere: ({ query }) => withOne(query, () => ({ ready: null })), readBounds, hidesItself, hasCount, readCount, canDispatch, dispatchMadeUp });

@@ -76,7 +76,7 @@ function readShown(search) {
  */
 function waysTo(element, namer) {
   const fits = (/** @type {string} */ text) => text !== "" && text.length <= LONGEST_NAME;
-  const [id, role, name] = [element.getAttribute("data-testid"), roleOf(element), namer.nameOf(element)];
+  const [id, role, name] = [element.getAttribute(testIdAttribute), roleOf(element), namer.nameOf(element)];
   const heading = element.querySelector("h1, h2, h3, h4, h5, h6, [role=heading], th, td");
   const text = shownTextOf(heading ?? element);
   /** @type {Query[]} */
@@ -108,7 +108,7 @@ function replaceRef({ query, acting }) {
     const alone = ways.find(findsOnly(element));
     if (alone) return { ready: alone };
 
-    const isContainer = (/** @type {Element} */ each) => each.hasAttribute("data-testid") || !SEE_THROUGH.has(roleOf(each));
+    const isContainer = (/** @type {Element} */ each) => each.hasAttribute(testIdAttribute) || !SEE_THROUGH.has(roleOf(each));
     for (const container of lineageOf(element).slice(1).filter(isContainer).slice(0, MOST_CONTAINERS)) {
       const outer = waysTo(container, namer).find(findsOnly(container));
       const inside = outer && ways.map((way) => [...outer, ...way]).find(findsOnly(element));

@@ -72,10 +72,27 @@ class Reading {
   }
 
   /**
-   * The elements whose text contains `wanted`, in the page's order.
-   * @param {string} wanted
+   * The elements that have a text which matches, in the page's order.
+   * @param {Matcher} wanted
    */
-  containing(wanted) {
+  matching(wanted) {
+    if (wanted.kind === "containing" && !wanted.regex) return this.#containing(wanted.text);
+    return (wanted.regex ? [...this.spans.keys()] : this.#containing(wanted.text)).filter((element) => {
+      const text = this.of(element);
+      return text !== "" && wanted.matches(text);
+    });
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Element} later It has a text, and comes after `element` in the page's order.
+   */
+  encloses(element, later) {
+    return (this.spans.get(later)?.start ?? 0) < (this.spans.get(element)?.end ?? 0);
+  }
+
+  /** @param {string} wanted */
+  #containing(wanted) {
     const found = [];
     let next = this.text.indexOf(wanted);
     for (const [element, { start, end }] of this.spans) {

@@ -39,20 +39,13 @@ function readWhole(field) {
 }
 
 /**
- * Quotes what a field holds. Of a long text that is the place where it first differs from `wanted`.
+ * Quotes what a field holds, which does not match.
  * @param {Element} field
  * @param {string} held
- * @param {string} wanted
+ * @param {Matcher} wanted
  */
-function showDifference(field, held, wanted) {
-  if (held && isSecret(field)) return "(a password)";
-  if (held.length <= 300) return quote(held, 300);
-  let at = 0;
-  while (at < held.length && held[at] === wanted[at]) at++;
-  const linesBefore = held.slice(0, at).split("\n");
-  const from = at - Math.min(40, linesBefore[linesBefore.length - 1].length);
-  const [heldThere, wantedThere] = [held, wanted].map((text) => quote(text.slice(from), 80));
-  return `${quote(held, 40)}, which in line ${linesBefore.length} has ${heldThere} in place of ${wantedThere}`;
+function showHeld(field, held, wanted) {
+  return held && isSecret(field) ? "(a password)" : wanted.showMiss(held);
 }
 
 /** @param {{ query: Query[] }} input */
@@ -60,13 +53,14 @@ function readFieldValue({ query }) {
   return withOne(query, (found) => readWhole(controlOf(found)));
 }
 
-/** @param {{ query: Query[], text: string }} input */
+/** @param {{ query: Query[], text: Wanted }} input */
 function hasFieldValue({ query, text }) {
+  const wanted = new Matcher(text, "exactly").demanding();
   return withOne(query, (found) => {
     const field = controlOf(found);
     const held = readWhole(field);
     if ("waiting" in held) return held;
-    return held.ready === text ? { ready: null } : { waiting: `1 match, with the value ${showDifference(field, held.ready, text)}` };
+    return wanted.matches(held.ready) ? { ready: null } : { waiting: `1 match, with the value ${showHeld(field, held.ready, wanted)}` };
   });
 }
 

@@ -12,7 +12,7 @@ use super::ipc::{accept, to_json};
 use crate::app::monitor::PageMonitor;
 use crate::app::window::Window;
 use crate::context::action::Action;
-use crate::error::{Error, decode};
+use crate::error::{Error, decode, excerpt};
 use crate::wait::Seen;
 
 /// How many bytes of payloads may wait to be read.
@@ -122,27 +122,46 @@ impl<T: DeserializeOwned + Send + 'static> Events<T> {
     /// ```
     #[track_caller]
     pub fn next(&self) -> Action<T> {
+        self.next_matching(|_| true)
+    }
+
+    /// Takes payloads until `is_wanted` accepts one, and gives that. Those before it are dropped.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(progress: native_e2e::Events<u32>) -> Result {
+    /// let done = progress.next_matching(|percent| *percent == 100).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn next_matching(
+        &self,
+        is_wanted: impl Fn(&T) -> bool + Send + Sync + 'static,
+    ) -> Action<T> {
         let (session, monitor) = (self.window.page.session.clone(), self.monitor.clone());
         let [taken, receipt] = self.taken();
         let what = format!("wait for the event {:?}", self.name);
         let next = self.window.context.action(what, move |deadline| async move {
             let look = || {
-                let read = || taken.from.lock().unwrap().read;
-                Ok(match taken.one()? {
-                    Some(json) => Seen::Ready(json),
-                    None => Seen::Waiting(format!("{} so far, and all were read", read())),
-                })
+                while let Some(json) = taken.one()? {
+                    if let Some(payload) = Some(decode(&json)?).filter(&is_wanted) {
+                        return Ok(Seen::Ready(payload));
+                    }
+                }
+                let read = taken.from.lock().unwrap().read;
+                Ok(Seen::Waiting(match taken.payloads.lock().unwrap().last() {
+                    Some(last) => format!("{read} so far, and the last was {}", excerpt(last)),
+                    None => format!("{read} so far, and all were read"),
+                }))
             };
             // An app's last events can be read after it has exited.
             if session.app.status().is_some() {
                 monitor.catch_up(&session, deadline).await?;
             }
-            decode(&match look()? {
-                Seen::Ready(json) => json,
-                Seen::Waiting(_) => {
-                    session.health.guard(deadline.poll(|| async { look() })).await?
-                }
-            })
+            if let Seen::Ready(payload) = look()? {
+                return Ok(payload);
+            }
+            session.health.guard(deadline.poll(|| async { look() })).await
         });
         next.on_receipt(move || receipt.received())
     }

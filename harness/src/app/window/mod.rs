@@ -15,11 +15,11 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::page::{self, Settled};
+use super::page;
 use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::engine::session::Page;
-use crate::error::{Error, ErrorKind, decode, excerpt};
+use crate::error::{Error, excerpt};
 use crate::wait::Deadline;
 
 /// One window of the app. An [`App`](crate::App) is its own main window.
@@ -38,7 +38,8 @@ pub struct Window {
 
 impl Window {
     /// Evaluates a JavaScript expression in the page, awaits it if it is a promise, and
-    /// deserializes its value. `undefined` reads as `null`.
+    /// deserializes its value. `undefined` reads as `null`. To pass it values, use
+    /// [`eval_with`](Self::eval_with).
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -60,10 +61,7 @@ impl Window {
         deadline: Deadline,
     ) -> Result<T, Error> {
         let code = format!("async () => {}", enclosed(expression));
-        match page::settle(&self.page, "evaluate", json!(null), &code, deadline).await? {
-            Settled::Fulfilled(json) => decode(&json),
-            Settled::Rejected { text, .. } => Err(ErrorKind::Script { message: text }.into()),
-        }
+        page::settle(&self.page, "evaluate", json!(null), &code, deadline).await?.of_a_script()
     }
 
     /// The label that the app gave this window.

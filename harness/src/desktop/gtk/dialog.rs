@@ -4,6 +4,7 @@ use super::widget::{State, Widget, role};
 use super::{Toolkit, labelled, unreadable};
 use crate::desktop::x11::{Keysym, Kind, Surface};
 use crate::error::{Error, note};
+use crate::matcher::Matcher;
 use crate::wait::{Deadline, Seen};
 
 #[derive(Clone, Debug)]
@@ -96,7 +97,7 @@ impl Toolkit<'_> {
     pub(crate) async fn click(
         self,
         dialog: &Dialog,
-        label: &str,
+        label: &Matcher,
         deadline: Deadline,
     ) -> Result<(), Error> {
         let button = labelled(&dialog.buttons, |button| &button.name, label, "button")?;
@@ -178,7 +179,7 @@ impl Toolkit<'_> {
         deadline: Deadline,
     ) -> Result<(), Error> {
         if let (Some(replace), 2) = (question.default_button(), question.buttons.len()) {
-            self.click(question, &replace.name, deadline).await?;
+            self.click(question, &replace.name.as_str().into(), deadline).await?;
             return self.closed(&picker.surface, deadline).await;
         }
         self.dismiss(question, deadline).await?;

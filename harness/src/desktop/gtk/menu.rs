@@ -4,6 +4,7 @@ use super::widget::{State, Widget, role};
 use super::{Toolkit, labelled, unreadable};
 use crate::desktop::x11::{Keysym, Kind, Surface};
 use crate::error::Error;
+use crate::matcher::Matcher;
 use crate::wait::{Deadline, Seen};
 
 #[derive(Clone, Debug)]
@@ -69,7 +70,7 @@ impl Toolkit<'_> {
     pub(crate) async fn choose_item(
         self,
         menu: &Menu,
-        path: &[String],
+        path: &[Matcher],
         deadline: Deadline,
     ) -> Result<(), Error> {
         // All of it is checked before the first key, so that a mistake leaves the menu as it was.

@@ -11,6 +11,7 @@ pub(crate) use self::registry::Registry;
 use self::widget::Widget;
 use super::x11::{Desktop, Held, Keysym, Kind, Surface};
 use crate::error::Error;
+use crate::matcher::{self, Matcher, Span};
 use crate::wait::{Deadline, Seen};
 
 /// One process's dialogs and menus.
@@ -69,11 +70,12 @@ impl<'a> Toolkit<'a> {
 pub(crate) fn labelled<'a, T>(
     items: &'a [T],
     label_of: fn(&T) -> &str,
-    label: &str,
+    label: &Matcher,
     noun: &str,
 ) -> Result<&'a T, Error> {
     let labels: Vec<_> = items.iter().map(label_of).collect();
-    let mut matches = items.iter().filter(|item| label_of(item) == label);
+    let wanted = label.search(matcher::Kind::Exactly, Span::Whole)?;
+    let mut matches = items.iter().filter(|item| wanted.matches(label_of(item)));
     let problem = match (matches.next(), matches.next()) {
         (Some(item), None) => return Ok(item),
         (None, _) => "no",

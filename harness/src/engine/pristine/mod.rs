@@ -48,7 +48,7 @@ pub(crate) fn script(viewed: &str, direct: &[&str], last: &str) -> String {
     if !viewed.is_empty() {
         let viewed = with_keys(viewed);
         body = format!(
-            "(({{ Reflect, {views} }}) => {{ {viewed} return {body}; }})\
+            "(({{ Reflect, unwrapped, {views} }}) => {{ {viewed} return {body}; }})\
              ((() => {{ {VIEWS} return viewsOf; }})()($realm, $language, $names))"
         );
     }

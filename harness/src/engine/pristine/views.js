@@ -223,5 +223,6 @@ function viewsOf(realm, { globals, keys, originals, namesByKey, lazily, keysOf, 
   };
   // `Reflect` looks past a view, and is how our scripts reach what the page has defined.
   viewed.Reflect = lazily({}, (key) => (/** @type {unknown} */ target, /** @type {unknown[]} */ ...rest) => globals.Reflect[key](unwrap(target), ...rest));
+  viewed.unwrapped = unwrap;
   return viewed;
 }

@@ -107,7 +107,7 @@ impl<'a> Checks<'a> {
         let neglect = format!("never {verb}");
         let message = format!("{what} was {neglect}");
         // A page's error that is allowed must not pardon an expectation that has the same text.
-        if self.context.allows_by(|text| text.contains(&neglect) && message.contains(text)) {
+        if self.context.allows_by(|it| it.text.contains(&neglect) && it.matches(&message)) {
             return None;
         }
         let fix = allowing(&message);

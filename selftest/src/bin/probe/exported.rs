@@ -21,10 +21,17 @@ async fn replays(t: &Test) -> Result {
     app.reload().await?;
     app.eval::<Value>("void (document.body.innerHTML = '<input type=password aria-label=PIN><select><option>a<option>b</select>'\n+ ['x', 'y'].map((it) => `<section data-testid=row><h2>${it}</h2><button>Go</button></section>`).join(''),\noninput = ({ target: { value } }) => console.log(JSON.stringify({ value }), value))").await?;
     app.role("textbox", "PIN").fill(&secret("TEST_PASSWORD")).await?;
-    app.label("PIN").expect_value(&secret("TEST_PASSWORD")).await?;
+    app.label("PIN").expect_value(secret("TEST_PASSWORD")).await?;
     app.role("combobox", "").select("b").await?;
     app.test_id("row").with_text("y").role("button", "Go").click().await?;
     app.text("x").hover().await?;
+    app.test_id("row").has(&app.role("heading", pattern("X|Y").any_case()).level(2)).visible().expect_texts(["x Go", "y Go"]).await?;
+    app.css("body").expect_no_text(pattern("^x$")).await?;
+    app.css("body").expect_snapshot("- heading \"x\"\n- heading \"y\"").await?;
+    app.expect_title(exactly("DESK").any_case()).await?;
+    app.expect_url(containing("localhost")).await?;
+    app.role("heading", "y").eval::<Value>("(it) => it.tagName").await?;
+    app.eval_with::<Value>("(it, more) => it.innerText + more[0]", (app.role("heading", "y"),json!([1]),)).await?;
     app.text("x").double_click().await?;
     app.invoke::<Value>("open_window", json!({"config":{"label":"side","url":"lab/windows.html"}})).await?;
     app.window("side").await?.role("button", "Count").click().await?;

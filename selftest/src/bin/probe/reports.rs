@@ -35,7 +35,7 @@ async fn says_hostile_things(t: &Test) -> Result {
     t.command("sh").args(["-c", "setsid sleep 654 >/dev/null 2>&1 &"]).success().await?;
     app.invoke::<()>("ask", json!({ "buttons": "YesNo" })).await?;
     let _open = app.native_dialog().await?;
-    app.test_id(&format!("failed {hostile}")).click().timeout(Duration::from_millis(100)).await
+    app.test_id(format!("failed {hostile}")).click().timeout(Duration::from_millis(100)).await
 }
 
 /// Has the app print 1 GiB with no line end, and then 64 MiB of lines.

@@ -62,7 +62,7 @@ async fn fields(t: &Test) -> Result {
     }
     app.set_clipboard(canary("paste")).await?;
     app.css("#paste").press("Mod+v").await?;
-    app.css("#paste").expect_value(&canary("paste")).await?;
+    app.css("#paste").expect_value(canary("paste")).await?;
     app.css("#host").css("#shadow").fill(&canary("shadow")).await?;
     app.css("iframe").css("#framed").fill(&canary("framed")).await?;
     let script = "tell('script', document.querySelector('#script').value = TEXT)";
@@ -76,8 +76,8 @@ async fn fields(t: &Test) -> Result {
     assert!(app.console().await?.iter().any(|it| it.text == format!("preset is {held}")));
     println!("read {held}");
 
-    let wrong = app.css("#fill").expect_value(&canary("expected")).timeout(BRIEFLY).await;
-    let lost = app.css("#gone").expect_value(&canary("unfound")).timeout(BRIEFLY).await;
+    let wrong = app.css("#fill").expect_value(canary("expected")).timeout(BRIEFLY).await;
+    let lost = app.css("#gone").expect_value(canary("unfound")).timeout(BRIEFLY).await;
     eprintln!("{}\n{}", wrong.unwrap_err(), lost.unwrap_err());
     app.label("Passphrase").fill(&canary("unfilled")).timeout(BRIEFLY).await.unwrap_err();
     println!("unfilled {}", canary("unfilled"));

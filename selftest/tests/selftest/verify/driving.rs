@@ -69,6 +69,18 @@ fn a_session_exports_a_test_that_passes_and_keeps_its_secrets() {
     session.ok(&["select", "--selector", &session.find("combobox"), "--value", "b"]);
     session.ok(&["click", "--selector", &session.find(r#"button "Go""#)]);
     session.ok(&["hover", "--selector", "text=x"]);
+    let rows = r#"test_id=row > has=(role=heading pattern("X|Y").any_case() > level=2) > visible"#;
+    session.ok(&["wait-for", "--selector", rows, "--texts", "x Go", "--texts", "y Go"]);
+    session.ok(&["wait-for", "--no-text", "^x$", "--match", "pattern"]);
+    session.ok(&["wait-for", "--snapshot", "- heading \"x\"\n- heading \"y\""]);
+    session.ok(&["wait-for", "--title", "DESK", "--any-case"]);
+    session.ok(&["wait-for", "--url", "localhost", "--match", "containing"]);
+    let late = session.ask(&["wait-for", "--url", "/nowhere", "--timeout", "50"]);
+    assert_fails(&late, "timeout", r#"the route "/""#);
+    let script = ["eval", "--selector", &session.find(r#"heading "y""#), "--value"];
+    assert_eq!(session.ok(&[&script[..], &["(it) => it.tagName"]].concat())["value"], "H2");
+    let with = ["(it, more) => it.innerText + more[0]", "--args", "[[1]]"];
+    assert_eq!(session.ok(&[&script[..], &with].concat())["value"], "y1");
     session.ok(&["click", "--selector", "text=x", "--double"]);
 
     let side = r#"{"config": {"label": "side", "url": "lab/windows.html"}}"#;
