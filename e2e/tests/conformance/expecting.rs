@@ -151,7 +151,8 @@ async fn an_outline_is_matched_uncut(pages: &Pages) -> Result {
     let app = pages.show(&format!("<p>{long}</p><ul>{items}</ul>")).await?;
     app.expect_snapshot(&format!("- paragraph: {long:?}\n- listitem: \"Row 1199\"")).await?;
     app.expect_snapshot(&app.css("p").snapshot().await?).await?;
-    assert_waits(app.expect_snapshot(&format!("- paragraph: \"{long}s\"")), &["it lacks"]).await;
+    assert_waits(app.css("p").expect_snapshot(&format!("- paragraph: \"{long}s\"")), &["it lacks"])
+        .await;
     Ok(())
 }
 
@@ -219,12 +220,12 @@ async fn elements_are_arguments(pages: &Pages) -> Result {
 }
 
 async fn a_function_runs_in_its_elements_frame(pages: &Pages) -> Result {
-    let inner = pages.url("<p>Inside</p>").replace("127.0.0.1", "localhost");
-    let app = pages.show(&format!("<iframe src='{inner}'></iframe>")).await?;
+    let inner = pages.url("<p>Inside</p>");
+    let app = pages.show(&format!("<iframe sandbox=allow-scripts src='{inner}'></iframe>")).await?;
     let inside = app.css("iframe").css("p");
-    let answer = inside.eval::<String>("(it) => it.textContent + ' ' + location.hostname").await;
+    let answer = inside.eval::<String>("(it) => it.textContent + ' ' + self.origin").await;
     if let Some(answer) = Cell::at("frames of other origins", pages.engine).judge(answer)? {
-        assert_eq!(answer, "Inside localhost");
+        assert_eq!(answer, "Inside null");
     }
     assert_refused(app.eval_with::<()>("(it) => {}", inside).await, &["another origin"]);
     Ok(())

@@ -19,6 +19,7 @@ cases! {
     locators_join,
     shadow_roots_are_searched,
     frames_are_searched_as_they_come_and_go,
+    a_search_outlasts_a_navigation,
     a_frame_of_another_origin_is_joined_only_with_itself,
     what_can_never_match_is_refused,
     a_miss_says_which_step_dropped_what,
@@ -330,9 +331,24 @@ async fn frames_are_searched_as_they_come_and_go(pages: &Pages) -> Result {
     deep.expect_count(0).await
 }
 
+async fn a_search_outlasts_a_navigation(pages: &Pages) -> Result {
+    let last = pages.url("<button onclick='this.innerText = `Done`'>Go</button>");
+    let passing =
+        pages.url(&format!("<script>setTimeout(() => location = '{last}', 100)</script>"));
+    let framed = pages.url(&format!("<iframe src='{passing}'></iframe><iframe></iframe>"));
+    let app = pages.show(&format!("<a href='{framed}'>Next</a>")).await?;
+    app.role("link", "Next").click().await?;
+    assert_eq!(app.css("table").count().await?, 0);
+    let button = app.css("iframe").first().css("button");
+    button.click().await?;
+    button.expect_text("Done").await
+}
+
 async fn a_frame_of_another_origin_is_joined_only_with_itself(pages: &Pages) -> Result {
-    let inner = pages.url("<p id=a><b>1</b></p><i id=b>2</i>").replace("127.0.0.1", "localhost");
-    let app = pages.show(&format!("<iframe src='{inner}'></iframe><p>3</p>")).await?;
+    let inner = pages.url("<p id=a><b>1</b></p><i id=b>2</i>");
+    let app = pages
+        .show(&format!("<iframe sandbox=allow-scripts src='{inner}'></iframe><p>3</p>"))
+        .await?;
     let frame = app.css("iframe");
     let loaded = frame.css("i").expect_visible().await;
     if Cell::at("frames of other origins", pages.engine).judge(loaded)?.is_none() {

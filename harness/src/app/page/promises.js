@@ -24,8 +24,10 @@ async function outcomeOf(start) {
     const value = await start();
     return typeof value === "function" ? "function" : { fulfilled: toJson(value) };
   } catch (error) {
-    const json = toJson(error instanceof Error ? String(error) : error);
-    return { rejected: { json, text: error instanceof Error ? String(error) : json } };
+    // One from a frame, or from outside Firefox's sandbox, is no instance of this realm's `Error`.
+    const isError = error instanceof Error || /^\[object (Error|DOMException)\]$/.test({}.toString.call(error));
+    const json = toJson(isError ? String(error) : error);
+    return { rejected: { json, text: isError ? String(error) : json } };
   }
 }
 
