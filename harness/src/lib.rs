@@ -115,6 +115,7 @@ pub use fantoccini;
 pub use native_e2e_macros::{main, native_e2e, native_e2e as test, real_provider};
 
 pub use crate::app::App;
+pub use crate::app::clock::Clock;
 #[cfg(feature = "devtools")]
 pub use crate::app::devtools::DevTools;
 pub use crate::app::launch::Launch;

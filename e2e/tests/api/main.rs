@@ -18,6 +18,7 @@ mod providers;
 mod raw;
 mod snapshot;
 mod support;
+mod surroundings;
 mod waiting;
 mod windows;
 

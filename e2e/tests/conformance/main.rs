@@ -16,6 +16,7 @@ macro_rules! cases {
 }
 
 mod acting;
+mod clock;
 mod dialogs;
 mod disturbed;
 mod editors;
@@ -23,6 +24,7 @@ mod embedding;
 mod expecting;
 mod finding;
 mod hostile;
+mod init_scripts;
 mod input;
 mod leaving;
 mod names;
@@ -33,6 +35,7 @@ mod seeing;
 #[path = "../api/support.rs"]
 #[allow(dead_code, reason = "the `api` target uses the rest")]
 mod support;
+mod system;
 mod table;
 mod uncaught;
 mod windows;
@@ -66,6 +69,16 @@ macro_rules! engines {
             #[native_e2e($(variant = $variant,)? timeout = "3m")]
             async fn does_what_the_table_says(t: &Test) -> Result {
                 super::conform(t, $engine).await
+            }
+
+            #[native_e2e($(variant = $variant,)? timeout = "3m")]
+            async fn init_scripts_and_the_clock(t: &Test) -> Result {
+                super::init_scripts::with_the_clock(t, $engine).await
+            }
+
+            #[native_e2e($(variant = $variant,)? timeout = "3m")]
+            async fn system_settings_and_a_fresh_profile(t: &Test) -> Result {
+                super::system::with_a_fresh_profile(t, $engine).await
             }
 
             topics!([$(variant = $variant,)?] $engine: acting dialogs disturbed editors expecting finding hostile leaving names seeing uncaught);
@@ -122,6 +135,8 @@ rows! {
     "eval under a strict CSP" => page::eval,
     "response markers" => page::markers,
     "Tauri IPC" => page::ipc,
+    "init scripts and the clock" => clock::needs_its_launch,
+    "system settings" => system::are_plain_by_default,
     "reloading" => page::reloading,
     "screenshots" => windows::screenshots,
     "window size and state" => windows::geometry,

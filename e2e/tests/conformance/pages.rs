@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use native_e2e::axum::response::Html;
 use native_e2e::axum::{Router, extract::Path, routing::get};
 use native_e2e::prelude::*;
-use native_e2e::{HttpServer, Locator};
+use native_e2e::{HttpServer, Launch, Locator};
 
 pub struct Pages {
     pub app: App,
@@ -16,18 +16,25 @@ pub struct Pages {
 
 impl Pages {
     pub async fn open(t: &Test, engine: &'static str) -> Result<Self> {
+        Self::of(t, engine, crate::launcher(t, engine).await?).await
+    }
+
+    pub async fn of(t: &Test, engine: &'static str, launch: Launch) -> Result<Self> {
         let served = Arc::<Mutex<Vec<String>>>::default();
         let all = served.clone();
         let page = async move |Path(number): Path<usize>| Html(all.lock().unwrap()[number].clone());
         let server = t.http(Router::new().route("/pages/{number}", get(page))).await?;
-        let app = crate::launcher(t, engine).await?.launch().await?;
-        let pages = Self { app, engine, server, served };
-        // The first page's policy forbids `eval` on one engine, and ours have none.
-        let (url, loaded) = pages.add("");
-        pages.app.label("Name").fill(&url).await?;
-        pages.app.role("button", "Visit").click().await?;
-        loaded.expect_count(1).await?;
+        let pages = Self { app: launch.launch().await?, engine, server, served };
+        pages.enter().await?;
         Ok(pages)
+    }
+
+    /// Leaves the first page, whose policy forbids `eval` on one engine. Ours have none.
+    pub async fn enter(&self) -> Result {
+        let (url, loaded) = self.add("");
+        self.app.label("Name").fill(&url).await?;
+        self.app.role("button", "Visit").click().await?;
+        loaded.expect_count(1).await
     }
 
     /// The address of a page with this body.

@@ -1,5 +1,6 @@
 //! The running app: launching and ending it, its windows, and the elements in them.
 
+pub(crate) mod clock;
 #[cfg(feature = "devtools")]
 pub(crate) mod devtools;
 pub(crate) mod launch;

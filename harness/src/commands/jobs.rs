@@ -57,7 +57,7 @@ pub(super) fn perform(job: Value, test: Test) -> Boxed<Result> {
             #[cfg(feature = "terminal")]
             Job::Terminal(job) => return job.perform(test).await,
             Job::Bus => sandbox.bus(deadline).await,
-            Job::Display => sandbox.display(deadline).await.map(drop),
+            Job::Display => sandbox.display(1, deadline).await.map(drop),
             Job::Driver(engine, path) => engine::try_driver(engine, sandbox, &path, deadline).await,
             Job::DryRun => launch::prepare(&context, &Options::default(), deadline).await.map(drop),
             Job::Launch => {

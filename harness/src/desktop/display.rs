@@ -16,7 +16,8 @@ use crate::process::port::Port;
 use crate::process::tools::Tool;
 use crate::wait::Deadline;
 
-const SCREEN: &str = "1920x1080x24";
+/// At a scale of 1.
+const SCREEN: (u32, u32) = (1920, 1080);
 
 /// Display `n` is, by X's convention, port 6000 + `n`.
 const FIRST_X_PORT: u16 = 6000;
@@ -58,6 +59,7 @@ impl Display {
     pub(crate) async fn start(
         host: &impl Host,
         shown_on: Option<&HostDisplay>,
+        scale: u32,
         deadline: Deadline,
     ) -> Result<Self, Error> {
         let (port, number, socket) = reserve_number()?;
@@ -68,7 +70,7 @@ impl Display {
             .could_not("make a cookie for", &authority)?;
         fs::write(&authority, authority_file(&cookie)).could_not("write", &authority)?;
 
-        let mut server = server_command(host, shown_on)?;
+        let mut server = server_command(host, shown_on, scale)?;
         server
             .args([&format!(":{number}"), "-displayfd", "1", "-nolisten", "tcp", "-auth"])
             .arg(&authority);
@@ -104,16 +106,21 @@ impl Display {
     }
 }
 
-fn server_command(host: &impl Host, shown_on: Option<&HostDisplay>) -> Result<Command, Error> {
+fn server_command(
+    host: &impl Host,
+    shown_on: Option<&HostDisplay>,
+    scale: u32,
+) -> Result<Command, Error> {
+    let screen = format!("{}x{}x24", SCREEN.0 * scale, SCREEN.1 * scale);
     let Some(outer) = shown_on else {
         let mut command = host.service(Tool::HIDDEN_DISPLAY)?;
-        command.args(["-screen", "0", SCREEN]);
+        command.args(["-screen", "0", &screen]);
         // In huge pages the screen's memory costs four faults, and not two thousand.
         command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
         return Ok(command);
     };
     let mut command = host.service(Tool::VISIBLE_DISPLAY)?;
-    command.args(["-screen", SCREEN, "-resizeable", "-no-host-grab", "-title", "native-e2e"]);
+    command.args(["-screen", &screen, "-resizeable", "-no-host-grab", "-title", "native-e2e"]);
     command
         .env("DISPLAY", &outer.name)
         .envs(outer.authority.iter().map(|path| ("XAUTHORITY", path)));

@@ -3,12 +3,14 @@
 use serde_json::{Value, json};
 
 use super::dialog::{Blocks, Reply};
+use super::init::InitScripts;
 use super::input::Step;
 use super::inspected::Inspected;
 use super::session::{Bounds, Page, Session};
 use super::webdriver::{WebDriver, answer_dialog};
 use super::{Pending, pristine};
 use crate::desktop::x11::{Desktop, WindowId};
+use crate::error::Error;
 use crate::wait::Deadline;
 
 const HANDLE: &str = "window['native-e2e call']";
@@ -37,20 +39,7 @@ pub(super) trait Backend: Send + Sync {
 
     /// Gives the answer as JSON.
     fn call<'a>(&'a self, page: &'a Page, call: Call<'a>) -> Pending<'a, String> {
-        Box::pin(async move {
-            let Call { function, input, code, sources } = call;
-            let invoke = format!(
-                "{HANDLE} ? {HANDLE}(arguments[0], arguments[1], {code}).then(arguments[2]) : arguments[2](false)"
-            );
-            // As text, or WebDriver would read some objects as references to elements.
-            let arguments = || vec![json!(function), json!(input.to_string())];
-            let mut answer = page.evaluate(&invoke, arguments()).await?;
-            if answer == false {
-                let install = pristine::script(sources, &[], "") + ";" + &invoke;
-                answer = page.evaluate(&install, arguments()).await?;
-            }
-            Ok(answer.as_str().unwrap_or_default().to_owned())
-        })
+        Box::pin(page.call_by_script(call))
     }
 
     fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
@@ -65,6 +54,11 @@ pub(super) trait Backend: Send + Sync {
     /// The window's inspector, if that can run our scripts in the driver's place.
     fn inspected<'a>(&'a self, _: &'a Page) -> Pending<'a, Option<Inspected>> {
         Box::pin(async { Ok(None) })
+    }
+
+    /// Replaces what later documents start with, on an engine where no monitor brings that.
+    fn keep_init<'a>(&'a self, _: &'a InitScripts, _: Deadline) -> Pending<'a, ()> {
+        Box::pin(async { Ok(()) })
     }
 
     /// The message of the dialog that this window shows.
@@ -110,5 +104,23 @@ pub(super) trait Backend: Send + Sync {
         id: WindowId,
     ) -> Pending<'a, bool> {
         Box::pin(desktop.is_window_at(id, move || async move { Ok(page.frame().await?.x) }))
+    }
+}
+
+impl Page {
+    /// Gives the answer as JSON.
+    pub(super) async fn call_by_script(&self, call: Call<'_>) -> Result<String, Error> {
+        let Call { function, input, code, sources } = call;
+        let invoke = format!(
+            "{HANDLE} ? {HANDLE}(arguments[0], arguments[1], {code}).then(arguments[2]) : arguments[2](false)"
+        );
+        // As text, or WebDriver would read some objects as references to elements.
+        let arguments = || vec![json!(function), json!(input.to_string())];
+        let mut answer = self.evaluate(&invoke, arguments()).await?;
+        if answer == false {
+            let install = pristine::script(sources, &[], "") + ";" + &invoke;
+            answer = self.evaluate(&install, arguments()).await?;
+        }
+        Ok(answer.as_str().unwrap_or_default().to_owned())
     }
 }

@@ -17,6 +17,7 @@ pub(crate) enum Capability {
     Markers,
     NativeDialogs,
     Screenshots,
+    SystemSettings,
     TauriIpc,
     WindowGeometry,
     Windows,
@@ -35,6 +36,7 @@ impl Capability {
             Self::Markers => "response markers",
             Self::NativeDialogs => "native dialogs and menus",
             Self::Screenshots => "screenshots",
+            Self::SystemSettings => "system settings",
             Self::TauriIpc => "Tauri IPC",
             Self::WindowGeometry => "window size and state",
             Self::Windows => "several windows",
@@ -65,6 +67,7 @@ impl Engine {
         let is_the_displays = matches!(capability, Capability::Desktop | Capability::NativeDialogs);
         !self.spec().lacks.contains(&capability)
             && (!is_the_displays || self.works_our_display(system))
+            && (capability != Capability::SystemSettings || system.has_private_desktop())
     }
 
     pub(crate) fn has_scripted_input(self) -> bool {
@@ -83,6 +86,7 @@ mod tests {
             assert_eq!(Engine::Chromium.works_our_display(system), is_linux);
             assert_eq!(Engine::Chromium.has_on(system, Capability::Desktop), is_linux);
             assert_eq!(Engine::Channel.has_on(system, Capability::NativeDialogs), is_linux);
+            assert_eq!(Engine::Embedded.has_on(system, Capability::SystemSettings), is_linux);
             assert!(Engine::Chromium.has_on(system, Capability::Screenshots));
             assert_eq!(Engine::WebKit.runs_on(system), is_linux);
             assert!(!Engine::Embedded.works_our_display(system));

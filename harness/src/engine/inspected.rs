@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::channel::Exchange;
 use super::chromium::{CdpPage, console};
 use super::embedded::Wire;
+use super::init::InitScripts;
 use super::session::window_is_gone;
 use super::webkit::inspector::Inspector;
 use super::{Pending, pristine};
@@ -52,34 +53,45 @@ impl Inspected {
     }
 
     /// Runs the monitor's `sources` with its `settings`, in this document and ahead of each later
-    /// one. That is under way even if the result is dropped.
+    /// one, where `init` runs too. That is under way even if the result is dropped.
     pub(crate) fn install_monitor(
         &self,
         sources: &str,
         settings: &Value,
+        init: &InitScripts,
         deadline: Deadline,
     ) -> Pending<'static, ()> {
         // JSON in a string literal: nothing of the user's is ever read as code.
         let literal = Value::from(settings.to_string());
-        let source = |is_first: bool| {
+        let monitor = |is_first: bool| {
             let install = format!("installMonitor(JSON.parse({literal}), {is_first});");
-            // What WebKit calls a bootstrap script, and how a profile tells the monitor from the
-            // page.
-            let name = "//# sourceURL=web-inspector://bootstrap.js";
-            format!("{}\n{name}", pristine::script("", &[sources], &install))
+            pristine::script("", &[sources], &install)
         };
+        // What WebKit calls a bootstrap script, and how a profile tells the monitor from the page.
+        let named = |source| format!("{source}\n//# sourceURL=web-inspector://bootstrap.js");
         // WebView2 runs Tauri's scripts ahead of ours, so the monitor cannot tell by those that it
         // is early.
-        let later = json!({ "source": source(matches!(self, Self::Chromium(_))) });
-        let now = json!({ "expression": source(false) });
+        let later = || named(init.around(&monitor(matches!(self, Self::Chromium(_)))));
+        let now = || {
+            let source = match init.is_empty() {
+                true => monitor(false),
+                // A popup may never get another document than its first.
+                false => format!(
+                    "if (location.href === 'about:blank') {{ {} }} else {}",
+                    init.around(&monitor(false)),
+                    monitor(false)
+                ),
+            };
+            json!({ "expression": named(source) })
+        };
         let reply: Pending<Value> = match self {
             Self::WebKit(inspector) => {
-                inspector.keep("Page.setBootstrapScript", later);
-                Box::pin(inspector.send("Runtime.evaluate", now, deadline))
+                inspector.keep("Page.setBootstrapScript", json!({ "source": later() }));
+                Box::pin(inspector.send("Runtime.evaluate", now(), deadline))
             }
             Self::Chromium(page) => {
-                page.tell("Page.addScriptToEvaluateOnNewDocument", later);
-                Box::pin(page.send("Runtime.evaluate", now, deadline))
+                page.keep_script(later(), !init.is_empty());
+                Box::pin(page.send("Runtime.evaluate", now(), deadline))
             }
             Self::Channel(exchange) => {
                 exchange.keep_monitor(settings.clone());

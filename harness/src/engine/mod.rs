@@ -15,6 +15,7 @@ mod firefox;
 mod forks;
 mod gateway;
 pub(crate) mod health;
+pub(crate) mod init;
 pub(crate) mod input;
 pub(crate) mod inspected;
 pub(crate) mod keys;
@@ -34,6 +35,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use self::capability::Capability;
+use self::init::InitScripts;
 use self::inspected::Inspected;
 use self::session::Session;
 use crate::config::Config;
@@ -43,6 +45,7 @@ use crate::error::Error;
 use crate::os::{self, Process};
 use crate::process::tools::{Tool, find_program};
 use crate::sandbox::Sandbox;
+use crate::sandbox::system_settings::SystemSettings;
 use crate::wait::Deadline;
 
 pub(crate) struct Spec {
@@ -112,6 +115,10 @@ pub(crate) struct Start<'a> {
     pub window: Option<&'a str>,
     /// The page functions and the monitor, for an engine that cannot send code to a page.
     pub page_scripts: [&'static str; 2],
+    /// For such an engine too, and for one that has no monitor.
+    pub init: &'a InitScripts,
+    /// For a browser that does not take them all from its environment.
+    pub system: &'a SystemSettings,
     pub deadline: Deadline,
 }
 

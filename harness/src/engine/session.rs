@@ -11,6 +11,7 @@ pub(crate) use super::backend::Call;
 use super::capability::Capability;
 use super::dialog::{History, dialog_is_open};
 use super::health::Health;
+use super::init::InitScripts;
 use super::input::{Devices, Step};
 use super::webdriver::{WebDriver, cut_short};
 use crate::config::file::Engine;
@@ -61,6 +62,15 @@ impl Session {
     /// What the app draws its pages with, as exactly as it will say.
     pub(crate) fn engine_version(&self) -> String {
         self.backend.version(self)
+    }
+
+    /// Replaces what later documents start with, on an engine where no monitor brings that.
+    pub(crate) async fn keep_init(
+        &self,
+        init: &InitScripts,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        self.backend.keep_init(init, deadline).await
     }
 
     /// Oldest first.

@@ -88,6 +88,13 @@ pub enum ErrorKind {
     )]
     MockTooLate { window: String },
 
+    /// A page started without the launch's init scripts and clock.
+    #[error(
+        "a page in the window {window:?} started before the init scripts and the clock were in place{}",
+        hint(EMBEDDED_IS_LATE)
+    )]
+    InitTooLate { window: String },
+
     /// The webview's inspector refused a command, or could not be reached.
     #[error("the inspector failed: {problem}")]
     Inspector { problem: String },

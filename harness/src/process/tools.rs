@@ -21,6 +21,8 @@ impl Tool {
         Self { program: "WebKitWebDriver", package: "webkit2gtk-driver" };
     pub(crate) const CHROMIUM_DRIVER: Self =
         Self { program: "chromedriver", package: "chromium-driver" };
+    pub(crate) const LOCALE: Self = Self { program: "locale", package: "libc-bin" };
+    pub(crate) const LOCALE_COMPILER: Self = Self { program: "localedef", package: "libc-bin" };
 
     pub(crate) const CHROMIUM: Self = Self { program: "chromium", package: "chromium" };
     pub(crate) const FIREFOX: Self = Self { program: "firefox", package: "firefox-esr" };

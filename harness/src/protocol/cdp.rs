@@ -165,9 +165,9 @@ impl Protocol for Sessions {
     }
 }
 
-/// Which parameter is wrong is only in the `data`.
+/// Which parameter is wrong is only in the `data`. Firefox's BiDi gives a text.
 fn refusal(error: &Value) -> String {
-    let parts = [&error["message"], &error["data"]].map(Value::as_str);
+    let parts = [error, &error["message"], &error["data"]].map(Value::as_str);
     parts.into_iter().flatten().collect::<Vec<_>>().join(": ")
 }
 

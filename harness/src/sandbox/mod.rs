@@ -17,7 +17,9 @@ pub(crate) mod orphans;
 #[cfg(feature = "cli")]
 pub(crate) mod reused_home;
 mod services;
+pub(crate) mod system_settings;
 pub(crate) mod user_dirs;
+pub(crate) mod web_storage;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -28,6 +30,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::OnceCell;
 
 use self::dirs::SandboxDirs;
+use self::system_settings::SystemSettings;
 use crate::config::system::System;
 use crate::desktop::bus;
 use crate::desktop::display::{Display, HostDisplay};
@@ -94,14 +97,19 @@ impl Sandbox {
         self.bus.get_or_try_init(|| bus::start(self, deadline)).await?.check().await
     }
 
-    pub(crate) async fn display(&self, deadline: Deadline) -> Result<&Display, Error> {
+    /// `scale` counts only if this starts it.
+    pub(crate) async fn display(&self, scale: u32, deadline: Deadline) -> Result<&Display, Error> {
         self.display
-            .get_or_try_init(|| Display::start(self, self.host_display.as_ref(), deadline))
+            .get_or_try_init(|| Display::start(self, self.host_display.as_ref(), scale, deadline))
             .await
     }
 
     /// Starts all that an app with windows needs.
-    pub(crate) async fn start_desktop(&self, deadline: Deadline) -> Result<(), Error> {
+    pub(crate) async fn start_desktop(
+        &self,
+        settings: &SystemSettings,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
         if !System::HOST.has_private_desktop() {
             return Ok(());
         }
@@ -114,7 +122,12 @@ impl Sandbox {
                 )
                 .await
         };
-        tokio::try_join!(self.registry.get_or_try_init(registry), self.display(deadline)).map(drop)
+        let (registry, ..) = tokio::try_join!(
+            self.registry.get_or_try_init(registry),
+            self.display(settings.scale.unwrap_or(1), deadline),
+            settings.provide(self, deadline)
+        )?;
+        deadline.limit("the bus does not answer", registry.prefer_dark(settings.is_dark)).await
     }
 
     pub(crate) fn started_desktop(&self) -> Option<&Desktop> {

@@ -228,6 +228,7 @@ pub(super) fn launch(started: &Started) -> Vec<String> {
         options += &format!(".args({})", texts(&started.args));
     }
     options.extend(started.ready.iter().map(|ready| format!(".ready({})", text(ready))));
+    options += &started.surroundings.source();
     let start = if options.is_empty() { options } else { format!(".app(){options}") };
     let home = "// The session had a home of its own: put what it held into `t.home()` first.";
     let home = started.home.iter().map(|_| home.to_owned());

@@ -3,6 +3,7 @@
 //! It runs in a test's process, be that a paused test of the user's or the one test of ours that
 //! `native-e2e verify start` runs. `commands/verify` is the other end.
 
+mod clock;
 mod controller;
 mod devtools;
 mod dialog;
@@ -15,4 +16,6 @@ mod selector;
 pub(crate) mod session;
 #[cfg(feature = "cli")]
 pub(crate) mod started;
+#[cfg(feature = "cli")]
+pub(crate) mod surroundings;
 mod waiting;

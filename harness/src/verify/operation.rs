@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::clock::ClockChange;
 use super::selector::Selector;
 use super::waiting::WaitFor;
 use crate::error::{Error, IoContext};
@@ -77,6 +78,8 @@ pub(crate) enum Operation {
     Log(Latest),
     /// Load the page again, and wait until it is ready
     Reload,
+    /// Advance, pause, resume or set the pages' clock, in a session that was started with `--clock`
+    Clock(ClockChange),
     /// Run the app's own CLI on the session's home
     Cli(Cli),
     /// Use the engine's DevTools protocol. The value is JSON with an "action": "targets"; "command"

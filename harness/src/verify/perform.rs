@@ -38,6 +38,7 @@ impl Controller {
         let usual = match request.operation {
             Operation::Reload
             | Operation::WaitForWindow(WaitForWindow { state: WindowState::NotBlank })
+            | Operation::Clock(_)
             | Operation::Cli(_)
             | Operation::PerformanceStart(_)
             | Operation::PerformanceStop(_) => limits.launch_timeout.0,
@@ -117,6 +118,7 @@ impl Command<'_> {
             Operation::Console(it) => self.console(it).await,
             Operation::Log(it) => Ok(latest("lines", self.app()?.log().lines().map(excerpt), it)),
             Operation::Reload => self.change("reload()", Window::reload).await.map(|()| json!({})),
+            Operation::Clock(it) => self.clock(it).await,
             Operation::Cli(it) => self.cli(&it.args).await,
             Operation::Devtools(it) => {
                 devtools::ask(self.tools(&None)?, it, self.journal().secrets(), self.deadline).await
@@ -149,7 +151,7 @@ impl Command<'_> {
     }
 
     /// One that has exited still has its output and its console.
-    fn app(&self) -> Result<App, Error> {
+    pub(super) fn app(&self) -> Result<App, Error> {
         let context = &self.controller.test.context;
         let app = context.running_apps().pop().or_else(|| context.apps().pop());
         app.ok_or_else(|| Error::misuse("the test has launched no app", "pause after the launch"))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::controller::{self, Controller, Options};
 use super::export;
+use super::surroundings::Surroundings;
 use crate::app::App;
 use crate::error::{Error, ErrorKind, Result};
 use crate::os::ProcessId;
@@ -30,6 +31,7 @@ pub(crate) struct Started {
     pub env: Vec<(String, String)>,
     pub args: Vec<String>,
     pub ready: Option<String>,
+    pub surroundings: Surroundings,
     pub idle: Duration,
 }
 
@@ -43,7 +45,7 @@ impl Started {
     }
 
     async fn see_through(&self, test: &Test) -> Result {
-        let launch = test.app().args(&self.args);
+        let launch = self.surroundings.apply(test.app().args(&self.args));
         let launch = self.env.iter().fold(launch, |launch, (name, value)| launch.env(name, value));
         let app = self.ready.iter().fold(launch, |launch, it| launch.ready(it)).launch().await?;
 

@@ -1,5 +1,6 @@
 //! How the time of each call grows with its page.
 
+mod clock;
 mod finding;
 
 use std::time::Duration;

@@ -3,6 +3,7 @@
 mod apps;
 mod browser;
 pub(crate) mod lifecycle;
+mod surroundings;
 pub(super) mod wrong_page;
 
 use std::ffi::{OsStr, OsString};
@@ -12,6 +13,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use self::browser::BrowserLaunch;
+use self::surroundings::Surroundings;
 use super::monitor::{self, PageMonitors};
 use super::tauri::mock::Mock;
 use super::window::finding::main_window;
@@ -25,7 +27,7 @@ use crate::engine::{Prepared, Start};
 use crate::error::Error;
 use crate::journal::Event;
 use crate::process::Child;
-use crate::wait::Deadline;
+use crate::wait::{Deadline, Seen};
 
 #[derive(Debug, Default)]
 pub(crate) struct Options {
@@ -37,6 +39,7 @@ pub(crate) struct Options {
     ready: Option<String>,
     window: Option<String>,
     pub(super) mocks: Vec<Arc<Mock>>,
+    surroundings: Surroundings,
     /// In place of the app.
     browser: Option<BrowserLaunch>,
 }
@@ -202,11 +205,12 @@ pub(crate) async fn prepare(
     }
     // Building and waiting for a turn are off the clock.
     let deadline = deadline.restarted();
-    context.sandbox.start_desktop(deadline).await?;
+    context.sandbox.start_desktop(&options.surroundings.system, deadline).await?;
     // At once and whatever the body does: all that it would see from then on is a consequence.
     let watched = context.clone();
     context.io.spawn(async move { watched.fail(watched.sandbox.service_died().await) });
     let (command, args) = options.command(context, &options.args).await?;
+    options.arrange(context)?;
     Ok(((options.engine(context)?.spec().prepare)(&context.sandbox, command, &args)?, deadline))
 }
 
@@ -247,6 +251,7 @@ impl Options {
         let mut command = context.sandbox.command(program);
         command.envs(self.browser.as_ref().map(|visit| ("HOME", &visit.home)));
         command.current_dir(context.sandbox.working_dir(self.cwd.as_deref())?);
+        command.envs(self.surroundings.system.variables(&context.sandbox));
         for (name, value) in &self.env {
             match value {
                 Some(value) => command.env(name, value),
@@ -286,7 +291,8 @@ async fn start(
     options: Arc<Options>,
     deadline: Deadline,
 ) -> Result<App, Error> {
-    let monitors = PageMonitors::new(&context, options.engine(&context)?, &options.mocks)?;
+    let (engine, init) = (options.engine(&context)?, options.init(&context)?);
+    let monitors = PageMonitors::new(&context, engine, &options.mocks, init)?;
     let (app, deadline) = prepare(&context, &options, deadline).await?;
     let driver = match options.browser(&context)? {
         Some(browser) => Some(browser.driver),
@@ -297,6 +303,8 @@ async fn start(
     let start = Start {
         window: label,
         page_scripts: [page::SOURCES, monitor::SOURCE],
+        init: &monitors.init.scripts(),
+        system: &options.surroundings.system,
         sandbox: &context.sandbox,
         driver: driver.as_deref(),
         on_page: monitors.on_page(),
@@ -316,10 +324,18 @@ async fn start(
     let ready = options.ready(&context);
     let opened = async {
         let splash = OnceLock::new();
-        let main = deadline.poll(|| main_window(&context, &session, label, ready, &splash)).await?;
+        let look = || async {
+            let main = main_window(&context, &session, label, ready, &splash).await?;
+            Ok(match monitors.init.confirm(&session).await? {
+                Seen::Ready(()) => main,
+                Seen::Waiting(seen) => Seen::Waiting(seen),
+            })
+        };
+        let main = deadline.poll(look).await?;
         if let Some((width, height)) = options.size {
             main.set_inner_size(width, height, deadline).await?;
         }
+        options.confirm_locale(&main.page, deadline).await?;
         monitors.confirm_mocks(&session, deadline).await?;
         Ok::<_, Error>(main)
     };

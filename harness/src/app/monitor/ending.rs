@@ -43,6 +43,7 @@ pub(crate) async fn check(context: &TestContext) -> Result<(), Error> {
     apps.iter()
         .flat_map(|app| app.monitors.all())
         .for_each(|monitor| monitor.record().journal_the_flood());
+    apps.iter().try_for_each(|app| app.monitors.check_init())?;
     uncaught(context)?;
     unheard.or_else(|| apps.iter().find_map(|app| app.monitors.unused_mock())).map_or(Ok(()), Err)
 }

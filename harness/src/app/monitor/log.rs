@@ -35,6 +35,8 @@ const NO_ANSWER: &str = "(no answer)";
 #[serde(rename_all = "snake_case")]
 pub(super) enum Report {
     Document,
+    /// The document lacks the init scripts and the clock.
+    MissedInit,
     Window {
         label: String,
         is_whole: bool,
@@ -70,6 +72,7 @@ pub(crate) struct PageLog {
     pub label: Option<String>,
     /// Whether the monitor came after the current document's first script.
     pub is_late: bool,
+    pub has_missed_init: bool,
     pub messages: Messages,
     pub calls: Calls,
     pub mocks: Mocks,
@@ -93,6 +96,7 @@ impl PageLog {
             context: context.clone(),
             label: None,
             is_late: false,
+            has_missed_init: false,
             messages: Messages::default(),
             calls: Calls::default(),
             mocks,
@@ -169,6 +173,7 @@ impl PageLog {
     fn report(&mut self, report: Report) {
         match report {
             Report::Document => self.give_up_on_answers(),
+            Report::MissedInit => self.has_missed_init = true,
             Report::Window { label, is_whole } => {
                 // A window's first document can have had only the launch's mocks.
                 if !is_whole

@@ -9,6 +9,7 @@ pub(crate) mod allowances;
 mod calls;
 pub(crate) mod console;
 mod ending;
+mod init;
 mod log;
 mod messages;
 pub(crate) mod overdue;
@@ -28,6 +29,7 @@ use std::time::Duration;
 use serde_json::json;
 
 pub(crate) use self::ending::{check, keep_last_words};
+pub(super) use self::init::Init;
 use self::log::PageLog;
 #[cfg(feature = "cli")]
 pub(crate) use self::uncaught::excuse_uncaught;
@@ -55,6 +57,7 @@ pub(super) const SOURCE: &str = concat!(
 pub(super) struct PageMonitor {
     id: usize,
     inspector: Inspected,
+    init: Arc<Init>,
     record: Mutex<PageLog>,
     /// Held while a listener is being set up.
     pub arming: tokio::sync::Mutex<()>,
@@ -84,8 +87,9 @@ impl PageMonitor {
         &self,
         deadline: Deadline,
     ) -> impl Future<Output = Result<(), Error>> + use<> {
-        let settings = self.record().settings(self.id);
-        self.inspector.install_monitor(SOURCE, &settings, deadline)
+        let mut settings = self.record().settings(self.id);
+        self.init.add_to(&mut settings, &self.inspector);
+        self.inspector.install_monitor(SOURCE, &settings, &self.init.scripts(), deadline)
     }
 
     /// Returns once the record holds all that the page has done so far.
@@ -111,6 +115,7 @@ pub(super) struct PageMonitors {
     context: TestContext,
     /// For every window.
     start_up: Vec<Arc<Mock>>,
+    pub init: Arc<Init>,
     all: Mutex<Vec<Arc<PageMonitor>>>,
     /// Whether its uncaught errors fail nothing.
     is_excused: AtomicBool,
@@ -121,6 +126,7 @@ impl PageMonitors {
         context: &TestContext,
         engine: Engine,
         start_up: &[Arc<Mock>],
+        init: Init,
     ) -> Result<Arc<Self>, Error> {
         if !start_up.is_empty() {
             engine.require(Capability::TauriIpc)?;
@@ -129,6 +135,7 @@ impl PageMonitors {
         Ok(Arc::new(Self {
             context: context.clone(),
             start_up: start_up.into(),
+            init: Arc::new(init),
             all: Mutex::default(),
             is_excused: AtomicBool::new(false),
         }))
@@ -142,8 +149,9 @@ impl PageMonitors {
     fn add(&self, inspector: Inspected) {
         let mut all = self.all.lock().unwrap();
         let record = Mutex::new(PageLog::new(&self.context, &self.start_up));
+        let (id, init) = (all.len(), self.init.clone());
         let monitor =
-            Arc::new(PageMonitor { id: all.len(), inspector, record, arming: Default::default() });
+            Arc::new(PageMonitor { id, inspector, init, record, arming: Default::default() });
         all.push(monitor.clone());
         let listener = monitor.clone();
         monitor.inspector.hear_console(move |heard| listener.hear(heard));

@@ -54,6 +54,7 @@ pub(super) const SOURCES: &str = concat!(
     include_str!("label.js"),
     include_str!("window.js"),
     include_str!("reload.js"),
+    include_str!("init.js"),
     include_str!("markup.js"),
     include_str!("picture.js"),
     include_str!("rows.js"),

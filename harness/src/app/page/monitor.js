@@ -4,7 +4,7 @@
 
 /**
  * @typedef {{ id: number, command: string, ok: boolean, json: string }} MonitorMock
- * @typedef {{ id: number, mocks: MonitorMock[], listeners: [string, number][] }} MonitorSettings
+ * @typedef {{ id: number, mocks: MonitorMock[], listeners: [string, number][], needs_init: boolean, clock: ClockState | null }} MonitorSettings
  * @typedef {(report: object) => void} MonitorReport
  * @typedef {{ settings: MonitorSettings, markers: Set<string>, hear(event: { event: string, payload: unknown }): void }} PageMonitor
  * @typedef {{ cmd: string, callback: number, error: number, payload: unknown, isOwn: boolean }} MonitorCall
@@ -21,6 +21,7 @@ function monitorInternals() {
  * @param {boolean} [isFirst] The caller knows that none of the page's scripts has run.
  */
 function installMonitor(settings, isFirst = false) {
+  if (settings.clock) Reflect.get(window, "native-e2e clock")?.follow(settings.clock);
   if (window !== window.top) return watchErrors(window, monitorReporter());
   const key = Symbol.for("native-e2e.monitor");
   if (!(key in window)) Object.defineProperty(window, key, { value: makeMonitor(settings, isFirst) });
@@ -44,6 +45,7 @@ function makeMonitor(settings, isFirst) {
     hear: ({ event, payload }) => report({ event: { name: event, json: JSON.stringify(payload) ?? "null" } }),
   };
   report({ document: null });
+  if (settings.needs_init && location.href !== "about:blank" && !("native-e2e init" in window)) report({ missed_init: null });
 
   const take = callTaker(monitor, report);
   monitorFetch(take);
@@ -83,12 +85,11 @@ function monitorReporter() {
 function watchErrors(view, report) {
   /** @type {WeakMap<Promise<unknown>, string>} */
   const rejections = new WeakMap();
-  let count = 0;
   const jsonOf = (/** @type {unknown} */ value) => ({}).toString.call(value) === "[object Object]" ? monitorJson(value) : null;
   view.addEventListener("error", ({ isTrusted, message, error }) => isTrusted && report({ thrown: { message, json: jsonOf(error) } }));
   // WebKit marks none of these as trusted.
   view.addEventListener("unhandledrejection", ({ promise, reason }) => {
-    const rejection = `${view.performance.timeOrigin}/${count++}`;
+    const rejection = String(Math.random());
     rejections.set(promise, rejection);
     const [url, line] = ["sourceURL", "line"].map((name) => Reflect.get(Object(reason), name));
     report({ thrown: { rejection, json: jsonOf(reason), url, line } });

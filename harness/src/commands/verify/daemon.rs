@@ -104,6 +104,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
         env: args.env,
         args: args.args,
         ready: args.ready,
+        surroundings: args.surroundings,
         idle: args.idle,
     };
 

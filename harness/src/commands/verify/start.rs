@@ -12,6 +12,7 @@ use super::daemon::{self, StartRequest};
 use crate::config::file::{Engine, VariableName};
 use crate::error::{IoContext, Result};
 use crate::os::{self, Duplex};
+use crate::verify::surroundings::Surroundings;
 
 /// Build the app if need be, start an isolated instance, and give the session file once it is ready
 ///
@@ -52,6 +53,8 @@ pub(in crate::commands) struct Args {
     /// The app is ready when this CSS selector matches something visible [default: the configuration's]
     #[arg(long, value_name = "CSS")]
     pub(super) ready: Option<String>,
+    #[command(flatten)]
+    pub(super) surroundings: Surroundings,
     /// The session ends itself after so long with no command
     #[arg(long, default_value = "30m", value_parser = super::duration)]
     pub(super) idle: Duration,

@@ -3,6 +3,7 @@
 
 pub(crate) mod dialog;
 pub(crate) mod menu;
+mod portal;
 mod registry;
 mod widget;
 mod wire;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::oneshot;
 
+use super::portal;
 use super::wire::{self, Body, Message, Value, field};
 use crate::error::{Error, IoContext};
 use crate::os::Duplex;
@@ -21,6 +22,7 @@ struct State {
     awaited: BTreeMap<u32, oneshot::Sender<Message>>,
     /// The bus names of the programs that have reported.
     programs: Vec<String>,
+    is_dark: bool,
 }
 
 impl State {
@@ -31,7 +33,21 @@ impl State {
         self.serial
     }
 
+    fn answer_as_the_portal(&mut self, mut call: Message) {
+        let values = portal::answer(&mut call, self.is_dark);
+        let (kind, about) = match values {
+            Some(_) => (wire::REPLY, (field::SIGNATURE, Value::Signature("v"))),
+            None => (wire::ERROR, (field::ERROR_NAME, Value::Text(portal::REFUSAL))),
+        };
+        let to = (field::DESTINATION, Value::Text(&call.sender));
+        let fields = [to, (field::REPLY_TO, Value::Number(call.serial)), about];
+        self.send(kind, &fields, &values.unwrap_or_default());
+    }
+
     fn answer(&mut self, call: Message) {
+        if portal::is_asked(&call) {
+            return self.answer_as_the_portal(call);
+        }
         let (signature, values) = if call.member == "Embed" {
             self.programs.push(call.sender.clone());
             ("(so)", [Value::Text(NAME), Value::Path(ROOT)])
@@ -56,8 +72,8 @@ impl Registry {
             let mut link = Duplex::connect(socket)?;
             link.write_all(b"\0AUTH EXTERNAL\r\nDATA\r\nBEGIN\r\n")?;
             let incoming = BufReader::new(link.try_clone()?);
-            let (awaited, programs) = Default::default();
-            let state = Arc::new(Mutex::new(State { link, serial: 0, awaited, programs }));
+            let (serial, awaited, programs, is_dark) = Default::default();
+            let state = Arc::new(Mutex::new(State { link, serial, awaited, programs, is_dark }));
             let registry = Self(state.clone());
             std::thread::Builder::new().spawn(move || listen(incoming, &state))?;
             Ok(registry)
@@ -67,6 +83,20 @@ impl Registry {
         let named = registry.ask_bus("RequestName", &[Value::Text(NAME), Value::Number(0)]).await;
         named.ok_or(io::ErrorKind::PermissionDenied).could_not("take a name on", socket)?;
         Ok(registry)
+    }
+
+    /// Sets what the portal says from now on.
+    pub(crate) async fn prefer_dark(&self, is_dark: bool) -> Result<(), Error> {
+        self.0.lock().unwrap().is_dark = is_dark;
+        if !is_dark {
+            return Ok(());
+        }
+        let named =
+            self.ask_bus("RequestName", &[Value::Text(portal::NAME), Value::Number(0)]).await;
+        named
+            .map(drop)
+            .ok_or(io::ErrorKind::PermissionDenied)
+            .could_not("take the name", portal::NAME)
     }
 
     /// The bus name of a process, once it has reported.

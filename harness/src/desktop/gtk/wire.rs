@@ -5,6 +5,7 @@ use std::io::{self, Read};
 
 pub(super) const CALL: u8 = 1;
 pub(super) const REPLY: u8 = 2;
+pub(super) const ERROR: u8 = 3;
 
 const BYTE_ORDER: u8 = if cfg!(target_endian = "little") { b'l' } else { b'B' };
 
@@ -16,6 +17,7 @@ pub(super) mod field {
     pub const PATH: u8 = 1;
     pub const INTERFACE: u8 = 2;
     pub const MEMBER: u8 = 3;
+    pub const ERROR_NAME: u8 = 4;
     pub const REPLY_TO: u8 = 5;
     pub const DESTINATION: u8 = 6;
     pub const SENDER: u8 = 7;
@@ -90,6 +92,7 @@ pub(super) struct Message {
     pub serial: u32,
     pub reply_to: Option<u32>,
     pub sender: String,
+    pub path: String,
     pub member: String,
     pub body: Body,
 }
@@ -119,6 +122,7 @@ impl Message {
             match (body.take(1)?[0], body.signature()?.as_str()) {
                 (field::REPLY_TO, "u") => self.reply_to = Some(body.number()?),
                 (field::SENDER, "s") => self.sender = body.text()?,
+                (field::PATH, "o") => self.path = body.text()?,
                 (field::MEMBER, "s") => self.member = body.text()?,
                 (_, "u") => drop(body.number()?),
                 (_, "s" | "o") => drop(body.text()?),

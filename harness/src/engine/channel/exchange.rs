@@ -22,6 +22,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, oneshot};
 
 use super::dialogs::Dialogs;
+use crate::engine::init::InitScripts;
 use crate::error::{Error, ErrorKind, excerpt, hint};
 use crate::protocol::json;
 use crate::protocol::server::{self, Reply};
@@ -94,14 +95,16 @@ impl Exchange {
         self.state.lock().unwrap().document.clone()
     }
 
-    pub(super) fn joined(&self, variable: &str) -> Seen<()> {
+    pub(super) fn joined(&self, variable: &str, init: &InitScripts) -> Seen<()> {
+        let or_else =
+            if init.is_empty() { "" } else { "; an init script with a syntax error stops it too" };
         let State { number, other_windows, .. } = &*self.state.lock().unwrap();
         Seen::Waiting(match (number, other_windows.is_empty()) {
             (1.., _) => return Seen::Ready(()),
             (_, true) => format!(
                 "the app runs, but no page has called{}",
                 hint(format_args!(
-                    "each page must run the script in the file that {variable} names, and its CSP must allow `connect-src http://127.0.0.1:*`"
+                    "each page must run the script in the file that {variable} names, and its CSP must allow `connect-src http://127.0.0.1:*`{or_else}"
                 ))
             ),
             (_, false) => format!(

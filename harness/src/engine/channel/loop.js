@@ -41,9 +41,9 @@ function joinChannel({ address, token }) {
     return reply.status === 200 ? JSON.parse(reply.responseText) : undefined;
   }
 
-  let [dialogs, beforeDialog] = [0, () => {}];
+  let beforeDialog = () => {};
   replaceDialogs((kind, [message = "", suggestion = ""], showOwn) => {
-    const id = `${performance.timeOrigin}/${dialogs++}`;
+    const id = String(Math.random());
     const question = { id, label: ownLabel(), kind, message: `${message}`.toWellFormed() };
     let reply;
     try {

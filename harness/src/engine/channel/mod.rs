@@ -61,13 +61,12 @@ impl Prepared for Driverless {
 }
 
 async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
-    let Start { sandbox, on_page, deadline, window, page_scripts: [functions, monitor], .. } =
-        start;
+    let Start { sandbox, on_page, deadline, window, page_scripts, init, .. } = start;
+    let [functions, monitor] = page_scripts;
     let server = Server::bind()?;
     let settings = json!({ "address": server.url(), "token": server.token() });
-    let source =
-        pristine::script(functions, &[monitor, OWN_SCRIPTS], &format!("joinChannel({settings});"))
-            + ";\n";
+    let join = format!("joinChannel({settings});");
+    let source = init.around(&pristine::script(functions, &[monitor, OWN_SCRIPTS], &join));
     let script = offer_script(sandbox, &mut app, &source)?;
 
     let exchange = Arc::new(Exchange::new(window.unwrap_or("main")));
@@ -86,7 +85,7 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
     });
 
     let health = Arc::new(Health::of(&app));
-    health.guard(deadline.poll(|| async { Ok(exchange.joined(VARIABLE)) })).await?;
+    health.guard(deadline.poll(|| async { Ok(exchange.joined(VARIABLE, init)) })).await?;
     if_abandoned.disarm();
     let backend = Channel { exchange, _script: script };
     Ok(Session::new(Engine::Channel, app.clone(), app.id, health, backend))

@@ -1,7 +1,5 @@
 //! A Chromium window's console: its three kinds of event, in the one form that WebKit has.
 
-use std::time::Duration;
-
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
@@ -12,25 +10,22 @@ use crate::wait::Deadline;
 
 /// A frame from another site has a process and a session of its own, so those are followed too.
 pub(in crate::engine) fn hear(page: &CdpPage, listener: impl Fn(ConsoleEvent) + Send + 'static) {
-    let cdp = page.cdp.clone();
-    let follow = move |session: &str| {
-        let frames = json!({
-            "autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true,
-            "filter": [{ "type": "iframe" }],
-        });
-        // The first replays what came before we did.
-        for (method, params) in [("Runtime.enable", json!({})), ("Target.setAutoAttach", frames)] {
-            drop(cdp.send(Some(session), method, params, Deadline::after(Duration::ZERO)));
-        }
+    let follow = |page: &CdpPage, session: &str| {
+        // It replays what came before we did.
+        page.tell_in(session, "Runtime.enable", json!({}));
+        page.attach_to_frames(session);
     };
-    let follow_frame = follow.clone();
+    let own = page.clone();
     page.cdp.hear_console(&page.session, move |heard| match heard {
         ConsoleEvent::Event("Target.attachedToTarget", params) => {
-            params["sessionId"].as_str().into_iter().for_each(&follow_frame);
+            if let Some(frame) = params["sessionId"].as_str() {
+                follow(&own, frame);
+                own.start_frame(frame);
+            }
         }
         heard => listener(heard),
     });
-    follow(&page.session);
+    follow(page, &page.session);
     page.tell("Log.enable", json!({}));
     page.tell("Page.enable", json!({}));
 }

@@ -7,6 +7,7 @@ pub(crate) mod console;
 mod dialogs;
 mod mouse;
 mod running;
+mod script;
 
 use std::ffi::OsString;
 use std::process::Command;
@@ -31,6 +32,7 @@ use crate::process::tools::Tool;
 use crate::protocol::cdp::Cdp;
 use crate::protocol::http;
 use crate::protocol::webdriver::Capabilities;
+use crate::sandbox::system_settings::SystemSettings;
 use crate::wait::{Deadline, Seen};
 
 pub(super) static SPEC: Spec = Spec {
@@ -78,6 +80,17 @@ fn switches(app: &Command) -> Vec<OsString> {
     SWITCHES.iter().chain(as_root).map(Into::into).chain([user_data]).collect()
 }
 
+/// A shell that does not load GTK would not notice these, and a browser has a list of languages of its own.
+fn switches_for(system: &SystemSettings) -> impl Iterator<Item = String> {
+    let dark = system.is_dark.then(|| "--force-dark-mode".to_owned());
+    let scale = system.scale.map(|scale| format!("--force-device-scale-factor={scale}"));
+    let languages = system
+        .locale
+        .iter()
+        .flat_map(|tag| ["lang", "accept-lang"].map(|name| format!("--{name}={tag}")));
+    dark.into_iter().chain(scale).chain(languages)
+}
+
 struct Shell {
     app: Command,
     port: Port,
@@ -89,8 +102,9 @@ impl Prepared for Shell {
     }
 }
 
-async fn launch(Shell { app, port }: Shell, start: Start<'_>) -> Result<Session, Error> {
-    let Start { sandbox, driver, on_page, deadline, .. } = start;
+async fn launch(Shell { mut app, port }: Shell, start: Start<'_>) -> Result<Session, Error> {
+    let Start { sandbox, driver, on_page, system, deadline, .. } = start;
+    app.args(switches_for(system));
     let app = sandbox.spawn("app", app)?;
     let if_abandoned = app.kill_on_drop();
 
@@ -120,7 +134,7 @@ async fn launch(Shell { app, port }: Shell, start: Start<'_>) -> Result<Session,
             // The session then opens once the test has answered.
             () = browser.windows.dialogs.any_shown() => {}
         }
-        let backend = browser.backend(driver);
+        let backend = browser.backend(driver, system.scale.unwrap_or(1));
         if_abandoned.disarm();
         Ok(Session::new(Engine::Chromium, app.clone(), port.holder, health.clone(), backend))
     };
@@ -137,8 +151,9 @@ pub(super) struct Attached {
 }
 
 impl Attached {
-    pub(super) fn backend(self, driver: WebDriver) -> impl Backend + use<> {
-        Chromium { driver, windows: self.windows, version: self.version, mouse: Default::default() }
+    pub(super) fn backend(self, driver: WebDriver, scale: u32) -> impl Backend + use<> {
+        let Self { windows, version } = self;
+        Chromium { driver, windows, version, mouse: Default::default(), scale }
     }
 }
 

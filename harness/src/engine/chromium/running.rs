@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::dialogs::Dialogs;
 use super::mouse::Mouse;
+use super::script::KeptScript;
 use crate::desktop::x11::{Desktop, WindowId};
 use crate::engine::backend::Backend;
 use crate::engine::dialog::{Blocks, Reply, dialog_is_open};
@@ -32,6 +33,7 @@ pub(crate) struct CdpPage {
     pub cdp: Cdp,
     pub session: String,
     pub target: String,
+    pub(super) script: Arc<Mutex<KeptScript>>,
 }
 
 impl CdpPage {
@@ -46,7 +48,12 @@ impl CdpPage {
 
     /// Sends a command whose reply nobody needs.
     pub(crate) fn tell(&self, method: &str, params: Value) {
-        drop(self.send(method, params, Deadline::after(Duration::ZERO)));
+        self.tell_in(&self.session, method, params);
+    }
+
+    /// The same, in the session of one of its frames.
+    pub(super) fn tell_in(&self, session: &str, method: &str, params: Value) {
+        drop(self.cdp.send(Some(session), method, params, Deadline::after(Duration::ZERO)));
     }
 }
 
@@ -79,7 +86,12 @@ impl Targets {
                     };
                     let is_new = is_window(&target) && open.iter().all(|it| it.target != target.id);
                     let session = params["sessionId"].as_str().unwrap_or_default().to_owned();
-                    let page = CdpPage { cdp: cdp.clone(), session, target: target.id };
+                    let page = CdpPage {
+                        cdp: cdp.clone(),
+                        session,
+                        target: target.id,
+                        script: Arc::default(),
+                    };
                     if is_new {
                         open.push(page.clone());
                         on_page(Inspected::Chromium(page.clone()));
@@ -139,6 +151,8 @@ pub(super) struct Chromium {
     pub windows: Targets,
     pub version: String,
     pub mouse: Mouse,
+    /// The display's pixels for one of the window's.
+    pub scale: u32,
 }
 
 impl Backend for Chromium {
@@ -251,6 +265,7 @@ impl Backend for Chromium {
             }
             Ok(Seen::Waiting("the window is hidden".into()))
         };
+        let size = (size.0 * self.scale, size.1 * self.scale);
         Box::pin(async move { desktop.resize(deadline.poll(look).await?, size, deadline).await })
     }
 
@@ -262,10 +277,19 @@ impl Backend for Chromium {
     ) -> Pending<'a, bool> {
         Box::pin(async move {
             let Bounds { x, y, size } = page.frame().await?;
+            // The page rounds the display's pixels to its own.
+            let is_there = |((left, top), (width, height)): ((i32, i32), (u32, u32))| {
+                let found = [left.into(), top.into(), width.into(), height.into()];
+                let told = [x.into(), y.into(), size.0.into(), size.1.into()];
+                let scale = i64::from(self.scale);
+                let is_near =
+                    |(found, told): (i64, i64)| (found - told * scale).abs() < 2 * scale - 1;
+                found.into_iter().zip(told).all(is_near)
+            };
             let mut there = Vec::new();
             for surface in desktop.surfaces_of(page.session.owner.pid)? {
                 if !page.session.has_page_in(surface.id)
-                    && desktop.place(surface.id)? == Some(((x, y), size))
+                    && desktop.place(surface.id)?.is_some_and(is_there)
                 {
                     there.push(surface.id);
                 }

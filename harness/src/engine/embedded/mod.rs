@@ -10,6 +10,8 @@
 //! - A call's input, including the window's mocks, is limited to 2 MiB.
 //! - Mocks travel between pages in `sessionStorage`. Going to another origin fails the test unless
 //!   the window still has the launch's mocks.
+//! - So does the clock. In a new window or on another origin, a page's first scripts see the clock
+//!   as if the test had not changed it. It is put right within 100 ms.
 //! - The plugin accepts a page's dialog after 30 seconds if it is in a frame of another origin, or
 //!   opened before we reached the page.
 //! - `beforeunload` handlers get a scripted copy of the event.
@@ -92,13 +94,14 @@ async fn launch(
     Unstarted { mut app, port }: Unstarted,
     start: Start<'_>,
 ) -> Result<Session, Error> {
-    let Start { sandbox, on_page, deadline, page_scripts, .. } = start;
+    let Start { sandbox, on_page, deadline, page_scripts, init, .. } = start;
     // It is given the launch's mocks, which every window starts with.
     let first = Arc::new(Wire::default());
     on_page(Inspected::Embedded(first.clone()));
     // JSON in a string literal: nothing of the user's is ever read as code.
     let monitor = format!("JSON.parse({})", Value::from(first.monitor().to_string()));
-    let file = channel::offer_script(sandbox, &mut app, &script(page_scripts, &monitor))?;
+    let source = init.around(&script(page_scripts, &monitor));
+    let file = channel::offer_script(sandbox, &mut app, &source)?;
     let program = app.get_program().into();
     let app = sandbox.spawn("app", app)?;
     let if_abandoned = app.kill_on_drop();

@@ -130,6 +130,6 @@ function languageOf(realm, originals, { language, methods }) {
     stringify("toJSON" in [] ? bare(value) : value, ...rest),
   );
   // What is there now. The scripts that use these run ahead of the page wherever they can.
-  const platform = lazily({}, (name) => realm.window[name]);
+  const platform = lazily({}, (name) => originals.putAside(name)?.value ?? realm.window[name]);
   return { globals, keys, platform, originals, namesByKey, lazily, keysOf, isArray };
 }

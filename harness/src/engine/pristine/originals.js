@@ -40,6 +40,8 @@ function originalsOf(realm) {
       const make = members.createElement;
       const frame = isNative(apply, "apply") ? apply(make, document, ["iframe"]) : make.call(document, "iframe");
       const root = isNative(get, "get") ? get(members, "documentElement", document) : document.documentElement;
+      // Init scripts and the clock pass over a frame with this name.
+      frame.name = "native-e2e spare";
       root.appendChild(frame);
       try {
         const view = frame.contentWindow;
@@ -80,6 +82,13 @@ function originalsOf(realm) {
   /** @type {typeof Reflect.defineProperty} */
   const define = builtIn("Reflect", "defineProperty");
 
+  /**
+   * What our own clock has replaced: a global, or a member as in `MessagePort.postMessage`.
+   * @param {string} name
+   * @returns {PropertyDescriptor | undefined}
+   */
+  const putAside = (name) => descriptorOf(realm.window, "native-e2e originals")?.value?.[name];
+
   /** @type {Record<string, unknown>} These are at hand without their names. A frame's promises would stop with it. */
   const samples = { __proto__: null, Array: [], Function: () => {}, Object: {}, Promise: (async () => {})(), RegExp: /./, String: "" };
 
@@ -88,11 +97,11 @@ function originalsOf(realm) {
    * @param {string} name
    */
   function globalFunction(name) {
-    const own = descriptorOf(realm, name)?.value;
+    const own = (putAside(name) ?? descriptorOf(realm, name))?.value;
     if (isNative(own, name)) return own;
     const maker = /** @type {any} */ (samples[name])?.constructor;
     return isNative(maker, name) ? maker : (spareRealm()[name]?.value ?? own);
   }
 
-  return { isNative, spareRealm, builtIn, globalFunction, apply, prototypeOf, setPrototypeOf, descriptorOf, define };
+  return { isNative, spareRealm, putAside, builtIn, globalFunction, apply, prototypeOf, setPrototypeOf, descriptorOf, define };
 }

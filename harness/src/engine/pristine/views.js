@@ -122,6 +122,8 @@ function viewsOf(realm, { globals, keys, originals, namesByKey, lazily, keysOf, 
    * @returns {PropertyDescriptor | undefined}
    */
   function originalOf(object, name) {
+    const replaced = originals.putAside(object === page ? name : `${kindOf(object).tag}.${name}`);
+    if (replaced) return replaced;
     const tags = [];
     let own;
     for (let /** @type {object | null} */ each = object; each; each = prototypeOf(each)) {

@@ -133,7 +133,7 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
             Webview::WebView2(profile) => {
                 let browser = webview2::attach(&app, &profile, on_page, &health, deadline).await?;
                 webview2::runtime::check_driver(&browser.version, &drivers.version)?;
-                let backend = browser.backend(opened.await?);
+                let backend = browser.backend(opened.await?, 1);
                 Session::new(engine, app.clone(), app.id, health.clone(), backend)
             }
         })

@@ -105,9 +105,11 @@ impl Prepared for Unstarted {
 }
 
 async fn launch(unstarted: Unstarted, start: Start<'_>) -> Result<Session, Error> {
-    let Unstarted { url, app, inspector } = unstarted;
+    let Unstarted { url, mut app, inspector } = unstarted;
     let engine = if url.is_some() { Engine::WebKit } else { Engine::WebKitGtk };
-    let Start { sandbox, driver, on_page, deadline, .. } = start;
+    let Start { sandbox, driver, on_page, system, deadline, .. } = start;
+    // The browser overrides GTK's setting.
+    app.args((url.is_some() && system.is_dark).then_some("--dark-mode"));
     let app = sandbox.spawn("app", app)?;
     let if_abandoned = app.kill_on_drop();
 

@@ -17,7 +17,26 @@ const PASSWORD: &str = "hunter\"2 x";
 #[test]
 fn a_session_exports_a_test_that_passes_and_keeps_its_secrets() {
     let project = desk_project();
-    let session = Session::start(&project, &["--env", "DESK_MOCK_DELAY_MS=1"]);
+    let session = Session::start(
+        &project,
+        &[
+            "--env=DESK_MOCK_DELAY_MS=1",
+            "--init-script=window.early = \"yes\"",
+            "--clock=now",
+            "--dark",
+            "--locale=de-DE",
+            "--timezone=Asia/Tokyo",
+            "--scale=2",
+            "--fresh-profile",
+        ],
+    );
+    session.ok(&["clock", "--pause"]);
+    session.ok(&["clock", "--set", "2031-12-24T18:00:00Z"]);
+    session.ok(&["clock", "--advance", "1h"]);
+    let around = "[early, new Date().toLocaleString(), devicePixelRatio, matchMedia('(prefers-color-scheme: dark)').matches]";
+    assert_eq!(session.eval(around), json!(["yes", "25.12.2031, 04:00:00", 2, true]));
+    assert_fails(&session.ask(&["clock", "--set", "noon"]), "usage", "is not a time");
+    session.ok(&["clock", "--resume"]);
     let (name, spawn) = (session.find(r#"textbox "Agent name""#), session.find(r#""Spawn""#));
     for (agent, count) in [("Ada", "1"), ("-\"#\\ é\u{202e}", "2")] {
         session.ok(&["fill", "--selector", &name, "--value", agent]);

@@ -27,7 +27,9 @@ try {
   const waitFor = tools.find(({ name }) => name === "wait-for").inputSchema;
   assert.deepEqual([waitFor.required, waitFor.properties.count.type], [["session"], "integer"]);
 
-  const { session } = await call("start", { env: ["DESK_MOCK_DELAY_MS=1"] });
+  const { session } = await call("start", { env: ["DESK_MOCK_DELAY_MS=1"], clock: "2031-12-24T18:00:00Z", init_script: ["window.early = 1"] });
+  await call("clock", { session, advance: "1day" });
+  assert.deepEqual((await call("eval", { session, value: "[early, new Date().getUTCDate()]" })).value, [1, 25]);
   const { outline } = await call("snapshot", { session });
   const [, field] = outline.join("\n").match(/textbox "Agent name" \[ref=(e\d+)\]/);
   await call("fill", { session, selector: field, value: "--help" });

@@ -1,0 +1,43 @@
+// Lets a page finish what one timer has begun before the clock fires the next.
+/* exported taskWaiter */
+
+const TASK = "native-e2e task";
+
+/** A page that never stops posting must not keep an advance from ending. */
+const MOST_ROUND_TRIPS = 8;
+
+/**
+ * React draws in one task and runs its effects in the next, and those may set the timer that is due next. It gets its
+ * tasks from a `MessageChannel`. In WebKit a message on one goes through another process, so we wait for one of our
+ * own only if the page has posted any.
+ */
+function taskWaiter() {
+  const { port1, port2 } = new MessageChannel();
+  const [postToPort, postToWindow] = [port2.postMessage.bind(port2), window.postMessage.bind(window)];
+  let [owed, made, next] = [0, 0, () => {}];
+
+  function goOn() {
+    if (owed === 0 || made++ === MOST_ROUND_TRIPS) return next();
+    owed--;
+    postToPort(null);
+  }
+  /** @param {MessageEvent} event */
+  function hear(event) {
+    if (event.data !== TASK) return;
+    event.stopImmediatePropagation();
+    goOn();
+  }
+  port1.onmessage = goOn;
+  addEventListener("message", hear, true);
+  return {
+    /** Two, because messages on different channels may overtake each other. */
+    notePost: () => void (owed = 2),
+    /** @param {() => void} then It gets a task of its own. */
+    afterAll(then) {
+      [made, next] = [0, then];
+      // `document.open` removes listeners.
+      addEventListener("message", hear, true);
+      postToWindow(TASK, "*");
+    },
+  };
+}

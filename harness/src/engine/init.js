@@ -1,0 +1,35 @@
+// Runs a test's init scripts. Nothing of the page's has run yet, so this needs no pristine scope.
+/* exported runInitScripts */
+
+/** @param {(() => void)[]} scripts */
+function runInitScripts(scripts) {
+  /** @type {WeakSet<Document>} A frame or a popup may keep its window from one document to the next. */
+  const done = Reflect.get(window, "native-e2e init");
+  const isAWebviewsFirst = location.href === "about:blank" && window === window.top && !window.opener;
+  if (isAWebviewsFirst || done.has(document)) return;
+  done.add(document);
+  for (const script of scripts) {
+    try {
+      script();
+    } catch (error) {
+      // A sandboxed frame or a popup's first document has no storage, and no test should have to think of that.
+      const hasStorage = window === window.top && !window.opener;
+      if (hasStorage || /** @type {Error} */ (error)?.name !== "SecurityError") reportUncaught(error);
+    }
+  }
+}
+
+/**
+ * WebKit calls an error from one of the app's initialization scripts "Script error.", but does quote a rejection.
+ * @param {unknown} error
+ */
+function reportUncaught(error) {
+  /** @param {ErrorEvent} event */
+  function rejectIfMuted(event) {
+    if (event.error === error) return;
+    event.preventDefault();
+    Promise.reject(error);
+  }
+  addEventListener("error", rejectIfMuted, { once: true });
+  window.reportError(error);
+}
