@@ -38,7 +38,7 @@ export default [
     rules: { "no-undef": "off", ...pristineRules([...kept.language, ...kept.viewed]) },
   },
   {
-    files: ["harness/src/app/page/{clock,clock-globals,clock-tasks,monitor,responses}.js", "harness/src/engine/init.js", "harness/src/engine/{channel,embedded}/*.js", "harness/src/terminal/adapters/*.js"],
+    files: ["harness/src/app/page/{clock,clock-globals,clock-tasks,monitor,requests*,responses}.js", "harness/src/engine/init.js", "harness/src/engine/{channel,embedded}/*.js", "harness/src/terminal/adapters/*.js"],
     rules: pristineRules([...kept.language, ...kept.direct]),
   },
   { files: ["harness/src/engine/pristine/*.js"], rules: pristineRules([]) },

@@ -125,9 +125,12 @@ pub use crate::app::locator::read::Rect;
 pub use crate::app::monitor::console::{ConsoleLevel, ConsoleMessage};
 pub use crate::app::native::dialog::NativeDialog;
 pub use crate::app::native::menu::{MenuItem, NativeMenu};
+pub use crate::app::network::requests::PageRequest;
+pub use crate::app::network::route::Route;
 pub use crate::app::screenshot::Screenshot;
 pub use crate::app::screenshot::expect::ExpectScreenshot;
 pub use crate::app::tauri::events::Events;
+pub use crate::app::tauri::handler::{MockCall, MockChannel};
 pub use crate::app::tauri::ipc::IpcCall;
 pub use crate::app::window::Window;
 pub use crate::app::window::geometry::WindowRect;
@@ -172,7 +175,7 @@ pub mod prelude {
     pub use serde_json::{Value, json};
 
     pub use crate::{
-        App, Provider, Result, Test, containing, exactly, native_e2e, pattern, real_provider,
+        App, Provider, Result, Route, Test, containing, exactly, native_e2e, pattern, real_provider,
     };
 }
 

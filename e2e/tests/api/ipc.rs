@@ -135,6 +135,28 @@ async fn the_page_s_calls_are_seen_and_a_mock_keeps_them_from_the_backend(t: &Te
 }
 
 #[native_e2e(each(transport = ["fetch", "post_message"]))]
+async fn a_raw_body_is_listed_readably_and_a_closure_gets_the_same(t: &Test) -> Result {
+    let app = lab(t).mock_invoke_with("note", |call| Ok(call.args.clone())).launch().await?;
+    app.test_id("start").expect_text(r#"value {"text":"start"}"#).await?;
+    let send =
+        "(bytes, headers) => __TAURI__.core.invoke('note', new Uint8Array(bytes), { headers })";
+    let headers = json!({ "path": "%2Fa%20b.txt", "options": r#"{"append":true}"# });
+    for (bytes, headers, listed) in [
+        (
+            "é\n".as_bytes(),
+            headers,
+            json!({ "path": "/a b.txt", "options": { "append": true }, "text": "é\n" }),
+        ),
+        (&[0, 255], json!({ "path": "a" }), json!({ "path": "a", "bytes": [0, 255] })),
+        (&[0, 255], json!({}), json!([0, 255])),
+    ] {
+        assert_eq!(app.eval_with::<Value>(send, (json!(bytes), headers)).await?, listed);
+        assert_eq!(app.ipc_calls().await?.pop().unwrap().args, listed);
+    }
+    Ok(())
+}
+
+#[native_e2e(each(transport = ["fetch", "post_message"]))]
 async fn a_mock_on_the_launch_answers_the_first_script_of_every_window(t: &Test) -> Result {
     let launch = lab(t).mock_invoke("note", 42).mock_invoke_error("plugin:event|listen", "deaf");
     // A slow set-up lets the web process get ready before anything can attach to it.

@@ -59,6 +59,7 @@ async fn the_plugin_alone_serves_all_but_a_pages_first_moment(t: &Test) -> Resul
     assert_eq!(app.eval::<Value>("__TAURI__.core.invoke('notes')").await?, json!(["mocked"]));
 
     t.step("the page's first call is listed, or none is");
+    assert_eq!(app.requests().await.is_ok(), app.ipc_calls().await.is_ok());
     match app.ipc_calls().await {
         Ok(calls) => assert_eq!(calls.len(), 2, "{calls:?}"),
         Err(error) => assert!(error.to_string().contains("NATIVE_E2E_CHANNEL"), "{error}"),

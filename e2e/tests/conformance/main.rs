@@ -27,10 +27,12 @@ mod hostile;
 mod init_scripts;
 mod input;
 mod leaving;
+mod mocking;
 mod names;
 mod page;
 mod pages;
 mod particulars;
+mod routing;
 mod seeing;
 #[path = "../api/support.rs"]
 #[allow(dead_code, reason = "the `api` target uses the rest")]
@@ -67,6 +69,11 @@ macro_rules! engines {
             use native_e2e::prelude::*;
 
             #[native_e2e($(variant = $variant,)? timeout = "3m")]
+            async fn routing(t: &Test) -> Result {
+                super::routing::everything(t, $engine).await
+            }
+
+            #[native_e2e($(variant = $variant,)? timeout = "3m")]
             async fn does_what_the_table_says(t: &Test) -> Result {
                 super::conform(t, $engine).await
             }
@@ -81,7 +88,7 @@ macro_rules! engines {
                 super::system::with_a_fresh_profile(t, $engine).await
             }
 
-            topics!([$(variant = $variant,)?] $engine: acting dialogs disturbed editors expecting finding hostile leaving names seeing uncaught);
+            topics!([$(variant = $variant,)?] $engine: acting dialogs disturbed editors expecting finding hostile leaving mocking names seeing uncaught);
         })*
     };
 }
@@ -137,6 +144,7 @@ rows! {
     "Tauri IPC" => page::ipc,
     "init scripts and the clock" => clock::needs_its_launch,
     "system settings" => system::are_plain_by_default,
+    "routes" => routing::routes_row,
     "reloading" => page::reloading,
     "screenshots" => windows::screenshots,
     "window size and state" => windows::geometry,
@@ -147,6 +155,7 @@ rows! {
     "DevTools" => page::devtools,
     "quitting and relaunching" => windows::relaunching,
     "lasting web storage" => windows::storage,
+    "offline" => routing::offline_row,
     "crash reports" => windows::crash,
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod launch;
 pub(crate) mod locator;
 pub(crate) mod monitor;
 pub(crate) mod native;
+pub(crate) mod network;
 mod page;
 pub(crate) mod screenshot;
 pub(crate) mod tauri;

@@ -25,7 +25,7 @@ pub(super) enum Job {
     /// A launch, up to the moment before the app starts.
     DryRun,
     Launch,
-    Session(Started),
+    Session(Box<Started>),
     #[cfg(feature = "terminal")]
     Terminal(crate::terminal::job::Job),
 }

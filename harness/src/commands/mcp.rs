@@ -21,6 +21,7 @@ use super::verify::start::Tie;
 use super::verify::{Verb, wrong_arguments};
 use crate::error::{IoContext, Result};
 use crate::verify::failure::{answer, failure};
+use crate::verify::words::{parameters, words};
 
 const INSTRUCTIONS: &str = "Checks a desktop app in an isolated instance. Call `start`, and give \
     its `session` to every other tool. Read the page with `snapshot`, act on its refs, confirm \
@@ -90,7 +91,8 @@ impl ServerHandler for Server {
         let (commands, name) = (commands(), &*request.name);
         let unknown = || ErrorData::invalid_params(format!("there is no tool {name:?}"), None);
         let command = commands.find_subcommand(name).ok_or_else(unknown)?;
-        let parsed = words(command, request.arguments.unwrap_or_default()).and_then(|words| {
+        let words = words(command, request.arguments.unwrap_or_default());
+        let parsed = words.map_err(|problem| failure("usage", problem)).and_then(|words| {
             let verb =
                 commands.try_get_matches_from(words).and_then(|it| Verb::from_arg_matches(&it));
             verb.map_err(|error| wrong_arguments(&error))
@@ -126,11 +128,6 @@ fn commands() -> Command {
     Verb::augment_subcommands(Command::new("verify").no_binary_name(true))
 }
 
-/// Not `--file`: a call can hold any value, and our standard input is the protocol's.
-fn parameters(command: &Command) -> impl Iterator<Item = &Arg> {
-    command.get_arguments().filter(|arg| arg.get_id() != "file")
-}
-
 fn tool(command: &Command) -> Tool {
     let name = |arg: &Arg| arg.get_id().to_string();
     let properties: JsonObject = parameters(command).map(|arg| (name(arg), schema(arg))).collect();
@@ -161,32 +158,6 @@ fn schema(arg: &Arg) -> Value {
         arg.get_default_values().first().map(|it| format!(" [default: {}]", it.display()));
     schema["description"] = (help + &default.unwrap_or_default()).into();
     schema
-}
-
-/// The call as a command line. Each value is joined to its option, so none is read as another.
-fn words(command: &Command, arguments: JsonObject) -> Result<Vec<String>, Value> {
-    let (mut words, mut last) = (vec![command.get_name().to_owned()], Vec::new());
-    for (name, value) in arguments.into_iter().filter(|(_, value)| !value.is_null()) {
-        let Some(arg) = parameters(command).find(|arg| arg.get_id() == &name) else {
-            return Err(failure("usage", format_args!("this tool takes no {name:?}")));
-        };
-        let values = match (arg.get_action(), value) {
-            (ArgAction::SetTrue, Value::Bool(set)) => {
-                words.extend(arg.get_long().filter(|_| set).map(|long| format!("--{long}")));
-                continue;
-            }
-            (ArgAction::Append, Value::Array(values)) => values,
-            (_, value) => vec![value],
-        };
-        let texts =
-            values.iter().map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
-        match arg.get_long() {
-            Some(long) => words.extend(texts.map(|text| format!("--{long}={text}"))),
-            None => last.extend(texts),
-        }
-    }
-    words.extend((!last.is_empty()).then(|| "--".into()).into_iter().chain(last));
-    Ok(words)
 }
 
 fn result(said: Value) -> CallToolResult {

@@ -46,6 +46,7 @@ pub(crate) struct App {
     pub ready: Option<String>,
     pub test_id: Option<AttributeName>,
     pub logs: Vec<String>,
+    pub offline: bool,
     /// The app and its CLI keep all their data in the folder that this names.
     pub home_variable: Option<VariableName>,
     /// The app's code keeps every webview out of WKWebView's default store.
@@ -62,6 +63,7 @@ pub(crate) struct AppOverrides {
     pub window: Option<String>,
     pub ready: Option<String>,
     pub test_id: Option<AttributeName>,
+    pub offline: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]

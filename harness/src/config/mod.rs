@@ -98,6 +98,7 @@ impl Config {
             window: over.window.or(base.window),
             ready: over.ready.or(base.ready),
             test_id: over.test_id.or(base.test_id),
+            offline: over.offline.unwrap_or(base.offline),
             ..base
         }
     }

@@ -8,7 +8,7 @@ const IS_A_PAGES: &str = "window.name !== 'native-e2e spare'";
 /// Runs the test's scripts, which it is given as functions, once in each document.
 const RUN: &str = include_str!("init.js");
 
-/// Statements. Both are empty for a launch with no init script and no clock.
+/// Statements. Both are empty for a launch with no init script, clock or route.
 #[derive(Clone, Default)]
 pub(crate) struct InitScripts {
     before: String,

@@ -9,7 +9,7 @@ use super::channel::Exchange;
 use super::chromium::{CdpPage, console};
 use super::embedded::Wire;
 use super::init::InitScripts;
-use super::session::window_is_gone;
+use super::session::{Call, window_is_gone};
 use super::webkit::inspector::Inspector;
 use super::{Pending, pristine};
 use crate::error::{Error, ErrorKind};
@@ -103,6 +103,42 @@ impl Inspected {
             }
         };
         Box::pin(async move { unless_thrown(reply.await?).map(drop) })
+    }
+
+    /// Gives the current document's monitor a `MonitorReply`.
+    pub(crate) fn reply_to_monitor(
+        &self,
+        reply: Value,
+        deadline: Deadline,
+    ) -> Pending<'static, ()> {
+        let script = || {
+            let literal = Value::from(reply.to_string());
+            let monitor = "Reflect.get($realm, Symbol.for('native-e2e.monitor'))";
+            let last = format!("{monitor}?.receive(JSON.parse({literal}));");
+            json!({ "expression": pristine::script("", &[], &last) })
+        };
+        let function = "replyToMonitor";
+        let sent: Pending<Value> = match self {
+            Self::WebKit(it) => Box::pin(it.send("Runtime.evaluate", script(), deadline)),
+            Self::Chromium(it) => Box::pin(it.send("Runtime.evaluate", script(), deadline)),
+            Self::Channel(exchange) => {
+                let call = json!({ "name": function, "input": reply.to_string(), "code": null });
+                ask(exchange, json!({ "call": call }), deadline)
+            }
+            Self::Embedded(wire) => {
+                let wire = wire.clone();
+                let call = Call { function, input: reply, code: "undefined", sources: "" };
+                return Box::pin(async move { wire.tell(call).await });
+            }
+        };
+        Box::pin(async move { sent.await.map(drop) })
+    }
+
+    /// From now on the page may wait for us, so we must hear it while the test calls nothing.
+    pub(crate) fn stay_tuned(&self) {
+        if let Self::Embedded(wire) = self {
+            wire.keep_polling();
+        }
     }
 
     /// Returns once the listener has all that the page has logged so far.

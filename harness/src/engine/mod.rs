@@ -18,6 +18,7 @@ pub(crate) mod health;
 pub(crate) mod init;
 pub(crate) mod input;
 pub(crate) mod inspected;
+pub(crate) mod interception;
 pub(crate) mod keys;
 pub(crate) mod pristine;
 pub(crate) mod session;
@@ -120,6 +121,8 @@ pub(crate) struct Start<'a> {
     /// For a browser that does not take them all from its environment.
     pub system: &'a SystemSettings,
     pub deadline: Deadline,
+    /// For an engine that can keep more on this machine than routes see.
+    pub is_offline: bool,
 }
 
 /// Called once for each window. It races the page's first script, so it must not wait.

@@ -81,6 +81,14 @@ pub enum ErrorKind {
     )]
     UnusedMock { command: String, called: Vec<String> },
 
+    /// A test ended, and no request had met one of its routes.
+    #[error(
+        "no request met it{}{}",
+        note("requested", excerpt(requested.join(", "))),
+        hint(fix)
+    )]
+    UnusedRoute { requested: Vec<String>, fix: &'static str },
+
     /// A window's page started before the launch's mocks were in place.
     #[error(
         "the window {window:?} started before it was in place, so the real command may have run{}",
@@ -88,9 +96,9 @@ pub enum ErrorKind {
     )]
     MockTooLate { window: String },
 
-    /// A page started without the launch's init scripts and clock.
+    /// A page started without the launch's init scripts, clock and routes.
     #[error(
-        "a page in the window {window:?} started before the init scripts and the clock were in place{}",
+        "a page in the window {window:?} started before the launch's init scripts, clock and routes were in place{}",
         hint(EMBEDDED_IS_LATE)
     )]
     InitTooLate { window: String },

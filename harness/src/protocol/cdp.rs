@@ -136,7 +136,7 @@ impl Protocol for Sessions {
             console(ConsoleEvent::Unread(unread));
             return Ok(());
         }
-        let Incoming { id, session, error, result, method, params } = read(message)?;
+        let Incoming { id, session, error, result, method, mut params } = read(message)?;
         if let Some(id) = id {
             let Some((asked, answer)) = self.unanswered.remove(&id) else { return Ok(()) };
             const NO_SUCH_SESSION: i64 = -32001;
@@ -152,9 +152,14 @@ impl Protocol for Sessions {
             self.unanswered.retain(|_, (asked, _)| asked.as_deref() != Some(gone));
             self.children.lock().unwrap().remove(gone);
         }
+        // These must be answered in the session that they came from, which may be a frame's.
+        if ["Fetch.requestPaused", "Target.attachedToTarget"].contains(&&*method) {
+            params["owner"] = session.clone().into();
+        }
         if let Some((root, console)) = session.as_deref().and_then(|it| self.console_of(it)) {
             if let ("Target.attachedToTarget", Some(child)) =
                 (&*method, params["sessionId"].as_str())
+                && params["targetInfo"]["type"] == "iframe"
             {
                 self.children.lock().unwrap().insert(child.into(), root.clone());
             }

@@ -123,7 +123,6 @@ impl Secrets {
         }
     }
 
-    #[cfg(feature = "http")]
     pub(crate) fn add_headers(&self, headers: &http::HeaderMap) {
         for (name, value) in headers {
             self.add_header(name.as_str(), &String::from_utf8_lossy(value.as_bytes()));

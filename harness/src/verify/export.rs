@@ -217,8 +217,7 @@ fn test_timeout(steps: &str) -> Option<String> {
 }
 
 #[cfg(feature = "cli")]
-pub(super) fn launch(started: &Started) -> Vec<String> {
-    let mut options = String::new();
+pub(super) fn launch(started: &Started, mut options: String) -> Vec<String> {
     for (name, value) in &started.env {
         let is_secret = crate::secrets::sources::in_variable(name, value).is_some();
         let value = if is_secret { format!("secret({name:?})") } else { text(value) };

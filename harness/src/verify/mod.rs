@@ -3,15 +3,19 @@
 //! It runs in a test's process, be that a paused test of the user's or the one test of ours that
 //! `native-e2e verify start` runs. `commands/verify` is the other end.
 
+#[cfg(feature = "cli")]
+pub(crate) mod answers;
 mod clock;
 mod controller;
 mod devtools;
 mod dialog;
 pub(crate) mod export;
 pub(crate) mod failure;
+mod mocks;
 pub(crate) mod operation;
 mod pause;
 mod perform;
+mod routes;
 mod selector;
 pub(crate) mod session;
 #[cfg(feature = "cli")]
@@ -19,3 +23,5 @@ pub(crate) mod started;
 #[cfg(feature = "cli")]
 pub(crate) mod surroundings;
 mod waiting;
+#[cfg(feature = "cli")]
+pub(crate) mod words;

@@ -8,6 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::clock::ClockChange;
+use super::mocks::Mocking;
+use super::routes::Routing;
 use super::selector::Selector;
 use super::waiting::WaitFor;
 use crate::error::{Error, IoContext};
@@ -70,6 +72,17 @@ pub(crate) enum Operation {
     Screenshot(Screenshot),
     /// Call a Tauri command, with the value as its JSON arguments
     Invoke(Invoke),
+    /// Answer the page's calls of a Tauri command with the value as JSON, in the backend's place
+    ///
+    /// An exported test fails if the page never calls the command.
+    Mock(Mocking),
+    /// Answer the requests for an address, in the network's place
+    ///
+    /// The latest route that matches answers. For a page's first requests, see `start --route`.
+    /// An exported test fails if no request meets the route.
+    Route(Routing),
+    /// List the requests that the app's pages have made, with method, url, headers, body and status
+    Requests(Latest),
     /// Evaluate the value as a JavaScript expression in the page, and await it
     Eval(Eval),
     /// Read what the page has logged, and thrown and not caught
@@ -124,7 +137,7 @@ pub(crate) struct Anywhere {
     pub selector: Option<Selector>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub(crate) struct Input {
     /// The text, exactly
@@ -169,12 +182,12 @@ pub(crate) struct Press {
 }
 
 /// How a command's text is matched, where a plain string will not do.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub(crate) struct Matching {
     /// Match the whole text, a part of it, or a JavaScript regular expression
     #[cfg_attr(feature = "cli", arg(id = "match", long = "match"))]
-    kind: Option<Kind>,
+    pub kind: Option<Kind>,
     /// Take upper and lower case for the same
     #[cfg_attr(feature = "cli", arg(long))]
     any_case: bool,
@@ -330,6 +343,7 @@ impl Operation {
             Self::Fill(Entry { input, .. })
             | Self::Select(Select { entry: Entry { input, .. }, .. })
             | Self::Invoke(Invoke { input, .. })
+            | Self::Mock(Mocking { input, .. })
             | Self::Dialog(Dialog { input, .. })
             | Self::Eval(Eval { input, .. }) => input.load(),
             Self::Screenshot(Screenshot { output: Some(path), .. })

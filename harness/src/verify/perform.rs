@@ -114,6 +114,9 @@ impl Command<'_> {
                 Ok(json!({ "screenshot": it.output.as_deref().unwrap_or(picture.path()) }))
             }
             Operation::Invoke(it) => self.invoke(it).await,
+            Operation::Mock(it) => self.mock(it).await,
+            Operation::Route(it) => self.route(it).await,
+            Operation::Requests(it) => self.requests(it).await,
             Operation::Eval(it) => Ok(json!({ "value": self.eval(it).await? })),
             Operation::Console(it) => self.console(it).await,
             Operation::Log(it) => Ok(latest("lines", self.app()?.log().lines().map(excerpt), it)),
@@ -368,7 +371,11 @@ impl Command<'_> {
     }
 }
 
-fn latest<T: serde::Serialize>(name: &str, all: impl Iterator<Item = T>, wanted: &Latest) -> Value {
+pub(super) fn latest<T: serde::Serialize>(
+    name: &str,
+    all: impl Iterator<Item = T>,
+    wanted: &Latest,
+) -> Value {
     let all: Vec<_> = all.collect();
     let left_out = all.len().saturating_sub(wanted.limit);
     json!({ name: all[left_out..], "left_out": left_out })

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::answers::Answers;
 use super::controller::{self, Controller, Options};
 use super::export;
 use super::surroundings::Surroundings;
@@ -28,6 +29,7 @@ pub(crate) struct Started {
     pub provider: Option<String>,
     /// With an app or an engine that a test would not get by itself.
     pub overrides_the_project: bool,
+    pub answers: Answers,
     pub env: Vec<(String, String)>,
     pub args: Vec<String>,
     pub ready: Option<String>,
@@ -47,9 +49,10 @@ impl Started {
     async fn see_through(&self, test: &Test) -> Result {
         let launch = self.surroundings.apply(test.app().args(&self.args));
         let launch = self.env.iter().fold(launch, |launch, (name, value)| launch.env(name, value));
+        let (launch, answers) = self.answers.apply(launch, &test.context.sandbox.dirs.home)?;
         let app = self.ready.iter().fold(launch, |launch, it| launch.ready(it)).launch().await?;
 
-        let (daemon, launch) = (Some(self.daemon), export::launch(self));
+        let (daemon, launch) = (Some(self.daemon), export::launch(self, answers));
         let (_, controller) = controller::serve(
             test,
             Options {

@@ -24,6 +24,7 @@ mod ports;
 mod processes;
 mod providers;
 mod reports;
+mod routes;
 mod runner;
 mod sandbox;
 mod secrets;

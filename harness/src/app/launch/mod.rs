@@ -15,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 use self::browser::BrowserLaunch;
 use self::surroundings::Surroundings;
 use super::monitor::{self, PageMonitors};
+use super::network::routes::Rule;
 use super::tauri::mock::Mock;
 use super::window::finding::main_window;
 use super::{App, native, page, screenshot};
@@ -40,6 +41,8 @@ pub(crate) struct Options {
     window: Option<String>,
     pub(super) mocks: Vec<Arc<Mock>>,
     surroundings: Surroundings,
+    pub(super) routes: Vec<Arc<Rule>>,
+    pub(super) offline: bool,
     /// In place of the app.
     browser: Option<BrowserLaunch>,
 }
@@ -219,6 +222,10 @@ impl Options {
         self.ready.as_deref().or_else(|| self.configured(context)?.ready.as_deref())
     }
 
+    pub(super) fn is_offline(&self, context: &TestContext) -> bool {
+        self.offline || self.configured(context).is_some_and(|app| app.offline)
+    }
+
     /// What the project says of its app, unless this launches a browser.
     fn configured<'a>(&self, context: &'a TestContext) -> Option<&'a file::App> {
         self.browser.is_none().then_some(&context.settings.app)
@@ -292,7 +299,7 @@ async fn start(
     deadline: Deadline,
 ) -> Result<App, Error> {
     let (engine, init) = (options.engine(&context)?, options.init(&context)?);
-    let monitors = PageMonitors::new(&context, engine, &options.mocks, init)?;
+    let monitors = PageMonitors::new(&context, engine, &options, init)?;
     let (app, deadline) = prepare(&context, &options, deadline).await?;
     let driver = match options.browser(&context)? {
         Some(browser) => Some(browser.driver),
@@ -309,6 +316,7 @@ async fn start(
         driver: driver.as_deref(),
         on_page: monitors.on_page(),
         deadline,
+        is_offline: options.is_offline(&context),
     };
     let session = Arc::new(app.launch(start).await?);
     session.health.attached_to(session.owner);

@@ -179,7 +179,8 @@ impl Options {
         let start = it.start_time.as_deref().map(timeline::parse).transpose()?;
         let clock =
             start.map(|time| it.clock.get_or_init(|| Arc::new(Timeline::starting_at(time))));
-        Init::new(&it.init_scripts, clock.cloned())
+        let has_routes = !self.routes.is_empty() || self.is_offline(context);
+        Init::new(&it.init_scripts, clock.cloned(), has_routes)
     }
 
     /// The last steps before the app starts.

@@ -23,7 +23,7 @@ const TIME_TO_ANSWER: Duration = Duration::from_millis(100);
 /// An answer can lead to another call, and some pages never stop calling.
 const ROUNDS: usize = 3;
 
-/// Fails if a test that has otherwise passed overlooked an uncaught error, left a mock unused, or
+/// Fails if a test that has otherwise passed overlooked an uncaught error, left a mock or a route unused, or
 /// ran without one.
 pub(crate) async fn check(context: &TestContext) -> Result<(), Error> {
     let deadline = Deadline::after(context.settings.limits.action_timeout.0);
@@ -45,7 +45,9 @@ pub(crate) async fn check(context: &TestContext) -> Result<(), Error> {
         .for_each(|monitor| monitor.record().journal_the_flood());
     apps.iter().try_for_each(|app| app.monitors.check_init())?;
     uncaught(context)?;
-    unheard.or_else(|| apps.iter().find_map(|app| app.monitors.unused_mock())).map_or(Ok(()), Err)
+    let unused =
+        |app: &App| app.monitors.unused_mock().or_else(|| app.monitors.traffic.unmet_route());
+    unheard.or_else(|| apps.iter().find_map(unused)).map_or(Ok(()), Err)
 }
 
 /// Returns once the monitors have all that follows at once from what the test has done.

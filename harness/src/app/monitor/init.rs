@@ -31,29 +31,33 @@ const LARGEST: usize = 4 << 20;
 pub(in crate::app) struct Init {
     tests: Vec<String>,
     pub clock: Option<Arc<Timeline>>,
+    /// A launch's routes must be first too. They are in the monitor, which comes with the scripts.
+    has_routes: bool,
 }
 
 impl Init {
     pub(in crate::app) fn new(
         tests: &[String],
         clock: Option<Arc<Timeline>>,
+        has_routes: bool,
     ) -> Result<Self, Error> {
         if tests.iter().map(String::len).sum::<usize>() > LARGEST {
             let problem = format_args!("the init scripts are over {} MiB", LARGEST >> 20);
             return Err(Error::misuse(problem, ""));
         }
-        Ok(Self { tests: tests.into(), clock })
+        Ok(Self { tests: tests.into(), clock, has_routes })
     }
 
     fn is_empty(&self) -> bool {
-        self.tests.is_empty() && self.clock.is_none()
+        self.tests.is_empty() && self.clock.is_none() && !self.has_routes
     }
 
     /// With the clock as it is now. Where an engine takes them only once, the monitor brings each
     /// document's clock up to date.
     pub(in crate::app) fn scripts(&self) -> InitScripts {
         let start = self.clock.as_ref().map(|it| format!("installClock({});", json!(it.state())));
-        InitScripts::new(start.as_deref().map(|start| (CLOCK, start)), &self.tests)
+        let own = start.as_deref().map(|start| (CLOCK, start));
+        InitScripts::new(own.or(self.has_routes.then_some(("", ""))), &self.tests)
     }
 
     /// To `MonitorSettings`, in `page/monitor.js`.

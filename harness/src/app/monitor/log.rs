@@ -11,12 +11,14 @@ use super::console::ConsoleMessage;
 use super::messages::{Line, LoggedMessage, Messages};
 use super::pace::RateLimiter;
 use super::thrown::{self, Thrown};
-use super::{overdue, uncaught, wording};
+use super::{PageMonitors, overdue, uncaught, wording};
+use crate::app::network::traffic::{self, Traffic};
 use crate::app::tauri::events::Listeners;
 use crate::app::tauri::mock::{Mock, Mocks};
 use crate::config::file::Engine;
 use crate::context::TestContext;
-use crate::engine::inspected::console_message;
+use crate::engine::inspected::{Inspected, console_message};
+use crate::engine::interception::{Headers, network_event};
 use crate::error::{Error, excerpt};
 use crate::journal::{Console, Event, Ipc};
 use crate::protocol::json;
@@ -46,6 +48,9 @@ pub(super) enum Report {
         command: String,
         json: String,
         mock: Option<usize>,
+        /// Those of a call with a raw body, which are among its arguments.
+        #[serde(default)]
+        headers: Headers,
     },
     Answer {
         id: u64,
@@ -56,6 +61,7 @@ pub(super) enum Report {
         name: String,
         json: String,
     },
+    Request(traffic::Report),
     Thrown(Thrown),
     /// The id of a rejection that has got a handler after all.
     Handled(String),
@@ -69,6 +75,9 @@ pub(super) fn monitor_report(message: &Value) -> Option<&str> {
 
 pub(crate) struct PageLog {
     context: TestContext,
+    id: usize,
+    inspector: Inspected,
+    traffic: Arc<Traffic>,
     pub label: Option<String>,
     /// Whether the monitor came after the current document's first script.
     pub is_late: bool,
@@ -89,11 +98,15 @@ pub(crate) struct PageLog {
 }
 
 impl PageLog {
-    pub(super) fn new(context: &TestContext, start_up: &[Arc<Mock>]) -> Self {
+    pub(super) fn new(launch: &PageMonitors, id: usize, inspector: &Inspected) -> Self {
+        let PageMonitors { context, start_up, traffic, .. } = launch;
         let mut mocks = Mocks::default();
         start_up.iter().for_each(|mock| mocks.set(mock.clone()));
         Self {
             context: context.clone(),
+            id,
+            inspector: inspector.clone(),
+            traffic: traffic.clone(),
             label: None,
             is_late: false,
             has_missed_init: false,
@@ -111,8 +124,11 @@ impl PageLog {
     }
 
     /// `MonitorSettings`, in `page/monitor.js`.
-    pub(super) fn settings(&self, id: usize) -> Value {
-        json!({ "id": id, "mocks": self.mocks.for_page(), "listeners": self.listeners.for_page() })
+    pub(super) fn settings(&self) -> Value {
+        json!({
+            "id": self.id, "mocks": self.mocks.for_page(), "listeners": self.listeners.for_page(),
+            "network": self.traffic.for_page(&self.inspector),
+        })
     }
 
     pub(super) fn check_start_up_mocks(&self) -> Result<(), Error> {
@@ -135,7 +151,10 @@ impl PageLog {
             ConsoleEvent::Event("Runtime.exceptionRevoked", params) => {
                 self.messages.revoke(&params["exceptionId"].to_string());
             }
-            ConsoleEvent::Event(method, params) => self.event(method, params),
+            ConsoleEvent::Event(method, params) => match network_event(method, params) {
+                Some(event) => self.traffic.hear_inspector(self.id, &self.inspector, event),
+                None => self.event(method, params),
+            },
         }
     }
 
@@ -172,7 +191,10 @@ impl PageLog {
 
     fn report(&mut self, report: Report) {
         match report {
-            Report::Document => self.give_up_on_answers(),
+            Report::Document => {
+                self.traffic.forget_document(self.id);
+                self.give_up_on_answers();
+            }
             Report::MissedInit => self.has_missed_init = true,
             Report::Window { label, is_whole } => {
                 // A window's first document can have had only the launch's mocks.
@@ -183,6 +205,7 @@ impl PageLog {
                     self.context.fail(mock.too_late(&label));
                 }
                 if !is_whole && self.context.settings.app.engine == Engine::Embedded {
+                    self.traffic.came_late(&label);
                     let missed = "started before it was watched: its first messages may be missing";
                     self.context.sandbox.journal.note(format!("the window {label:?} {missed}"));
                 }
@@ -193,8 +216,13 @@ impl PageLog {
                     self.context.fail(error);
                 }
             }
-            Report::Call { id, command, json, mock } => {
-                mock.and_then(|mock| self.mocks.ever.get(mock)).inspect(|mock| mock.mark_used());
+            Report::Call { id, command, json, mock, headers } => {
+                if let Some(mock) = mock.and_then(|mock| self.mocks.ever.get(mock)) {
+                    mock.take_call(&self.context, &self.inspector, id, &json);
+                }
+                for (name, value) in headers {
+                    self.context.sandbox.journal.secrets().add_header(&name, &value);
+                }
                 self.note_headers(&command, &json);
                 let call = Call { command, args: json, answer: None, mocked: mock.is_some() };
                 self.calls.begin(id, call);
@@ -209,6 +237,7 @@ impl PageLog {
                 }
             }
             Report::Event { name, json } => self.listeners.deliver(&name, &json),
+            Report::Request(report) => self.traffic.hear_page(self.id, &self.inspector, report),
             Report::Thrown(thrown) => self.announced = Some(thrown),
             Report::Handled(rejection) => self.messages.revoke(&rejection),
         }

@@ -22,11 +22,12 @@ mod thrown;
 mod uncaught;
 mod wording;
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use serde_json::json;
+use futures_util::future::{OptionFuture, try_join_all};
+use serde_json::{Value, json};
 
 pub(crate) use self::ending::{check, keep_last_words};
 pub(super) use self::init::Init;
@@ -34,6 +35,8 @@ use self::log::PageLog;
 #[cfg(feature = "cli")]
 pub(crate) use self::uncaught::excuse_uncaught;
 pub(super) use self::uncaught::uncaught;
+use super::launch::Options;
+use super::network::traffic::Traffic;
 use super::page;
 use super::tauri::mock::Mock;
 use super::window::Window;
@@ -50,6 +53,9 @@ use crate::wait::Deadline;
 pub(super) const SOURCE: &str = concat!(
     include_str!("../page/label.js"),
     include_str!("../page/monitor.js"),
+    include_str!("../page/requests.js"),
+    include_str!("../page/requests-xhr.js"),
+    include_str!("../page/requests-plugin.js"),
     include_str!("../page/responses.js")
 );
 
@@ -59,6 +65,9 @@ pub(super) struct PageMonitor {
     inspector: Inspected,
     init: Arc<Init>,
     record: Mutex<PageLog>,
+    traffic: Arc<Traffic>,
+    /// Whether the inspector has been told to.
+    pauses_requests: AtomicBool,
     /// Held while a listener is being set up.
     pub arming: tokio::sync::Mutex<()>,
 }
@@ -82,14 +91,24 @@ impl PageMonitor {
         }
     }
 
-    /// Gives the record's mocks and listeners to this document and all later ones.
+    /// Gives the record's mocks, routes and listeners to this document and all later ones.
     pub(super) fn install(
         &self,
         deadline: Deadline,
     ) -> impl Future<Output = Result<(), Error>> + use<> {
-        let mut settings = self.record().settings(self.id);
+        let is_routed = self.traffic.is_routed();
+        let paused = (is_routed && !self.pauses_requests.swap(true, Ordering::Relaxed))
+            .then(|| self.inspector.pause_requests(deadline));
+        if is_routed || self.record().mocks.any_has_a_handler() {
+            self.inspector.stay_tuned();
+        }
+        let (mut settings, scripts) = (self.record().settings(), self.init.scripts());
         self.init.add_to(&mut settings, &self.inspector);
-        self.inspector.install_monitor(SOURCE, &settings, &self.init.scripts(), deadline)
+        let installed = self.inspector.install_monitor(SOURCE, &settings, &scripts, deadline);
+        async move {
+            OptionFuture::from(paused).await.transpose()?;
+            installed.await
+        }
     }
 
     /// Returns once the record holds all that the page has done so far.
@@ -110,9 +129,19 @@ impl PageMonitor {
     }
 }
 
+/// Gives a page what it waits for. One that has gone needs nothing, and a busy one gets it later.
+pub(super) async fn reply(context: &TestContext, page: &Inspected, reply: Value) {
+    if let Err(error) = page.reply_to_monitor(reply, Deadline::after(Duration::MAX)).await
+        && matches!(error.kind(), ErrorKind::Misuse { .. })
+    {
+        context.fail(error);
+    }
+}
+
 /// One launch's.
 pub(super) struct PageMonitors {
     context: TestContext,
+    pub traffic: Arc<Traffic>,
     /// For every window.
     start_up: Vec<Arc<Mock>>,
     pub init: Arc<Init>,
@@ -125,15 +154,24 @@ impl PageMonitors {
     pub(crate) fn new(
         context: &TestContext,
         engine: Engine,
-        start_up: &[Arc<Mock>],
+        options: &Options,
         init: Init,
     ) -> Result<Arc<Self>, Error> {
+        let (start_up, is_offline) = (&options.mocks[..], options.is_offline(context));
+        if is_offline {
+            engine.require(Capability::Offline)?;
+        }
+        if !options.routes.is_empty() {
+            engine.require(Capability::Routes)?;
+        }
+        let traffic = Traffic::new(context, &options.routes, is_offline)?;
         if !start_up.is_empty() {
             engine.require(Capability::TauriIpc)?;
         }
         start_up.iter().try_for_each(|mock| mock.answer().map(drop))?;
         Ok(Arc::new(Self {
             context: context.clone(),
+            traffic,
             start_up: start_up.into(),
             init: Arc::new(init),
             all: Mutex::default(),
@@ -148,10 +186,11 @@ impl PageMonitors {
 
     fn add(&self, inspector: Inspected) {
         let mut all = self.all.lock().unwrap();
-        let record = Mutex::new(PageLog::new(&self.context, &self.start_up));
-        let (id, init) = (all.len(), self.init.clone());
+        let record = Mutex::new(PageLog::new(self, all.len(), &inspector));
+        let (id, init, traffic) = (all.len(), self.init.clone(), self.traffic.clone());
+        let (pauses_requests, arming) = Default::default();
         let monitor =
-            Arc::new(PageMonitor { id, inspector, init, record, arming: Default::default() });
+            Arc::new(PageMonitor { id, inspector, init, record, traffic, pauses_requests, arming });
         all.push(monitor.clone());
         let listener = monitor.clone();
         monitor.inspector.hear_console(move |heard| listener.hear(heard));
@@ -161,6 +200,34 @@ impl PageMonitors {
 
     fn all(&self) -> Vec<Arc<PageMonitor>> {
         self.all.lock().unwrap().clone()
+    }
+
+    /// Gives the routes to every window that is open.
+    pub(super) async fn install_everywhere(
+        &self,
+        session: &Session,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        let install = |monitor: Arc<PageMonitor>| async move {
+            match monitor.install(deadline).await {
+                Err(error) if !matches!(error.kind(), ErrorKind::PageGone) => Err(error),
+                _ => Ok(()),
+            }
+        };
+        session.health.guard(try_join_all(self.open().map(install))).await.map(drop)
+    }
+
+    pub(super) async fn catch_up_everywhere(
+        &self,
+        session: &Session,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        let catch_up = |it: Arc<PageMonitor>| async move { it.catch_up(session, deadline).await };
+        try_join_all(self.open().map(catch_up)).await.map(drop)
+    }
+
+    fn open(&self) -> impl Iterator<Item = Arc<PageMonitor>> + use<> {
+        self.all().into_iter().filter(|monitor| !monitor.inspector.has_closed())
     }
 
     /// Whether any window has a mock for `command`.

@@ -42,7 +42,7 @@ pub(in crate::app) fn hear(events: &[DevToolsEvent]) -> Vec<(&DevToolsEvent, Sai
                     announced = Some(thrown);
                     None
                 }
-                Report::MissedInit => None,
+                Report::MissedInit | Report::Request(_) => None,
                 Report::Window { .. } | Report::Event { .. } | Report::Handled(_) => None,
             };
         }

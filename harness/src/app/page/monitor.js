@@ -1,13 +1,26 @@
-// The monitor: what runs in each document before the page's own scripts, to watch its IPC.
-// The inspector puts it there by itself, so of the other files it uses only `label.js` and `responses.js`: see `monitor/mod.rs`.
+// The monitor: what runs in each document before the page's own scripts, to watch its IPC and its requests.
+// The inspector puts it there by itself, so of the other files it uses only `label.js`, `requests*.js` and `responses.js`: see `monitor/mod.rs`.
 /* exported installMonitor, watchErrors */
 
 /**
- * @typedef {{ id: number, command: string, ok: boolean, json: string }} MonitorMock
- * @typedef {{ id: number, mocks: MonitorMock[], listeners: [string, number][], needs_init: boolean, clock: ClockState | null }} MonitorSettings
+ * @typedef {{ id: number, command: string, ok: boolean, json: string | null }} MonitorMock With no `json`, the test answers each call.
+ * @typedef {{ id: number, mocks: MonitorMock[], listeners: [string, number][], needs_init: boolean, clock: ClockState | null, network: NetworkSettings }} MonitorSettings
  * @typedef {(report: object) => void} MonitorReport
- * @typedef {{ settings: MonitorSettings, markers: Set<string>, hear(event: { event: string, payload: unknown }): void }} PageMonitor
- * @typedef {{ cmd: string, callback: number, error: number, payload: unknown, isOwn: boolean }} MonitorCall
+ * @typedef {{ to?: number | string, channel?: number, ok?: boolean, json?: string } & RouteOutcome} MonitorReply
+ * @typedef {Map<unknown, (reply: MonitorReply) => void>} Waiting The calls and requests that the test will answer.
+ * @typedef {{ cmd: string, callback: number, error: number, payload: any, headers: [string, string][], isOwn: boolean }} MonitorCall
+ * @typedef {(call: MonitorCall, send: () => void) => boolean} CallTaker
+ * @typedef {{ resolve(value: unknown): void, reject(error: unknown): void, send(): void }} TakenCall
+ */
+
+/**
+ * @typedef {object} PageMonitor
+ * @property {MonitorSettings} settings
+ * @property {Set<string>} markers
+ * @property {RequestLedger} requests
+ * @property {Waiting} waiting
+ * @property {(event: { event: string, payload: unknown }) => void} hear
+ * @property {(reply: MonitorReply) => void} receive
  */
 
 /** @returns {TauriInternals} */
@@ -38,16 +51,31 @@ function installMonitor(settings, isFirst = false) {
  */
 function makeMonitor(settings, isFirst) {
   const report = monitorReporter();
+  const bytes = byteCodec();
+  const toChannel = channelSender();
+  /** @type {Waiting} */
+  const waiting = new Map();
   /** @type {PageMonitor} */
   const monitor = {
     settings,
     markers: watchResponses(),
+    requests: requestLedger(() => monitor.settings.network, waiting, report, bytes),
     hear: ({ event, payload }) => report({ event: { name: event, json: JSON.stringify(payload) ?? "null" } }),
+    waiting,
+    receive(reply) {
+      if (reply.channel !== undefined) return toChannel(reply.channel, mockedValue(reply.json, bytes));
+      const then = waiting.get(reply.to);
+      waiting.delete(reply.to);
+      then?.(reply);
+    },
   };
   report({ document: null });
   if (settings.needs_init && location.href !== "about:blank" && !("native-e2e init" in window)) report({ missed_init: null });
 
-  const take = callTaker(monitor, report);
+  routeFetch(monitor.requests, bytes);
+  routeXhr(monitor.requests, bytes);
+  if (settings.network.offline) keepSocketsHere(settings.network.offline);
+  const take = callTaker(monitor, report, bytes, watchHttpPlugin(monitor.requests));
   monitorFetch(take);
   // Tauri's own scripts come before the page's, so this one is ahead of both if they have not run.
   const isWhole = monitorPostMessage(take) && (isFirst || !monitorInternals());
@@ -113,27 +141,98 @@ function monitorJson(value) {
 }
 
 /**
- * Makes the function that both transports show each call to. That returns true if a mock has
- * taken the call, which must then go no further.
+ * What a call with a raw body is listed as. Tauri's plugins put the other arguments into headers.
+ * @param {MonitorCall} call
+ * @param {ByteCodec} codec
+ * @returns {object | undefined} Nothing, for any other call.
+ */
+function rawArguments({ payload, headers }, codec) {
+  // Through `postMessage`, bytes come as an array.
+  const isList = Array.isArray(payload) && payload.every((item) => item === (item & 255));
+  const bytes = isList ? new Uint8Array(payload) : codec.viewOf(payload);
+  if (!bytes) return undefined;
+  const isKept = bytes.length < 2 ** 19;
+  const text = isKept ? codec.asText(bytes) : undefined;
+  if (text === undefined && headers.length === 0) return undefined;
+  const readable = (/** @type {string} */ value) => {
+    try {
+      return /^[[{]/.test(value) ? JSON.parse(value) : decodeURIComponent(value);
+    } catch {
+      return value;
+    }
+  };
+  // A plugin passes its options even where there are none.
+  const named = headers.filter(([, value]) => value !== "undefined").map(([name, value]) => [name, readable(value)]);
+  const body = text !== undefined ? { text } : { bytes: bytes.length < 2 ** 17 ? [...bytes] : `[${bytes.length} bytes, and not kept]` };
+  return { ...Object.fromEntries(named), ...body };
+}
+
+/**
+ * @param {string | null | undefined} json
+ * @param {ByteCodec} codec
+ */
+function mockedValue(json, codec) {
+  const value = JSON.parse(json ?? "null");
+  const bytes = value?.["native-e2e bytes"];
+  return typeof bytes === "string" ? codec.fromBase64(bytes).buffer : value;
+}
+
+/** @param {number} id */
+function tauriCallback(id) {
+  // Early releases of Tauri 2 keep each callback on the window.
+  return monitorInternals()?.callbacks?.get(id) ?? Reflect.get(window, `_${id}`);
+}
+
+/** @returns {(channel: number, message: unknown) => void} */
+function channelSender() {
+  /** @type {Map<number, number>} */
+  const counts = new Map();
+  return (channel, message) => {
+    const index = counts.get(channel) ?? 0;
+    counts.set(channel, index + 1);
+    // Early releases call the number `id`. What the page's handler throws is the page's own error.
+    inOwnTask(() => tauriCallback(channel)?.({ message, index, id: index }));
+  };
+}
+
+/**
+ * As a real answer comes. A timer would crawl in a hidden window.
+ * @param {() => void} work
+ */
+function inOwnTask(work) {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = () => {
+    port1.close();
+    work();
+  };
+  port2.postMessage(null);
+}
+
+/**
+ * Makes the function that both transports show each call to. That returns true if a mock or a route
+ * has taken the call, which then goes no further unless it is given to `send`.
  * @param {PageMonitor} monitor
  * @param {MonitorReport} report
+ * @param {ByteCodec} codec
+ * @param {HttpPluginWatch} http
+ * @returns {CallTaker}
  */
-function callTaker(monitor, report) {
+function callTaker(monitor, report, codec, http) {
   /** @type {Set<number>} */
   const unanswered = new Set();
 
   /**
-   * @param {number} call
+   * @param {MonitorCall} call
    * @param {number} id
    * @param {boolean} ok
    */
   function watchCallback(call, id, ok) {
-    // Early releases of Tauri 2 keep each callback on the window.
     const { callbacks } = monitorInternals();
-    const callback = callbacks?.get(id) ?? Reflect.get(window, `_${id}`);
+    const callback = tauriCallback(id);
     const watched = (/** @type {unknown} */ value) => {
-      unanswered.delete(call);
-      report({ answer: { id: call, ok, json: monitorJson(value) } });
+      unanswered.delete(call.callback);
+      report({ answer: { id: call.callback, ok, json: monitorJson(value) } });
+      http.answered(call, ok, value);
       return callback?.(value);
     };
     if (callbacks) callbacks.set(id, watched);
@@ -141,28 +240,27 @@ function callTaker(monitor, report) {
     return watched;
   }
 
-  return (/** @type {MonitorCall} */ { cmd, callback: id, error, payload, isOwn }) => {
+  return (call, send) => {
+    const { cmd, callback: id, error, payload, headers, isOwn } = call;
     // A call comes twice when its fetch fails, and Tauri falls back on postMessage.
     if (isOwn || unanswered.has(id) || cmd === "plugin:__TAURI_CHANNEL__|fetch") return false;
     unanswered.add(id);
     const mock = monitor.settings.mocks.find(({ command }) => command === cmd);
-    report({ call: { id, command: cmd, json: monitorJson(payload), mock: mock?.id } });
-    const [resolve, reject] = [watchCallback(id, id, true), watchCallback(id, error, false)];
-    if (!mock) return false;
-    // In a task of its own, like a real answer. A timer would crawl in a hidden window.
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      (mock.ok ? resolve : reject)(JSON.parse(mock.json));
-    };
-    port2.postMessage(null);
+    const raw = rawArguments(call, codec);
+    report({ call: { id, command: cmd, json: monitorJson(raw ?? payload), mock: mock?.id, headers: raw && headers } });
+    const [resolve, reject] = [watchCallback(call, id, true), watchCallback(call, error, false)];
+    if (!mock) return http.take(call, { resolve, reject, send });
+    /** @param {{ ok?: boolean, json?: string | null }} answer */
+    const answer = ({ ok, json }) => inOwnTask(() => (ok ? resolve : reject)(mockedValue(json, codec)));
+    if (mock.json === null) monitor.waiting.set(id, answer);
+    else answer(mock);
     return true;
   };
 }
 
 /**
  * Tauri's usual transport. Its `invoke` itself cannot be replaced.
- * @param {(call: MonitorCall) => boolean} take
+ * @param {CallTaker} take
  */
 function monitorFetch(take) {
   // WebView2 has no schemes of an app's own, so there it is a host.
@@ -172,17 +270,18 @@ function monitorFetch(take) {
       const [url, init] = args;
       const origin = typeof url === "string" && origins.find((origin) => url.startsWith(origin));
       const headers = origin && new Headers(init?.headers);
-      const isTaken =
-        headers &&
-        headers.has("Tauri-Callback") &&
-        take({
-          cmd: decodeURIComponent(url.slice(origin.length)),
-          callback: Number(headers.get("Tauri-Callback")),
-          error: Number(headers.get("Tauri-Error")),
-          payload: typeof init.body === "string" ? JSON.parse(init.body) : init.body,
-          isOwn: headers.has("native-e2e"),
-        });
-      return isTaken ? new Promise(() => {}) : Reflect.apply(fetch, self, args);
+      if (!headers || !headers.has("Tauri-Callback")) return Reflect.apply(fetch, self, args);
+      const call = {
+        cmd: decodeURIComponent(url.slice(origin.length)),
+        callback: Number(headers.get("Tauri-Callback")),
+        error: Number(headers.get("Tauri-Error")),
+        payload: typeof init.body === "string" ? JSON.parse(init.body) : init.body,
+        headers: typeof init.body === "string" ? [] : [...headers].filter(([name]) => !/^(tauri-|content-type$)/.test(name)),
+        isOwn: headers.has("native-e2e"),
+      };
+      let sendLater = () => {};
+      if (!take(call, () => sendLater())) return Reflect.apply(fetch, self, args);
+      return new Promise((resolve) => (sendLater = () => resolve(Reflect.apply(fetch, self, args))));
     },
   });
 }
@@ -190,7 +289,7 @@ function monitorFetch(take) {
 /**
  * The transport that Tauri changes to for good when a fetch fails, as under a policy that lacks
  * `ipc:`. Returns whether there is one.
- * @param {(call: MonitorCall) => boolean} take
+ * @param {CallTaker} take
  */
 function monitorPostMessage(take) {
   const webKits = Reflect.get(window, "webkit")?.messageHandlers?.ipc;
@@ -202,8 +301,11 @@ function monitorPostMessage(take) {
       const [text] = args;
       const isCall = typeof text === "string" && text.includes('"__TAURI_INVOKE_KEY__":');
       const call = isCall && JSON.parse(text);
-      const isTaken = call && take({ ...call, isOwn: Boolean(call.options?.headers?.["native-e2e"]) });
-      return isTaken ? undefined : Reflect.apply(postMessage, self, args);
+      const send = () => Reflect.apply(postMessage, self, args);
+      if (!call) return send();
+      const given = call.options?.headers ?? {};
+      const headers = (Array.isArray(given) ? given : Object.entries(given)).map(([name, value]) => [`${name}`.toLowerCase(), `${value}`]);
+      return take({ ...call, headers, isOwn: Boolean(given["native-e2e"]) }, send) ? undefined : send();
     },
   });
   return Reflect.set(owner, "postMessage", monitored);

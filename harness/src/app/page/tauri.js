@@ -58,4 +58,10 @@ function receivedMarker(marker) {
   return { waiting: "the proxy has sent the response, but this page has not received it to its end" };
 }
 
-offer({ invoke, listen, monitorId, receivedMarker });
+/** @param {MonitorReply} reply */
+function replyToMonitor(reply) {
+  installedMonitor()?.receive(reply);
+  return null;
+}
+
+offer({ invoke, listen, monitorId, receivedMarker, replyToMonitor });

@@ -21,13 +21,18 @@ pub(in crate::app) type Answer = Result<String, String>;
 
 /// A command that the app's page called. [`Window::ipc_calls`] gives them.
 ///
-/// Raw bytes read as an array of numbers. A value of over 1 MiB is replaced by a string that says so.
+/// Raw bytes in an answer read as an array of numbers. A value of over 1 MiB is replaced by a string
+/// that says so.
 #[derive(Clone, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub struct IpcCall {
     /// Such as `greet` or `plugin:dialog|open`.
     pub command: String,
     /// As the page passed them.
+    ///
+    /// A call with a raw body has an object of its own headers, with the body as `text` if it is
+    /// text, or else as `bytes`. So `plugin:fs|write_text_file` has `path` and `text`. Bytes that
+    /// come with no headers are only an array of numbers.
     pub args: Value,
     /// The value or the error, once there is one.
     pub answer: Option<Result<Value, Value>>,
@@ -147,7 +152,7 @@ impl Window {
         let (window, command, args) = (self.clone(), command.to_owned(), to_json(args));
         self.context.action(format!("invoke {command:?}"), move |deadline| async move {
             let args = args?;
-            read(match window.mocked_answer(&command, deadline).await? {
+            read(match window.mocked_answer(&command, &args, deadline).await? {
                 Some(answer) => answer,
                 None => window.ask_backend("invoke", &command, args, deadline).await?,
             })

@@ -8,21 +8,28 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::handler::{Handler, News};
 use super::ipc::Answer;
 use crate::app::launch::Launch;
+use crate::app::monitor::reply;
 use crate::app::window::Window;
+use crate::context::TestContext;
 use crate::context::action::Action;
+use crate::engine::inspected::Inspected;
 use crate::error::{Error, ErrorKind};
+use crate::protocol;
 use crate::wait::Deadline;
 
 /// How many bytes of JSON an answer may have. Every document gets a copy.
-const LARGEST: usize = 4 << 20;
+pub(super) const LARGEST: usize = 4 << 20;
 
 #[derive(Debug)]
 pub(in crate::app) struct Mock {
     command: String,
     ok: bool,
     json: serde_json::Result<String>,
+    /// It answers in place of `json`.
+    handler: Option<Handler>,
     at: &'static Location<'static>,
     used: AtomicBool,
 }
@@ -31,7 +38,39 @@ impl Mock {
     #[track_caller]
     fn new(command: &str, ok: bool, answer: impl Serialize) -> Arc<Self> {
         let (command, json) = (command.to_owned(), serde_json::to_string(&answer));
-        Arc::new(Self { command, ok, json, at: Location::caller(), used: AtomicBool::new(false) })
+        let (at, used) = (Location::caller(), AtomicBool::new(false));
+        Arc::new(Self { command, ok, json, handler: None, at, used })
+    }
+
+    #[track_caller]
+    pub(super) fn with_handler(command: &str, handler: Handler) -> Arc<Self> {
+        let (command, json, handler) = (command.to_owned(), Ok(String::new()), Some(handler));
+        let (at, used) = (Location::caller(), AtomicBool::new(false));
+        Arc::new(Self { command, ok: true, json, handler, at, used })
+    }
+
+    /// A page has called it, with `args` as JSON text.
+    pub(in crate::app) fn take_call(
+        &self,
+        context: &TestContext,
+        page: &Inspected,
+        id: u64,
+        args: &str,
+    ) {
+        self.mark_used();
+        let Some(handler) = &self.handler else { return };
+        let mut replies = handler.call(protocol::json::parse(args).unwrap_or_else(|_| args.into()));
+        let (context, page) = (context.clone(), page.clone());
+        tokio::spawn(async move {
+            while let Some(news) = replies.next().await {
+                let news = match news {
+                    News::Message { channel, json } => json!({ "channel": channel, "json": json }),
+                    News::Answer(Ok(json)) => json!({ "to": id, "ok": true, "json": json }),
+                    News::Answer(Err(json)) => json!({ "to": id, "ok": false, "json": json }),
+                };
+                reply(&context, &page, news).await;
+            }
+        });
     }
 
     pub(in crate::app) fn answer(&self) -> Result<Answer, Error> {
@@ -44,7 +83,7 @@ impl Mock {
         Err(self.blame(Error::misuse(format_args!("its answer {problem}"), "")))
     }
 
-    pub(in crate::app) fn mark_used(&self) {
+    fn mark_used(&self) {
         self.used.store(true, Ordering::Relaxed);
     }
 
@@ -84,14 +123,19 @@ impl Mocks {
         self.in_force.values().next().map(|&id| &*self.ever[id])
     }
 
-    pub(crate) fn find(&self, command: &str) -> Option<&Mock> {
-        self.in_force.get(command).map(|&id| &*self.ever[id])
+    pub(in crate::app) fn any_has_a_handler(&self) -> bool {
+        self.ever.iter().any(|mock| mock.handler.is_some())
+    }
+
+    pub(crate) fn find(&self, command: &str) -> Option<Arc<Mock>> {
+        self.in_force.get(command).map(|&id| self.ever[id].clone())
     }
 
     pub(in crate::app) fn for_page(&self) -> Vec<Value> {
         let describe = |(command, &id): (&String, &usize)| {
-            let Mock { ok, json, .. } = &*self.ever[id];
-            json!({ "id": id, "command": command, "ok": ok, "json": json.as_ref().ok() })
+            let Mock { ok, json, handler, .. } = &*self.ever[id];
+            let json = json.as_ref().ok().filter(|_| handler.is_none());
+            json!({ "id": id, "command": command, "ok": ok, "json": json })
         };
         self.in_force.iter().map(describe).collect()
     }
@@ -106,7 +150,8 @@ impl Window {
     ///
     /// A mock that you replace or remove before its first call also counts as never called. The
     /// test's own `invoke` gets the mock too. A plugin's commands have names such as
-    /// `plugin:dialog|open`. The answer may be up to 4 MiB of JSON, and cannot be an `ArrayBuffer`.
+    /// `plugin:dialog|open`. The answer may be up to 4 MiB of JSON. For answers that differ or
+    /// are not JSON, see [`mock_invoke_with`](Self::mock_invoke_with).
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -158,7 +203,7 @@ impl Window {
     }
 
     #[track_caller]
-    fn set_mock(&self, mock: Arc<Mock>) -> Action<()> {
+    pub(super) fn set_mock(&self, mock: Arc<Mock>) -> Action<()> {
         let window = self.clone();
         self.context.action(format!("mock {:?}", mock.command), move |deadline| async move {
             drop(mock.answer()?);
@@ -172,6 +217,7 @@ impl Window {
     pub(super) async fn mocked_answer(
         &self,
         command: &str,
+        args: &Value,
         deadline: Deadline,
     ) -> Result<Option<Answer>, Error> {
         // A test without mocks must not need the inspector.
@@ -179,8 +225,12 @@ impl Window {
             return Ok(None);
         }
         let monitor = self.monitor(deadline).await?;
-        let record = monitor.record();
-        record.mocks.find(command).inspect(|mock| mock.mark_used()).map(Mock::answer).transpose()
+        let Some(mock) = monitor.record().mocks.find(command) else { return Ok(None) };
+        mock.mark_used();
+        let Some(handler) = &mock.handler else { return mock.answer().map(Some) };
+        // The page makes the same of no arguments.
+        let replies = handler.call(if args.is_null() { json!({}) } else { args.clone() });
+        deadline.limit("its mock has not answered", async { Ok(replies.answer().await) }).await
     }
 }
 

@@ -101,6 +101,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
         variant: args.variant,
         provider: args.provider,
         overrides_the_project,
+        answers: args.answers,
         env: args.env,
         args: args.args,
         ready: args.ready,
@@ -118,7 +119,7 @@ fn keep(caller: &Arc<Caller>) -> Result {
         variant,
         provider,
         home,
-        ..Job::Session(started).builtin()
+        ..Job::Session(Box::new(started)).builtin()
     };
     let logs = runner.run_dir()?.join(&session.name);
     let outcome = runner.run(session).map_err(|error| {

@@ -12,6 +12,7 @@ use super::daemon::{self, StartRequest};
 use crate::config::file::{Engine, VariableName};
 use crate::error::{IoContext, Result};
 use crate::os::{self, Duplex};
+use crate::verify::answers::Answers;
 use crate::verify::surroundings::Surroundings;
 
 /// Build the app if need be, start an isolated instance, and give the session file once it is ready
@@ -58,6 +59,8 @@ pub(in crate::commands) struct Args {
     /// The session ends itself after so long with no command
     #[arg(long, default_value = "30m", value_parser = super::duration)]
     pub(super) idle: Duration,
+    #[command(flatten)]
+    pub(super) answers: Answers,
     /// The app's arguments
     #[arg(last = true)]
     pub(super) args: Vec<String>,

@@ -32,7 +32,16 @@ use crate::sandbox::Sandbox;
 pub(super) static SPEC: Spec = Spec {
     driver: None,
     driver_flags: &[],
-    lacks: &[DevTools, Driver, EvalUnderCsp, ForeignFrames, Screenshots, WindowGeometry, Windows],
+    lacks: &[
+        DevTools,
+        Driver,
+        EvalUnderCsp,
+        ForeignFrames,
+        Offline,
+        Screenshots,
+        WindowGeometry,
+        Windows,
+    ],
     input: Input::Scripted,
     works_our_display: true,
     double_click_time: Duration::ZERO,

@@ -18,9 +18,12 @@ pub(in crate::engine) fn hear(page: &CdpPage, listener: impl Fn(ConsoleEvent) + 
     let own = page.clone();
     page.cdp.hear_console(&page.session, move |heard| match heard {
         ConsoleEvent::Event("Target.attachedToTarget", params) => {
-            if let Some(frame) = params["sessionId"].as_str() {
-                follow(&own, frame);
-                own.start_frame(frame);
+            let text = |name: &str| params[name].as_str().unwrap_or_default();
+            if params["targetInfo"]["type"] == "iframe" {
+                follow(&own, text("sessionId"));
+                own.start_frame(text("sessionId"));
+            } else {
+                own.start_worker(text("sessionId"), text("owner"));
             }
         }
         heard => listener(heard),

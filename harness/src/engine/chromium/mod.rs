@@ -72,6 +72,10 @@ const SWITCHES: &[&str] = &[
     "--use-mock-keychain",
 ];
 
+/// An app's first pages start before we can attach and hold their requests back.
+const OFFLINE: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, \
+                       EXCLUDE *.localhost, EXCLUDE 127.0.0.*, EXCLUDE ::1";
+
 fn switches(app: &Command) -> Vec<OsString> {
     let mut user_data = OsString::from("--user-data-dir=");
     user_data.push(home_of(app).join(USER_DATA));
@@ -105,6 +109,7 @@ impl Prepared for Shell {
 async fn launch(Shell { mut app, port }: Shell, start: Start<'_>) -> Result<Session, Error> {
     let Start { sandbox, driver, on_page, system, deadline, .. } = start;
     app.args(switches_for(system));
+    app.args(start.is_offline.then_some(OFFLINE));
     let app = sandbox.spawn("app", app)?;
     let if_abandoned = app.kill_on_drop();
 

@@ -1,4 +1,5 @@
-//! The one script that runs ahead of each document in a window, and the frames that it must reach.
+//! The one script that runs ahead of each document in a window, and the frames that it and routes
+//! must reach.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -6,6 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::CdpPage;
+use crate::engine::Pending;
 use crate::wait::Deadline;
 
 #[derive(Default)]
@@ -14,6 +16,8 @@ pub(super) struct KeptScript {
     for_frames: Option<String>,
     /// Each session that has the script, with its name there.
     names: BTreeMap<String, Value>,
+    /// If so, frames wait for us too.
+    pauses_requests: bool,
 }
 
 impl CdpPage {
@@ -32,23 +36,71 @@ impl CdpPage {
         }
     }
 
+    /// In the window and all its frames, even if the result is dropped.
+    pub(in crate::engine) fn pause_requests(&self, deadline: Deadline) -> Pending<'static, Value> {
+        self.script.lock().unwrap().pauses_requests = true;
+        let sessions = self.cdp.children_of(&self.session);
+        for session in sessions.iter().chain([&self.session]) {
+            self.attach_to_frames(session);
+            self.watch_requests(session);
+        }
+        sessions.iter().for_each(|frame| self.tell_in(frame, "Fetch.enable", json!({})));
+        Box::pin(self.send("Fetch.enable", json!({}), deadline))
+    }
+
+    fn watch_requests(&self, session: &str) {
+        self.tell_in(session, "Network.enable", json!({}));
+        self.tell_in(session, "Network.setCacheDisabled", json!({ "cacheDisabled": true }));
+    }
+
     /// A frame from another site has a process and a session of its own.
     pub(super) fn attach_to_frames(&self, session: &str) {
-        let waits = self.script.lock().unwrap().for_frames.is_some();
+        let waits = {
+            let kept = self.script.lock().unwrap();
+            kept.for_frames.is_some() || kept.pauses_requests
+        };
+        // Whatever the filter says, workers then wait too, and only a session can let one start.
+        let kinds = if waits {
+            &["iframe", "service_worker", "worker", "worklet"][..]
+        } else {
+            &["iframe"]
+        };
         let frames = json!({
             "autoAttach": true, "waitForDebuggerOnStart": waits, "flatten": true,
-            "filter": [{ "type": "iframe" }],
+            "filter": Vec::from_iter(kinds.iter().map(|kind| json!({ "type": kind }))),
         });
         self.tell_in(session, "Target.setAutoAttach", frames);
     }
 
     /// Lets such a frame start.
     pub(super) fn start_frame(&self, session: &str) {
-        let Some(source) = self.script.lock().unwrap().for_frames.clone() else { return };
-        self.script.lock().unwrap().names.insert(session.into(), Value::Null);
-        self.tell_in(session, "Page.enable", json!({}));
-        self.add_script(session.into(), &source);
+        let (source, pauses_requests) = {
+            let kept = self.script.lock().unwrap();
+            (kept.for_frames.clone(), kept.pauses_requests)
+        };
+        if pauses_requests {
+            self.watch_requests(session);
+            self.tell_in(session, "Fetch.enable", json!({}));
+        }
+        if let Some(source) = source {
+            self.script.lock().unwrap().names.insert(session.into(), Value::Null);
+            self.tell_in(session, "Page.enable", json!({}));
+            self.add_script(session.into(), &source);
+        }
         self.tell_in(session, "Runtime.runIfWaitingForDebugger", json!({}));
+    }
+
+    /// Lets a worker start, and then leaves it alone. A service worker that is left sooner never starts.
+    pub(super) fn start_worker(&self, session: &str, owner: &str) {
+        let (method, never) = ("Runtime.runIfWaitingForDebugger", Deadline::after(Duration::MAX));
+        let started = self.cdp.send(Some(session), method, json!({}), never);
+        let (page, owner, worker) =
+            (self.clone(), owner.to_owned(), json!({ "sessionId": session }));
+        tokio::spawn(async move {
+            if started.await.is_ok() {
+                page.tell_in(&owner, "Target.detachFromTarget", worker);
+            }
+        });
     }
 
     /// The old one goes afterwards, so that no document is left with none.

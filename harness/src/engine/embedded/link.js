@@ -91,6 +91,7 @@ function joinEmbedded(monitor) {
    */
   function reinstallMonitor(monitor, revision) {
     const lackedMocks = baton.revision === null && JSON.stringify(monitor.mocks) !== JSON.stringify(baton.monitor.mocks);
+    if (baton.revision === null) installedMonitor()?.requests.reportEscapes(monitor.network);
     Object.assign(baton, { monitor, revision });
     if (isBlank) return;
     if (lackedMocks) report(JSON.stringify({ window: { label: windowLabel(), is_whole: false } }));

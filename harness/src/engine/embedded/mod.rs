@@ -12,6 +12,8 @@
 //!   the window still has the launch's mocks.
 //! - So does the clock. In a new window or on another origin, a page's first scripts see the clock
 //!   as if the test had not changed it. It is put right within 100 ms.
+//! - Routes that were added after the launch travel that way too. In a new window or on another origin, a request
+//!   that gets ahead of them fails the test. A route's answer is limited to about 1.5 MB.
 //! - The plugin accepts a page's dialog after 30 seconds if it is in a frame of another origin, or
 //!   opened before we reached the page.
 //! - `beforeunload` handlers get a scripted copy of the event.
@@ -46,7 +48,7 @@ use crate::sandbox::Sandbox;
 use crate::wait::{Deadline, Seen};
 
 pub(super) static SPEC: Spec = Spec {
-    lacks: &[Desktop, DevTools, ForeignFrames, NativeDialogs],
+    lacks: &[Desktop, DevTools, ForeignFrames, NativeDialogs, Offline],
     driver: None,
     driver_flags: &[],
     // The plugin's own is scripted too, and has neither pointer events nor clicks.

@@ -3,7 +3,7 @@
 //! Only scripts that return at once are sent. The plugin would wait half a minute for one whose
 //! page has gone, and hold up every later command. Each answer brings what the page has logged.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::Plugin;
 use crate::engine::backend::Call;
+use crate::engine::session::window_is_gone;
 use crate::engine::webdriver::status;
 use crate::error::{Error, ErrorKind};
 use crate::protocol;
@@ -26,6 +27,9 @@ const LARGEST_REQUEST: usize = 2 << 20;
 /// Most calls have ended by the next request, and the others wait for a frame.
 const ANSWER_INTERVAL: Duration = Duration::from_millis(2);
 
+/// How long a page may wait until we hear that it needs a mock's or a route's answer.
+const QUESTION_INTERVAL: Duration = Duration::from_millis(20);
+
 type Listener = Box<dyn FnMut(&str, &Value) + Send>;
 
 #[derive(Default)]
@@ -37,6 +41,7 @@ pub(crate) struct Wire {
     monitor: Mutex<(Value, u64)>,
     line: tokio::sync::Mutex<Line>,
     tickets: AtomicU64,
+    is_polled: AtomicBool,
 }
 
 #[derive(Default)]
@@ -82,8 +87,23 @@ impl Wire {
         self.exchange(None, None).await.map(drop)
     }
 
+    /// Hears the page until its window or its app has gone. The page cannot call us.
+    pub(in crate::engine) fn keep_polling(self: &Arc<Self>) {
+        if self.is_polled.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let wire = self.clone();
+        tokio::spawn(async move {
+            while wire.window.get().is_none_or(|(plugin, _)| plugin.still_runs().is_ok())
+                && !wire.catch_up().await.is_err_and(|error| window_is_gone(&error))
+            {
+                tokio::time::sleep(QUESTION_INTERVAL).await;
+            }
+        });
+    }
+
     /// Starts a call whose answer nobody needs.
-    pub(super) async fn tell(&self, call: Call<'_>) -> Result<(), Error> {
+    pub(in crate::engine) async fn tell(&self, call: Call<'_>) -> Result<(), Error> {
         self.exchange(Some(&call), None).await.map(drop)
     }
 

@@ -32,7 +32,7 @@ pub(super) static SPEC: Spec = Spec {
     // No Debian package has geckodriver, so `Browser::find` words that advice.
     driver: None,
     driver_flags: &["--host=127.0.0.1", "--connect-existing"],
-    lacks: &[Console, DevTools, Markers, NativeDialogs, TauriIpc],
+    lacks: &[Console, DevTools, Markers, NativeDialogs, Offline, Routes, TauriIpc],
     input: Input::Driver,
     works_our_display: true,
     // Marionette counts the clicks itself, and allows 640 ms.

@@ -83,6 +83,12 @@ impl Inspector {
         })
     }
 
+    /// Sends a command to one web process, which may still be loading its page, and ignores the reply.
+    pub(crate) fn tell_target(&self, target: String, method: &str, params: Value) {
+        let command = Command { method: method.to_owned(), params };
+        self.connection.with(move |it| it.tell_target(&target, &command));
+    }
+
     /// Evaluates `promise` once, and gives the reply with its value. It has no time limit.
     ///
     /// `Runtime.evaluate` cannot await, and a second command might find the page in a dialog.

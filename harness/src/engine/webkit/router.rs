@@ -45,7 +45,15 @@ impl Router {
         router
     }
 
+    /// Routes then need the domain `Network`, whoever else is done with it.
+    fn pauses_requests(&self) -> bool {
+        self.kept.iter().any(|kept| kept.method == "Network.addInterception")
+    }
+
     pub(super) fn send(&mut self, command: Command, answer: Answer) {
+        if command.method == "Network.disable" && self.pauses_requests() {
+            return drop(answer.send(Ok(json!({}))));
+        }
         match self.current.clone() {
             Some(target) => {
                 self.tell_target(&target, &command);
@@ -65,6 +73,7 @@ impl Router {
     }
 
     pub(super) fn keep_for_later(&mut self, method: String, is_kept: bool) {
+        let is_kept = is_kept || (method == "Network.enable" && self.pauses_requests());
         match self.kept.iter().position(|kept| kept.method == method) {
             Some(index) if !is_kept => drop(self.kept.remove(index)),
             None if is_kept => self.kept.push(Command { method, params: json!({}) }),
@@ -111,7 +120,7 @@ impl Router {
         self.unanswered.retain(|_, (asked, _)| asked != target);
     }
 
-    fn tell_target(&mut self, target: &str, Command { method, params }: &Command) {
+    pub(super) fn tell_target(&mut self, target: &str, Command { method, params }: &Command) {
         let message = json!({ "id": self.last_id + 1, "method": method, "params": params });
         let envelope = json!({ "targetId": target, "message": message.to_string() });
         self.tell_window("Target.sendMessageToTarget", envelope);
@@ -141,7 +150,10 @@ impl Protocol for Router {
         match message.method.as_str() {
             "Target.dispatchMessageFromTarget" => match read(text("message"))? {
                 reply @ Incoming { id: Some(_), .. } => self.answer(reply),
-                Incoming { method, params, .. } => {
+                Incoming { method, mut params, .. } => {
+                    if method == "Network.requestIntercepted" {
+                        params["owner"] = text("targetId").into();
+                    }
                     self.console
                         .iter()
                         .for_each(|console| console(ConsoleEvent::Event(&method, &params)));

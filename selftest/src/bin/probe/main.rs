@@ -10,6 +10,8 @@ mod excuses;
 mod exported;
 #[rustfmt::skip]
 mod exported_dialogs;
+#[rustfmt::skip]
+mod exported_routes;
 mod fixtures;
 mod flags;
 mod gated;
@@ -26,6 +28,7 @@ mod ownership;
 mod paid;
 mod pauses;
 mod reports;
+mod routes;
 mod runners;
 mod secrets;
 mod terminals;

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import process from "node:process";
 
 import { Client } from "@modelcontextprotocol/client";
@@ -38,6 +39,14 @@ try {
   await call("invoke", { session, command: "spawn_agent", value: { name: "Bob" } });
   const { stdout } = await call("cli", { session, args: ["agent", "list"] });
   assert.deepEqual(JSON.parse(stdout).map(({ name }) => name), ["--help", "Bob"]);
+
+  await call("route", { session, url: "/rates", json: { EUR: 2 }, times: 1 });
+  await call("mock", { session, command: "rate", value: 1, then: [2] });
+  // Desk's policy allows only this host, and the session's own port is the one that is known to be ours.
+  const { url } = JSON.parse(readFileSync(session, "utf8"));
+  const asked = `Promise.all([fetch("${url}/rates").then((it) => it.json()), __TAURI__.core.invoke("rate"), __TAURI__.core.invoke("rate")])`;
+  assert.deepEqual((await call("eval", { session, value: asked })).value, [{ EUR: 2 }, 1, 2]);
+  assert.equal((await call("requests", { session })).requests.at(-1).status, 200);
 
   const { image } = await call("screenshot", { session });
   assert.deepEqual([image.type, image.mimeType], ["image", "image/png"]);

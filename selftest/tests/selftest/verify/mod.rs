@@ -6,6 +6,7 @@ mod lives;
 mod mcp;
 mod pauses;
 mod profiling;
+mod routes;
 mod secrets;
 
 use std::fs;
