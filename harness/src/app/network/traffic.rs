@@ -171,6 +171,12 @@ impl Traffic {
         from: &Inspected,
         report: Report,
     ) {
+        // The report came through the console, where developer tools can read it too.
+        if let Report::Made { headers, .. } = &report {
+            for (name, value) in headers {
+                self.context.sandbox.journal.secrets().add_header(name, value);
+            }
+        }
         let mut log = self.log.lock().unwrap();
         match report {
             Report::Made { id, method, url, headers, text } => {
