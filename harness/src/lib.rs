@@ -121,6 +121,7 @@ pub use crate::app::devtools::DevTools;
 pub use crate::app::launch::Launch;
 pub use crate::app::launch::lifecycle::SecondInstance;
 pub use crate::app::locator::Locator;
+pub use crate::app::locator::devices::{Keyboard, Mouse};
 pub use crate::app::locator::read::Rect;
 pub use crate::app::monitor::console::{ConsoleLevel, ConsoleMessage};
 pub use crate::app::native::dialog::NativeDialog;

@@ -16,12 +16,15 @@ macro_rules! cases {
 }
 
 mod acting;
+mod clicking;
 mod clock;
 mod dialogs;
 mod disturbed;
+mod dragging;
 mod editors;
 mod embedding;
 mod expecting;
+mod files;
 mod finding;
 mod hostile;
 mod init_scripts;
@@ -32,6 +35,7 @@ mod names;
 mod page;
 mod pages;
 mod particulars;
+mod recording;
 mod routing;
 mod seeing;
 #[path = "../api/support.rs"]
@@ -39,6 +43,7 @@ mod seeing;
 mod support;
 mod system;
 mod table;
+mod typing;
 mod uncaught;
 mod windows;
 
@@ -89,6 +94,7 @@ macro_rules! engines {
             }
 
             topics!([$(variant = $variant,)?] $engine: acting dialogs disturbed editors expecting finding hostile leaving mocking names seeing uncaught);
+            topics!([$(variant = $variant,)?] $engine: clicking dragging files typing);
         })*
     };
 }

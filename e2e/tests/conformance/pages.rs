@@ -23,7 +23,8 @@ impl Pages {
         let served = Arc::<Mutex<Vec<String>>>::default();
         let all = served.clone();
         let page = async move |Path(number): Path<usize>| Html(all.lock().unwrap()[number].clone());
-        let server = t.http(Router::new().route("/pages/{number}", get(page))).await?;
+        let routes = Router::new().route("/stalled", get(std::future::pending::<()>));
+        let server = t.http(routes.route("/pages/{number}", get(page))).await?;
         let pages = Self { app: launch.launch().await?, engine, server, served };
         pages.enter().await?;
         Ok(pages)

@@ -60,13 +60,15 @@ pub async fn several(_: &Test, app: &mut App, cell: Cell) -> Result {
     };
     assert_eq!(all.iter().map(|window| window.name()).collect::<Vec<_>>(), ["main", "side"]);
     looks_in_its_own_window_wherever_raw_has_gone(app, &side).await?;
-    side.label("Remember").click().await?;
+    tokio::try_join!(side.label("Remember").click(), app.role("button", "Target").click())?;
     app.label("Name").type_keys("in main").await?;
     side.label("Remember").expect_checked(true).await?;
     app.label("Name").expect_value("in main").await?;
     side.eval::<()>("console.log('from the side')").await?;
     side.close().await?;
     assert_eq!(app.windows().await?.len(), 1);
+    app.css("#list").wheel(0, -120).await?;
+    assert!(app.css("#list > div").rect().await?.y > app.css("#list").rect().await?.y);
     let messages = Cell::at("console", cell.engine).judge(side.console().await)?;
     assert!(messages.is_none_or(|all| all.iter().any(|message| message.text == "from the side")));
     let error = side.label("Remember").click().await.unwrap_err().downcast::<Error>()?;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::task::JoinHandle;
 
+use super::options::{Choices, Options};
 use super::pending::Pending;
 use super::{Boxed, TestContext};
 use crate::error::{Error, Result};
@@ -33,6 +34,7 @@ pub struct Action<T> {
     work: Option<Work<T>>,
     running: Option<JoinHandle<Result<T, Error>>>,
     on_receipt: Option<Box<dyn FnOnce() + Send>>,
+    choices: Option<Choices>,
 }
 
 impl<T: Send + 'static> Action<T> {
@@ -57,7 +59,29 @@ impl<T: Send + 'static> Action<T> {
             work: Some(work),
             running: None,
             on_receipt: None,
+            choices: None,
         }
+    }
+
+    /// Lets the test set the options that its work will read from `choices`.
+    pub(crate) fn offering(mut self, choices: Choices) -> Self {
+        self.choices = Some(choices);
+        self
+    }
+
+    /// Sets the option `name`. If the call has no such option, it will fail and do nothing.
+    pub(super) fn with(
+        mut self,
+        name: &str,
+        in_words: std::fmt::Arguments<'_>,
+        set: impl FnOnce(&mut Options) -> Result<(), Error>,
+    ) -> Self {
+        assert!(self.work.is_some(), "`.{name}(…)` must come before the call is awaited");
+        self.what = format!("{} {in_words}", self.what);
+        if let Err(refusal) = Choices::set(self.choices.as_ref(), name, set) {
+            self.work = Some(Box::new(|_| Box::pin(async { Err(refusal) })));
+        }
+        self
     }
 
     /// Runs when the test gets the result. One that it drops may have been done all the same.

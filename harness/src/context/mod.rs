@@ -2,6 +2,7 @@
 
 pub(crate) mod action;
 pub(crate) mod incidents;
+pub(crate) mod options;
 pub(crate) mod pending;
 pub(crate) mod references;
 

@@ -16,9 +16,17 @@ pub(crate) struct Point {
     pub y: i32,
 }
 
+impl Point {
+    pub(crate) fn scaled(x: f64, y: f64, factor: f64) -> Self {
+        Self { x: (x * factor).round() as i32, y: (y * factor).round() as i32 }
+    }
+}
+
+/// In the order of the DOM's numbers for them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) enum Button {
     Left,
+    Middle,
     Right,
 }
 
@@ -39,9 +47,35 @@ impl Chord {
     }
 }
 
+/// How the mouse gets to the page.
+#[derive(Clone, Copy)]
+pub(crate) enum InputMethod {
+    Engine,
+    /// The display's own mouse, and how the webview's pixels lie on the display.
+    Display {
+        origin: Point,
+        scale: f64,
+    },
+    Script,
+}
+
+/// What lasts from one call to the next.
+#[derive(Default)]
+pub(crate) struct DeviceState {
+    /// Those that are down, as they were sent.
+    pub keys: Vec<Key>,
+    /// The window that the mouse is in, where it is, and what has put it there.
+    pub mouse: Option<(String, Point, InputMethod)>,
+    /// The button that the test has left down, and where it was pressed.
+    pub button: Option<(Button, Point)>,
+    /// A call has failed, so those must come up before any other input.
+    pub is_abandoned: bool,
+}
+
 /// One session's mouse and keyboard.
 #[derive(Default)]
 pub(crate) struct Devices {
+    pub state: Mutex<DeviceState>,
     /// Where and when the driver's mouse and the display's were last pressed. Each counts its own clicks.
     pub last_presses: Mutex<[Option<(Point, Instant)>; 2]>,
     /// What must be let go of first, because input that may have left it down did not finish.
@@ -50,6 +84,19 @@ pub(crate) struct Devices {
 }
 
 impl Devices {
+    pub(crate) fn keys(&self) -> Vec<Key> {
+        self.state.lock().unwrap().keys.clone()
+    }
+
+    pub(crate) fn has_a_button_down(&self) -> bool {
+        self.state.lock().unwrap().button.is_some()
+    }
+
+    /// The input of `scriptedInput`. A page cannot know what went down before it came.
+    pub(crate) fn for_a_script(&self, steps: &[Step]) -> Value {
+        json!({ "steps": steps, "held": self.keys() })
+    }
+
     /// Gives the releases that must come before `steps`. Call [`Self::finished`] once all have
     /// been carried out.
     pub(super) fn begin(&self, steps: &[Step]) -> Vec<Step> {
@@ -58,7 +105,7 @@ impl Devices {
         for step in steps {
             let release = match *step {
                 Step::Down(button) | Step::Up(button) => Step::Up(button),
-                Step::KeyDown(key) => Step::KeyUp(key),
+                Step::KeyDown(key) | Step::KeyUp(key) => Step::KeyUp(key),
                 _ => continue,
             };
             if !owed.contains(&release) {
@@ -141,7 +188,7 @@ fn pointer_action(step: &Step) -> Option<Value> {
         Step::Up(button) => ("pointerUp", button),
         _ => return None,
     };
-    Some(json!({ "type": kind, "button": if button == Button::Left { 0 } else { 2 } }))
+    Some(json!({ "type": kind, "button": button as u8 }))
 }
 
 fn key_action(step: &Step) -> Option<Value> {

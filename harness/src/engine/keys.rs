@@ -62,7 +62,7 @@ const UNSHIFTED: &str = "`1234567890-=[]\\;',./abcdefghijklmnopqrstuvwxyz";
 const SHIFTED: &str = "~!@#$%^&*()_+{}|:\"<>?ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 impl Key {
-    fn is_modifier(self) -> bool {
+    pub(crate) fn is_modifier(self) -> bool {
         matches!(self, Self::Alt | Self::Control | Self::Meta | Self::Shift)
     }
 
@@ -96,6 +96,55 @@ impl Key {
             )
         })
     }
+
+    /// Keys that are joined by `+`, each as it is without Shift.
+    pub(crate) fn several(text: &str) -> Result<Vec<Self>, Error> {
+        let keys: Vec<_> = keys_in(text)?.into_iter().map(Self::unshifted).collect();
+        match keys.iter().enumerate().any(|(index, key)| keys[..index].contains(key)) {
+            true => Err(malformed(text, "names a key twice")),
+            false => Ok(keys),
+        }
+    }
+
+    pub(crate) fn modifiers(text: &str) -> Result<Vec<Self>, Error> {
+        let keys = Self::several(text)?;
+        if keys.iter().all(|key| key.is_modifier()) {
+            return Ok(keys);
+        }
+        Err(Error::misuse(
+            format_args!("{:?} has a key that is no modifier", excerpt(text)),
+            "hold any other key with `keyboard().down(…)`",
+        ))
+    }
+
+    pub(crate) fn shifted(self) -> Self {
+        self.translated(UNSHIFTED, SHIFTED)
+    }
+
+    pub(crate) fn unshifted(self) -> Self {
+        self.translated(SHIFTED, UNSHIFTED)
+    }
+
+    fn translated(self, from: &str, to: &str) -> Self {
+        let Self::Char(character) = self else { return self };
+        from.find(character).and_then(|at| to.chars().nth(at)).map_or(self, Self::Char)
+    }
+}
+
+fn malformed(text: &str, problem: &str) -> Error {
+    let fix = "write one key, after any modifiers: \"Escape\", \"Mod+Shift+O\"";
+    Error::misuse(format_args!("{:?} {problem}", excerpt(text)), fix)
+}
+
+fn keys_in(text: &str) -> Result<Vec<Key>, Error> {
+    let mut names: Vec<_> = text.split('+').collect();
+    if names.ends_with(&["", ""]) {
+        names.splice(names.len() - 2.., ["+"]);
+    }
+    if names.contains(&"") {
+        return Err(malformed(text, "lacks a key"));
+    }
+    names.into_iter().map(Key::named).collect()
 }
 
 /// One key, pressed while some modifiers are held.
@@ -109,15 +158,21 @@ pub(crate) struct Chord {
 impl Chord {
     /// Makes Shift and the character agree, as they do on a keyboard.
     fn new(mut modifiers: Vec<Key>, mut key: Key) -> Self {
-        if let Key::Char(character) = key {
-            if modifiers.contains(&Key::Shift) {
-                let shifted = UNSHIFTED.find(character).and_then(|at| SHIFTED.chars().nth(at));
-                key = shifted.map_or(key, Key::Char);
-            } else if SHIFTED.contains(character) {
-                modifiers.push(Key::Shift);
-            }
+        if modifiers.contains(&Key::Shift) {
+            key = key.shifted();
+        } else if key != key.unshifted() {
+            modifiers.push(Key::Shift);
         }
         Self { modifiers, key }
+    }
+
+    /// What is left to press while `held` keys are down.
+    pub(crate) fn besides(&self, held: &[Key]) -> Self {
+        let modifiers = self.modifiers.iter().filter(|key| !held.contains(key)).copied().collect();
+        Self {
+            modifiers,
+            key: if held.contains(&Key::Shift) { self.key.shifted() } else { self.key },
+        }
     }
 
     /// Whether it puts a character into a field.
@@ -143,25 +198,14 @@ impl FromStr for Chord {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let malformed = |problem| {
-            let fix = "write one key, after any modifiers: \"Escape\", \"Mod+Shift+O\"";
-            Error::misuse(format_args!("{:?} {problem}", excerpt(text)), fix)
-        };
-        let mut names: Vec<_> = text.split('+').collect();
-        if names.ends_with(&["", ""]) {
-            names.splice(names.len() - 2.., ["+"]);
-        }
-        if names.contains(&"") {
-            return Err(malformed("lacks a key"));
-        }
-        let mut modifiers = names.into_iter().map(Key::named).collect::<Result<Vec<_>, _>>()?;
+        let mut modifiers = keys_in(text)?;
         let mut key = modifiers.pop().expect("splitting gives at least one part");
         for (index, modifier) in modifiers.iter().enumerate() {
             if !modifier.is_modifier() {
-                return Err(malformed("holds down a key that is no modifier"));
+                return Err(malformed(text, "holds down a key that is no modifier"));
             }
             if *modifier == key || modifiers[..index].contains(modifier) {
-                return Err(malformed("names a modifier twice"));
+                return Err(malformed(text, "names a modifier twice"));
             }
         }
         // Shortcuts are written with capitals, and Mod+S does not mean Mod+Shift+S.
@@ -237,6 +281,18 @@ mod tests {
                     prop_assert_eq!(modifiers.iter().filter(|other| *other == modifier).count(), 1);
                 }
             }
+        }
+
+        #[test]
+        fn any_text_is_refused_or_names_each_key_to_hold_once(
+            text in r"((Mod|ctrl|Shift|a|A|!|1|\PC)?\+){0,3}(Alt|Up|\PC{0,2})",
+        ) {
+            let keys = Key::several(&text).unwrap_or_default();
+            for key in &keys {
+                prop_assert_eq!(keys.iter().filter(|it| it.shifted() == key.shifted()).count(), 1);
+            }
+            let are_modifiers = !keys.is_empty() && keys.iter().all(|key| key.is_modifier());
+            prop_assert_eq!(Key::modifiers(&text).is_ok(), are_modifiers);
         }
 
         #[test]

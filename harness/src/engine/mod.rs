@@ -11,6 +11,7 @@ pub(crate) mod chromium;
 pub(crate) mod dialog;
 pub(crate) mod embedded;
 mod evaluate;
+mod files;
 mod firefox;
 mod forks;
 mod gateway;

@@ -222,14 +222,15 @@ impl Page {
     pub(super) async fn script_input<F>(
         &self,
         steps: &[Step],
-        send: impl FnOnce(Vec<Step>) -> F,
+        send: impl FnOnce(Value) -> F,
     ) -> Result<(), Error>
     where
         F: Future<Output = Result<(), Error>>,
     {
         let devices = &self.session.devices;
         let all = [&devices.begin(&[]), steps].concat();
-        let sent = self.session.health.guard(self.unless_blocked(send(all.clone()))).await;
+        let sent = send(devices.for_a_script(&all));
+        let sent = self.session.health.guard(self.unless_blocked(sent)).await;
         match &sent {
             Err(error) if dialog_is_open(error) => devices.owe_only(&all),
             _ => devices.finished(),

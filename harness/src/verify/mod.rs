@@ -11,6 +11,7 @@ mod devtools;
 mod dialog;
 pub(crate) mod export;
 pub(crate) mod failure;
+mod input;
 mod mocks;
 pub(crate) mod operation;
 mod pause;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::clock::ClockChange;
+use super::input::{Click, Drag, DropFiles, Files, Keyboard, Mouse, Pointing, Scroll};
 use super::mocks::Mocking;
 use super::routes::Routing;
 use super::selector::Selector;
@@ -49,7 +50,33 @@ pub(crate) enum Operation {
     /// Click an element with the real mouse, once it can be clicked
     Click(Click),
     /// Move the mouse over an element
-    Hover(Element),
+    Hover(Pointing),
+    /// Drag an element to another, or by a distance
+    Drag(Drag),
+    /// Scroll an element into view, or turn the wheel over it
+    Scroll(Scroll),
+    /// Click a checkbox, a radio button or a switch unless it is checked
+    Check(Pointing),
+    /// Click a checkbox or a switch if it is checked
+    Uncheck(Pointing),
+    /// Give an element the focus, with no click
+    Focus(Element),
+    /// Take the focus from an element
+    Blur(Element),
+    /// Move the mouse, press its button or let go of that, with no element to aim at
+    ///
+    /// An action that fails lets go of the button and of all keys.
+    Mouse(Mouse),
+    /// Hold keys, let go of them, or insert a text wherever the focus is
+    ///
+    /// An action that fails lets go of all keys and of the mouse's button.
+    Keyboard(Keyboard),
+    /// Choose files for a file input, or for the one that an element opens. With no path, empty it
+    SetFiles(Files),
+    /// Drop files on an element, as from a file manager
+    DropFiles(DropFiles),
+    /// Press a key for each character of the value, for a page that reacts to keys
+    Type(Entry),
     /// Replace a field's text with the value
     Fill(Entry),
     /// Choose the option of a `<select>` whose label or value is the value
@@ -151,19 +178,6 @@ pub(crate) struct Input {
 
 #[derive(Deserialize, Serialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
-pub(crate) struct Click {
-    #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
-    pub selector: Selector,
-    /// Double-click
-    #[cfg_attr(feature = "cli", arg(long))]
-    pub double: bool,
-    /// Use the right button
-    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "double"))]
-    pub right: bool,
-}
-
-#[derive(Deserialize, Serialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
 pub(crate) struct Entry {
     #[cfg_attr(feature = "cli", arg(long, help = SELECTOR))]
     pub selector: Selector,
@@ -206,6 +220,9 @@ impl Matching {
 pub(crate) struct Select {
     #[cfg_attr(feature = "cli", command(flatten))]
     pub entry: Entry,
+    /// Choose this option too, in a `<select multiple>`. Give it once for each
+    #[cfg_attr(feature = "cli", arg(long, value_name = "OPTION", allow_hyphen_values = true))]
+    pub also: Vec<String>,
     #[cfg_attr(feature = "cli", command(flatten))]
     pub matching: Matching,
 }
@@ -341,6 +358,7 @@ impl Operation {
     pub(crate) fn localize(&mut self) -> Result<(), Error> {
         match self {
             Self::Fill(Entry { input, .. })
+            | Self::Type(Entry { input, .. })
             | Self::Select(Select { entry: Entry { input, .. }, .. })
             | Self::Invoke(Invoke { input, .. })
             | Self::Mock(Mocking { input, .. })
@@ -356,6 +374,13 @@ impl Operation {
             _ => Ok(()),
         }
     }
+}
+
+/// A bare number is milliseconds.
+#[cfg(feature = "cli")]
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+    let milliseconds = text.parse::<u32>().map(|count| Duration::from_millis(count.into()));
+    milliseconds.or_else(|_| humantime::parse_duration(text)).map_err(|error| error.to_string())
 }
 
 fn make_absolute(path: &mut PathBuf) -> Result<(), Error> {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::controller::Controller;
 use super::failure::{self, failure};
 use super::operation::{
-    Console, Entry, Eval, Invoke, Latest, Operation, Request, Select, WaitForWindow, WindowState,
+    Console, Entry, Eval, Invoke, Latest, Operation, Request, WaitForWindow, WindowState,
 };
 use super::selector::Selector;
 use super::session::Session;
@@ -26,7 +26,6 @@ use crate::engine::dialog::dialog_is_open;
 use crate::engine::keys::Chord;
 use crate::error::{Error, ErrorKind, IoContext, Result, excerpt};
 use crate::journal::Journal;
-use crate::matcher::Kind;
 use crate::wait::Deadline;
 
 /// More than one outline has lines.
@@ -69,24 +68,25 @@ impl Command<'_> {
         match operation {
             Operation::Snapshot(it) => self.snapshot(&it.selector).await,
             Operation::Text(it) => self.run(self.locate(&it.selector).await?.shown()).await,
-            Operation::Click(it) if it.double => {
-                self.act(&it.selector, "double_click()", Locator::double_click).await
-            }
-            Operation::Click(it) if it.right => {
-                self.act(&it.selector, "right_click()", Locator::right_click).await
-            }
-            Operation::Click(it) => self.act(&it.selector, "click()", Locator::click).await,
-            Operation::Hover(it) => self.act(&it.selector, "hover()", Locator::hover).await,
+            Operation::Click(it) => self.click(it).await,
+            Operation::Hover(it) => self.point(it, "hover()", Locator::hover).await,
+            Operation::Drag(it) => self.drag(it).await,
+            Operation::Scroll(it) => self.scroll(it).await,
+            Operation::Check(it) => self.point(it, "check()", Locator::check).await,
+            Operation::Uncheck(it) => self.point(it, "uncheck()", Locator::uncheck).await,
+            Operation::Focus(it) => self.act(&it.selector, "focus()", Locator::focus).await,
+            Operation::Blur(it) => self.act(&it.selector, "blur()", Locator::blur).await,
+            Operation::Mouse(it) => self.mouse(it).await,
+            Operation::Keyboard(it) => self.keyboard(it).await,
+            Operation::SetFiles(it) => self.set_files(it).await,
+            Operation::DropFiles(it) => self.drop_files(it).await,
+            Operation::Type(it) => self.type_keys(it).await,
             Operation::Fill(Entry { selector, input }) => {
                 let text = input.required()?;
                 let call = format!("fill({})", self.for_field(selector, text).await?);
                 self.act(selector, &call, |field| field.fill(text)).await
             }
-            Operation::Select(Select { entry, matching }) => {
-                let option = matching.of(entry.input.required()?, Kind::Exactly);
-                let call = format!("select({})", export::matcher(&option));
-                self.act(&entry.selector, &call, |list| list.select(option)).await
-            }
+            Operation::Select(it) => self.select(it).await,
             Operation::Press(it) => {
                 let call = format!("press({})", self.for_key(&it.selector, &it.value).await?);
                 match &it.selector {
@@ -194,7 +194,7 @@ impl Command<'_> {
 
     /// A busy page keeps what it is sent, and runs it after we have given up. So it must first
     /// answer a question that changes nothing, as it does for a locator before any input.
-    async fn change<T: Send + 'static>(
+    pub(super) async fn change<T: Send + 'static>(
         &self,
         call: &str,
         action: impl FnOnce(&Window) -> Action<T>,
@@ -214,7 +214,7 @@ impl Command<'_> {
         outcome
     }
 
-    async fn act(
+    pub(super) async fn act(
         &self,
         selector: &Selector,
         call: &str,
@@ -250,20 +250,21 @@ impl Command<'_> {
     /// `text` as an exported test gives it.
     pub(super) async fn for_field(&self, selector: &Selector, text: &str) -> Result<String> {
         let field = self.window().await?.locate(&selector.steps);
-        if text.is_empty() || !self.run(field.takes_as_a_secret(text)).await? {
-            return Ok(export::text(text));
-        }
-        Ok(self.controller.password(text))
+        Ok(self.written(text, !text.is_empty() && self.run(field.takes_as_a_secret(text)).await?))
     }
 
     /// The same for a key, which may be one character of a password.
-    async fn for_key(&self, selector: &Option<Selector>, keys: &str) -> Result<String> {
+    pub(super) async fn for_key(&self, selector: &Option<Selector>, keys: &str) -> Result<String> {
         let is_secret = match selector {
             _ if !keys.parse().is_ok_and(|chord: Chord| chord.types()) => false,
             Some(_) => self.run(self.locate(selector).await?.takes_as_a_secret("")).await?,
             None => note_focused_field(&self.window().await?.page, None).await,
         };
-        Ok(if is_secret { self.controller.password(keys) } else { export::text(keys) })
+        Ok(self.written(keys, is_secret))
+    }
+
+    pub(super) fn written(&self, text: &str, is_secret: bool) -> String {
+        if is_secret { self.controller.password(text) } else { export::text(text) }
     }
 
     async fn snapshot(&self, selector: &Option<Selector>) -> Result<Value> {

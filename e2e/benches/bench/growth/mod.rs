@@ -2,6 +2,7 @@
 
 mod clock;
 mod finding;
+mod input;
 mod routes;
 
 use std::time::Duration;

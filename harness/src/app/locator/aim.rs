@@ -1,5 +1,7 @@
 //! Waiting until an element can be acted on. `page/act.js` has the conditions.
 
+use std::time::Duration;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -7,6 +9,7 @@ use serde_json::{Value, json};
 use super::Locator;
 use super::input::InputGuard;
 use super::look::Found;
+use crate::context::options::{Offset, Options};
 use crate::engine::input::Point;
 use crate::engine::session::Page;
 use crate::error::Error;
@@ -22,25 +25,47 @@ pub(super) enum Purpose {
     Keys,
 }
 
+/// `Aim`, in `page/act.js`.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Aim {
+    pub purpose: Purpose,
+    pub at: Option<Offset>,
+    pub force: bool,
+    pub travel: Option<Offset>,
+    aside: bool,
+}
+
+impl Purpose {
+    pub(super) fn plain(self) -> Aim {
+        self.with(&Options::default())
+    }
+
+    pub(super) fn with(self, &Options { at, force, .. }: &Options) -> Aim {
+        Aim { purpose: self, at, force, travel: None, aside: false }
+    }
+}
+
 /// Where the mouse reaches an element.
 pub(super) struct Target {
     pub at: Point,
+    /// How many of the webview's pixels make one of the page's.
+    pub zoom: f64,
     /// The page or frame whose scripts can see the element.
     pub page: Page,
 }
 
 impl Locator {
-    /// Waits until the element is ready for `purpose`. Other actions get their turn meanwhile.
+    /// Waits until the element is ready for its purpose. Other actions get their turn meanwhile.
     pub(super) async fn aim(
         &self,
-        purpose: Purpose,
+        aim: Aim,
         deadline: Deadline,
     ) -> Result<(InputGuard, Target), Error> {
         let look = || async {
             let input_guard = or_wait!(InputGuard::take(&self.window, deadline).await?);
-            let mut target = or_wait!(self.target(purpose, false).await?);
-            if purpose == Purpose::Press && input_guard.would_double_click(target.at) {
-                match self.target(purpose, true).await? {
+            let mut target = or_wait!(self.target(aim).await?);
+            if aim.purpose == Purpose::Press && input_guard.would_double_click(target.at) {
+                match self.target(Aim { aside: true, ..aim }).await? {
                     Seen::Ready(aside) if !input_guard.would_double_click(aside.at) => {
                         target = aside
                     }
@@ -52,22 +77,21 @@ impl Locator {
         Box::pin(deadline.poll(look)).await
     }
 
-    pub(super) async fn target(
-        &self,
-        purpose: Purpose,
-        aside: bool,
-    ) -> Result<Seen<Target>, Error> {
+    pub(super) async fn target(&self, aim: Aim) -> Result<Seen<Target>, Error> {
         #[derive(Deserialize)]
         struct Spot {
             x: f64,
             y: f64,
             zoom: f64,
         }
-        let input = json!({ "purpose": purpose, "aside": aside });
-        let found = or_wait!(self.look_outwards("aim", &input).await?);
+        let found = match self.look_outwards("aim", &json!(aim)).await? {
+            Seen::Waiting(seen) if aim.force && seen.starts_with("1 match") => {
+                return Err(Deadline::after(Duration::ZERO).missed(seen));
+            }
+            seen => or_wait!(seen),
+        };
         let Spot { x, y, zoom } = found.value;
-        let at = Point { x: (x * zoom).round() as i32, y: (y * zoom).round() as i32 };
-        Ok(Seen::Ready(Target { at, page: found.page }))
+        Ok(Seen::Ready(Target { at: Point::scaled(x, y, zoom), zoom, page: found.page }))
     }
 
     /// Waits until the element is ready for `purpose`, and has a page function act on it. That
@@ -90,7 +114,7 @@ impl Locator {
         let mut input = input.clone();
         input["clicked"] = false.into();
         loop {
-            let (mut input_guard, _) = self.aim(purpose, deadline).await?;
+            let (mut input_guard, _) = self.aim(purpose.plain(), deadline).await?;
             match self.act(function, &input, deadline).await? {
                 Seen::Ready(None) => return Ok((input_guard, None)),
                 Seen::Ready(Some(Found { value: Acted::Done(value), page, .. })) => {
@@ -100,7 +124,7 @@ impl Locator {
                 }
                 Seen::Ready(_) => {
                     drop(input_guard);
-                    Box::pin(self.click_once(deadline)).await?;
+                    Box::pin(self.click_once(&Options::default(), deadline)).await?;
                     input["clicked"] = true.into();
                 }
                 Seen::Waiting(seen) => try_again(seen, deadline)?,

@@ -2,6 +2,7 @@
 //! `page/typing.js` judge that.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::aim::try_again;
@@ -66,4 +67,16 @@ pub(super) async fn missed(
         _ if window_is_gone(&error) => Ok(None),
         _ => Err(error),
     })
+}
+
+/// Asks what the page has seen. If the action has closed or replaced the page, there is no answer.
+pub(super) async fn watched<T: DeserializeOwned>(
+    page: &Page,
+    function: &str,
+    deadline: Deadline,
+) -> Result<Option<T>, Error> {
+    match page::until(page, function, json!(null), deadline).await {
+        Err(error) if window_is_gone(&error) => Ok(None),
+        answer => answer,
+    }
 }

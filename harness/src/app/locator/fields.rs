@@ -14,7 +14,7 @@ use crate::wait::Seen;
 /// How an edit in the page ended.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Edit {
+pub(super) enum Edit {
     Made,
     /// An editor has been sent the text, and does not hold it yet.
     Pending,
@@ -116,7 +116,7 @@ impl Locator {
 
     #[track_caller]
     fn edit(&self, what: String, function: &'static str, input: Value) -> Action<()> {
-        self.action(what, move |locator, deadline| async move {
+        self.input_action(what, &[], move |locator, _, deadline| async move {
             let (_, edit) = locator.act_in_page(Purpose::Edit, function, &input, deadline).await?;
             match edit.unwrap_or(Edit::Made) {
                 Edit::Made => Ok(()),

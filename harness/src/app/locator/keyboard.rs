@@ -10,6 +10,7 @@ use super::passwords::note_focused_field;
 use crate::app::window::Window;
 use crate::context::action::Action;
 use crate::engine::Input;
+use crate::engine::input::{InputMethod, Step};
 use crate::engine::keys::Chord;
 use crate::error::{Error, excerpt};
 use crate::secrets::Secret;
@@ -55,19 +56,23 @@ impl Window {
     /// and the text are right.
     #[track_caller]
     pub fn press(&self, keys: &str) -> Action<()> {
-        let (window, chord) = (self.clone(), keys.parse::<Chord>());
+        let chord = keys.parse::<Chord>();
         let entry = keystroke(keys, &chord);
-        self.context.action(format!("press {:?}", excerpt(keys)), move |deadline| async move {
-            let chord = chord?;
-            let may_enter_text = entry.is_some() || chord.pastes();
-            let is_password = may_enter_text && note_focused_field(&window.page, entry).await;
-            window.press_chord(&chord, deadline).await?;
-            if is_password {
-                // The next key may send the form, and leave no field to read.
-                note_focused_field(&window.page, None).await;
-            }
-            Ok(())
-        })
+        self.input_action(
+            format!("press {:?}", excerpt(keys)),
+            &[],
+            move |window, _, deadline| async move {
+                let chord = chord?;
+                let may_enter_text = entry.is_some() || chord.pastes();
+                let is_password = may_enter_text && note_focused_field(&window.page, entry).await;
+                window.press_chord(&chord, deadline).await?;
+                if is_password {
+                    // The next key may send the form, and leave no field to read.
+                    note_focused_field(&window.page, None).await;
+                }
+                Ok(())
+            },
+        )
     }
 
     pub(crate) async fn press_chord(&self, chord: &Chord, deadline: Deadline) -> Result<(), Error> {
@@ -98,9 +103,10 @@ impl Locator {
     pub fn press(&self, keys: &str) -> Action<()> {
         let chord = keys.parse::<Chord>();
         let field = keystroke(keys, &chord).map_or_else(|| self.clone(), |it| self.entering(it));
-        field.action(
+        field.input_action(
             format!("press {:?} in {self}", excerpt(keys)),
-            |locator, deadline| async move {
+            &[],
+            |locator, _, deadline| async move {
                 let chord = chord?;
                 locator.send_keys(Keys::Press(&chord), deadline).await
             },
@@ -130,9 +136,10 @@ impl Locator {
         let runs = text.split_inclusive('\t').map(|run| Ok((entry(run), Chord::typing(run)?)));
         let runs: Result<Vec<_>, Error> = runs.collect();
         // Without the text, which may be a password.
-        self.entering(entry(text)).action(
+        self.entering(entry(text)).input_action(
             format!("type into {self}"),
-            |locator, deadline| async move {
+            &[],
+            |locator, _, deadline| async move {
                 let runs = runs?;
                 locator.send_keys(Keys::Type(&runs), deadline).await
             },
@@ -196,7 +203,11 @@ impl InputGuard {
     async fn type_keys(&mut self, chords: &[Chord], deadline: Deadline) -> Result<(), Error> {
         let mut pieces = chords.chunks(KEYS_AT_ONCE).peekable();
         while let Some(piece) = pieces.next() {
-            let steps: Vec<_> = piece.iter().flat_map(Chord::steps).collect();
+            let steps = piece
+                .iter()
+                .map(|chord| self.steps_of(chord))
+                .collect::<Result<Vec<_>, _>>()?
+                .concat();
             // The limit is for a page that is stuck, not for a text that is long.
             match pieces.peek() {
                 Some(_) => self.send(&steps, deadline.restarted()).await?,
@@ -213,13 +224,27 @@ impl InputGuard {
         deadline: Deadline,
     ) -> Result<(), Error> {
         let input = self.page.session.engine.spec().input;
-        if input == Input::DriverAndDisplay
+        // Only the display's keys reach a drag, and only the driver's know what that holds.
+        let is_dragging = matches!(self.way, InputMethod::Display { .. });
+        if (input == Input::DriverAndDisplay || is_dragging)
+            && self.page.session.devices.keys().is_empty()
             && window.desktop().is_some()
             && window.press_natively(chord, &self.page, deadline).await?
         {
             return Ok(());
         }
         // The driver also has the keys that the display's keyboard lacks, such as é.
-        self.finish(&chord.steps().collect::<Vec<_>>(), deadline).await
+        self.finish(&self.steps_of(chord)?, deadline).await
+    }
+
+    fn steps_of(&self, chord: &Chord) -> Result<Vec<Step>, Error> {
+        let held = self.page.session.devices.keys();
+        if held.iter().any(|key| key.unshifted() == chord.key.unshifted()) {
+            return Err(Error::misuse(
+                "a key to press is already down",
+                "call `keyboard().up(…)` first",
+            ));
+        }
+        Ok(chord.besides(&held).steps().collect())
     }
 }

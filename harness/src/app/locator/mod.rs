@@ -12,9 +12,14 @@ macro_rules! or_wait {
 
 mod aim;
 mod confirm;
+pub(crate) mod devices;
+mod display_mouse;
+mod drag;
 mod expect;
 mod expect_text;
 mod fields;
+mod file_drop;
+mod files;
 mod find;
 mod input;
 mod keyboard;
@@ -27,6 +32,8 @@ pub(crate) mod read;
 #[cfg(feature = "pause")]
 mod refs;
 mod script;
+mod scroll;
+mod state;
 
 use std::fmt;
 

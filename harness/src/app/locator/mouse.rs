@@ -1,50 +1,58 @@
 //! Acting with the mouse. `page/pointer.js` tells what the page has seen of it.
-//!
-//! WebKit's driver can click, move and scroll. It cannot let go of the right button, or carry out
-//! a drag and drop, and it spoils a double click if the page is slow to handle the first. For those
-//! we use the display's own mouse. chromedriver needs that help only to drag. Where the display
-//! is the person's, a script makes those events.
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Locator;
-use super::aim::{Purpose, Target, try_again};
-use super::confirm::{Miss, missed};
-use super::input::{InputGuard, InputMethod};
+use super::aim::{Aim, Purpose, Target, try_again};
+use super::confirm::{Miss, missed, watched};
+use super::display_mouse::approach;
+use super::input::InputGuard;
 use crate::app::page;
 use crate::context::action::Action;
+use crate::context::options::Options;
 use crate::engine::Input;
 use crate::engine::dialog::dialog_is_open;
-use crate::engine::input::Button::{Left, Right};
-use crate::engine::input::Point;
-use crate::engine::input::Step::{self, Down, Move, Up};
-use crate::engine::session::{Page, page_is_changing, window_is_gone};
+use crate::engine::input::Button::{self, Left, Middle, Right};
+use crate::engine::input::Step::{Down, Up};
+use crate::engine::keys::Key;
+use crate::engine::session::page_is_changing;
 use crate::error::Error;
-use crate::wait::{Deadline, Seen};
+use crate::wait::Deadline;
 
-/// Further than browsers and libraries want the mouse to go before they call it a drag.
-const DRAG_START: i32 = 12;
-
-/// A drag passes through this many places, for pages that follow it on its way.
-const DRAG_STEPS: i32 = 5;
+/// The options of every call that points at an element.
+pub(super) const POINTING: &[&str] = &["modifiers", "at", "force"];
 
 /// If more presses than this in a row are spoilt, it is the press that does it.
 const MOST_SPOILT: u8 = 2;
 
-/// Each is known to the page by the event that it is for.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-enum Gesture {
-    #[serde(rename = "click")]
-    Click,
-    #[serde(rename = "contextmenu")]
-    RightClick,
-    #[serde(rename = "dblclick")]
-    DoubleClick,
-    /// The press with which a drag begins.
-    #[serde(rename = "dragstart")]
-    Grab,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Gesture {
+    /// So many, in one series.
+    Clicks(Button, u32),
+    /// The press with which a drag or a long press begins.
+    Grab(Button),
+}
+
+impl Gesture {
+    /// The event that it is for, by which the page knows it.
+    fn goal(self) -> &'static str {
+        match self {
+            Self::Clicks(Left, 2) => "dblclick",
+            Self::Clicks(Left, _) => "click",
+            Self::Clicks(Middle, _) => "auxclick",
+            Self::Clicks(Right, _) => "contextmenu",
+            Self::Grab(_) => "dragstart",
+        }
+    }
+
+    /// Chromium takes two presses of the display's mouse in one millisecond for single clicks.
+    fn needs_the_displays_mouse(self, input: Input) -> bool {
+        match (self, input) {
+            (Self::Clicks(Left, 1), _) | (_, Input::Scripted) => false,
+            (Self::Grab(_), _) | (_, Input::DriverAndDisplay) => true,
+            (Self::Clicks(..), Input::Driver) => false,
+        }
+    }
 }
 
 impl Locator {
@@ -57,9 +65,13 @@ impl Locator {
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {
-    /// app.role("button", "Spawn").click().await
+    /// app.role("button", "Spawn").click().await?;
+    /// app.role("row", "Grace").click().modifiers("Shift").await
     /// # }
     /// ```
+    ///
+    /// Its options are [`modifiers`](Action::modifiers), [`at`](Action::at), [`middle`](Action::middle),
+    /// [`times`](Action::times), [`hold`](Action::hold) and [`force`](Action::force).
     ///
     /// # Where it clicks
     ///
@@ -97,8 +109,9 @@ impl Locator {
     /// aims again. Such a page would get the whole of a right click or a double click.
     #[track_caller]
     pub fn click(&self) -> Action<()> {
-        self.action(format!("click on {self}"), |locator, deadline| async move {
-            locator.click_once(deadline).await
+        let names = &["modifiers", "at", "middle", "times", "hold", "force"];
+        self.input_action(format!("click on {self}"), names, async |locator, options, deadline| {
+            locator.click_once(&options, deadline).await
         })
     }
 
@@ -115,8 +128,9 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn right_click(&self) -> Action<()> {
-        self.action(format!("right-click on {self}"), |locator, deadline| async move {
-            locator.gesture(Gesture::RightClick, deadline).await.map(drop)
+        let what = format!("right-click on {self}");
+        self.input_action(what, POINTING, async |locator, options, deadline| {
+            locator.clicks(Right, 1, &options, deadline).await
         })
     }
 
@@ -132,14 +146,15 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn double_click(&self) -> Action<()> {
-        self.action(format!("double-click on {self}"), |locator, deadline| async move {
-            locator.gesture(Gesture::DoubleClick, deadline).await.map(drop)
+        let what = format!("double-click on {self}");
+        self.input_action(what, POINTING, async |locator, options, deadline| {
+            locator.clicks(Left, 2, &options, deadline).await
         })
     }
 
     /// Waits until the element is visible, still and uncovered, and moves the mouse onto it.
     ///
-    /// The element may be disabled.
+    /// The element may be disabled. After [`Mouse::down`](crate::Mouse::down), this drags to it.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -150,92 +165,68 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn hover(&self) -> Action<()> {
-        self.action(format!("hover over {self}"), |locator, deadline| async move {
-            locator.move_onto(deadline).await.map(drop)
+        let what = format!("hover over {self}");
+        self.input_action(what, POINTING, async |locator, options, deadline| {
+            let (input_guard, _) = locator.move_onto(&options, deadline).await?;
+            input_guard.done(deadline).await;
+            Ok(())
         })
     }
 
-    /// Moves the mouse onto the element, turns the wheel by so many pixels, and returns once the
-    /// scrolling has stopped. Negative numbers go left and up.
-    ///
-    /// ```no_run
-    /// # use native_e2e::prelude::*;
-    /// # async fn example(app: App) -> Result {
-    /// app.role("log", "Output").wheel(0, -300).await
-    /// # }
-    /// ```
-    #[track_caller]
-    pub fn wheel(&self, right: i32, down: i32) -> Action<()> {
-        let what = format!("turn the wheel by ({right}, {down}) over {self}");
-        self.action(what, move |locator, deadline| async move {
-            let (mut input_guard, Target { at, page }) = locator.move_onto(deadline).await?;
-            input_guard.send(&[Step::Wheel { at, right, down }], deadline).await?;
-            page::until(&page, "scrollRests", json!(null), deadline).await
-        })
+    pub(super) async fn click_once(
+        &self,
+        options: &Options,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        let (button, times) =
+            (if options.middle { Middle } else { Left }, options.times.unwrap_or(1));
+        let Some(hold) = options.hold else {
+            return self.clicks(button, times, options, deadline).await;
+        };
+        if times > 1 {
+            return Err(Error::misuse(
+                "a series of clicks cannot be held",
+                "leave out `times` or `hold`",
+            ));
+        }
+        let aim = Purpose::Press.with(options);
+        let (input_guard, target) =
+            self.gesture(Gesture::Grab(button), aim, &options.modifiers, deadline).await?;
+        tokio::time::sleep(hold).await;
+        input_guard.drop_on(&target.page, deadline.restarted()).await
     }
 
-    /// Presses the mouse on this element, moves it to the middle of `target`, and lets go. That
-    /// serves pages that follow the pointer, and those that use HTML's drag and drop.
-    ///
-    /// `target` is looked for once the drag has begun, so it may be one that only then appears.
-    ///
-    /// A drag that fails or is cancelled ends where it began.
-    ///
-    /// On WebKitGTK this uses the display's own mouse, so it waits while a native menu is open.
-    ///
-    /// ```no_run
-    /// # use native_e2e::prelude::*;
-    /// # async fn example(app: App) -> Result {
-    /// app.text("Write the docs").drag_to(&app.role("list", "Done")).await
-    /// # }
-    /// ```
-    #[track_caller]
-    pub fn drag_to(&self, target: &Self) -> Action<()> {
-        let target = target.clone();
-        self.action(format!("drag {self} to {target}"), |source, deadline| async move {
-            let elsewhere = || Error::misuse("the two are in different windows or origins", "");
-            if source.window.page != target.window.page {
-                return Err(elsewhere());
-            }
-            let (mut input_guard, Target { at, page }) =
-                source.gesture(Gesture::Grab, deadline).await?;
-            let inwards =
-                |at: i32| if at >= DRAG_START { at - DRAG_START } else { at + DRAG_START };
-            let from = Point { x: inwards(at.x), ..at };
-            glide(&mut input_guard, &page, from, deadline).await?;
-
-            let look = || async {
-                Ok(match target.target(Purpose::Drop, false).await? {
-                    Seen::Waiting(seen) => Seen::Waiting(format!("where to drop: {seen}")),
-                    ready => ready,
-                })
-            };
-            let Target { at: to, page: its_page } = deadline.poll(look).await?;
-            if page != its_page {
-                return Err(elsewhere());
-            }
-            for step in 1..DRAG_STEPS {
-                let between = |from: i32, to: i32| from + (to - from) * step / DRAG_STEPS;
-                let stop = Point { x: between(from.x, to.x), y: between(from.y, to.y) };
-                input_guard.send(&[Move(stop)], deadline).await?;
-                page::until::<()>(&page, "drawFrame", json!(null), deadline).await?;
-            }
-            glide(&mut input_guard, &page, to, deadline).await?;
-            if let Some(miss) = watched::<Miss>(&page, "dragMissed", deadline).await? {
-                miss.allow_another_try(deadline)?;
-            }
-            input_guard.let_go(deadline).await?;
-            watched::<()>(&page, "dragFinished", deadline).await.map(drop)
-        })
+    async fn clicks(
+        &self,
+        button: Button,
+        times: u32,
+        options: &Options,
+        deadline: Deadline,
+    ) -> Result<(), Error> {
+        let (gesture, aim) = (Gesture::Clicks(button, times), Purpose::Press.with(options));
+        let (input_guard, _) = self.gesture(gesture, aim, &options.modifiers, deadline).await?;
+        input_guard.done(deadline).await;
+        Ok(())
     }
 
-    pub(super) async fn click_once(&self, deadline: Deadline) -> Result<(), Error> {
-        self.gesture(Gesture::Click, deadline).await.map(drop)
-    }
-
-    async fn move_onto(&self, deadline: Deadline) -> Result<(InputGuard, Target), Error> {
+    pub(super) async fn move_onto(
+        &self,
+        options: &Options,
+        deadline: Deadline,
+    ) -> Result<(InputGuard, Target), Error> {
         loop {
-            let (mut input_guard, target) = self.aim(Purpose::Hover, deadline).await?;
+            // A new watch would make the page forget the drag.
+            let expects_a_drag = self.window.page.session.devices.has_a_button_down();
+            let purpose = if expects_a_drag { Purpose::Drop } else { Purpose::Hover };
+            let (mut input_guard, target) = self.aim(purpose.with(options), deadline).await?;
+            if input_guard.is_dragging()? != expects_a_drag {
+                continue;
+            }
+            input_guard.hold(&options.modifiers, deadline).await?;
+            if expects_a_drag {
+                input_guard.glide(&target.page, target.at, deadline).await?;
+                return Ok((input_guard, target));
+            }
             input_guard.send(&approach(target.at), deadline).await?;
             match watched::<String>(&target.page, "hoverMissed", deadline).await? {
                 None => return Ok((input_guard, target)),
@@ -245,24 +236,33 @@ impl Locator {
     }
 
     /// Makes the gesture until it reaches the element. The page is kept from those that do not.
-    async fn gesture(
+    pub(super) async fn gesture(
         &self,
         gesture: Gesture,
+        aim: Aim,
+        modifiers: &[Key],
         deadline: Deadline,
     ) -> Result<(InputGuard, Target), Error> {
+        let (button, times) = match gesture {
+            Gesture::Clicks(button, times) => (button, times),
+            Gesture::Grab(button) => (button, 1),
+        };
         let mut spoilt = 0;
         loop {
-            let (mut input_guard, target) = self.aim(Purpose::Press, deadline).await?;
+            let (mut input_guard, target) = self.aim(aim, deadline).await?;
             let page = &target.page;
-            if self.needs_the_displays_mouse(gesture) {
-                match self.window.desktop() {
-                    Some(_) => take_display_mouse(&mut input_guard, &target, deadline).await?,
-                    None => input_guard.use_a_script(),
-                }
+            input_guard.refuse_if_dragging()?;
+            Box::pin(input_guard.hold(modifiers, deadline)).await?;
+            if gesture.needs_the_displays_mouse(page.session.engine.spec().input) {
+                Box::pin(input_guard.take_display_mouse(&self.window, page, target.at, deadline))
+                    .await?;
             }
             input_guard.send(&approach(target.at), deadline).await?;
-            let last_look = page::call(page, "whyNotPress", json!(gesture));
-            match deadline.limit("the page does not answer", last_look).await {
+            let plan = json!({ "goal": gesture.goal(), "times": times });
+            match deadline
+                .limit("the page does not answer", page::call(page, "whyNotPress", plan))
+                .await
+            {
                 Ok(None) => {}
                 Ok(Some(seen)) => {
                     try_again(seen, deadline)?;
@@ -275,22 +275,21 @@ impl Locator {
                 Err(error) => return Err(error),
             }
 
-            let (rest, so_far): (&[Step], _) = match gesture {
-                Gesture::RightClick => (&[Down(Right), Up(Right)], None),
-                // A question between its presses could make them too slow.
-                Gesture::DoubleClick => (&[Down(Left), Up(Left), Down(Left), Up(Left)], None),
-                Gesture::Click | Gesture::Grab => {
-                    let press = input_guard.send(&[Down(Left)], deadline);
-                    (&[Up(Left)], missed(page, Box::pin(press), "pressMissed", deadline).await?)
-                }
+            // A question between the presses of a series could make them too slow.
+            let (rest, so_far) = if times > 1 || button == Right {
+                ([Down(button), Up(button)].repeat(times as usize), None)
+            } else {
+                let press = [Down(button)];
+                let press = Box::pin(input_guard.send(&press, deadline));
+                (vec![Up(button)], missed(page, press, "pressMissed", deadline).await?)
             };
-            if gesture == Gesture::Grab && so_far.is_none() {
+            if gesture == Gesture::Grab(button) && so_far.is_none() {
                 return Ok((input_guard, target));
             }
             let finish = async {
-                match input_guard.send(rest, deadline).await {
+                match input_guard.send(&rest, deadline).await {
                     // The press has opened it. The button comes up once it has been answered.
-                    Err(error) if rest == [Up(Left)] && dialog_is_open(&error) => Ok(()),
+                    Err(error) if rest == [Up(button)] && dialog_is_open(&error) => Ok(()),
                     sent => sent,
                 }
             };
@@ -302,83 +301,4 @@ impl Locator {
             }
         }
     }
-
-    /// Chromium takes two presses of the display's mouse in one millisecond for single clicks.
-    fn needs_the_displays_mouse(&self, gesture: Gesture) -> bool {
-        match (gesture, self.window.page.session.engine.spec().input) {
-            (Gesture::Click, _) | (_, Input::Scripted) => false,
-            (gesture, input) => gesture == Gesture::Grab || input == Input::DriverAndDisplay,
-        }
-    }
-}
-
-fn beside(at: Point) -> Point {
-    Point { x: if at.x > 0 { at.x - 1 } else { 1 }, ..at }
-}
-
-/// A mouse that is told to go where it already is does not move, and the page hears nothing.
-fn approach(at: Point) -> [Step; 2] {
-    [Move(beside(at)), Move(at)]
-}
-
-/// Asks what the page has seen. If the action has closed or replaced the page, there is no answer.
-async fn watched<T: DeserializeOwned>(
-    page: &Page,
-    function: &str,
-    deadline: Deadline,
-) -> Result<Option<T>, Error> {
-    match page::until(page, function, json!(null), deadline).await {
-        Err(error) if window_is_gone(&error) => Ok(None),
-        answer => answer,
-    }
-}
-
-#[derive(Deserialize)]
-struct PointerPosition {
-    screen: Point,
-    scale: f64,
-}
-
-/// Finds the page on the display, by where it sees the driver's mouse.
-async fn take_display_mouse(
-    input_guard: &mut InputGuard,
-    Target { at, page }: &Target,
-    deadline: Deadline,
-) -> Result<(), Error> {
-    input_guard.await_drag_icon(deadline).await?;
-    input_guard.send(&approach(*at), deadline).await?;
-    // If another page has come, the last look before the press finds that out too.
-    let Some(PointerPosition { screen, scale }) = watched(page, "pointerSeen", deadline).await?
-    else {
-        return Ok(());
-    };
-    input_guard.way =
-        InputMethod::Display { origin: Point { x: screen.x - at.x, y: screen.y - at.y }, scale };
-    // Proof that a press would reach this page, and no other window.
-    glide(input_guard, page, beside(*at), deadline).await
-}
-
-/// Moves the mouse to a place. The display's is stirred there until the page has seen it.
-async fn glide(
-    input_guard: &mut InputGuard,
-    page: &Page,
-    to: Point,
-    deadline: Deadline,
-) -> Result<(), Error> {
-    let InputMethod::Display { origin, .. } = input_guard.way else {
-        input_guard.send(&approach(to), deadline).await?;
-        return page::until(page, "drawFrame", json!(null), deadline).await;
-    };
-    let input = json!({ "x": origin.x + to.x, "y": origin.y + to.y });
-    let input_guard = tokio::sync::Mutex::new(input_guard);
-    let look = || async {
-        input_guard.lock().await.send(&approach(to), deadline).await?;
-        match page::call::<Option<String>>(page, "whyPointerIsNotAt", input.clone()).await {
-            Err(error) if page_is_changing(&error) => {
-                Ok(Seen::Waiting("the page is loading".into()))
-            }
-            unseen => Ok(unseen?.map_or(Seen::Ready(()), Seen::Waiting)),
-        }
-    };
-    deadline.poll(look).await
 }

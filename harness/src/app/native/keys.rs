@@ -52,7 +52,7 @@ impl Window {
     }
 }
 
-fn keysym(key: &Key) -> Keysym {
+pub(in crate::app) fn keysym(key: &Key) -> Keysym {
     match *key {
         Key::Char(character) => Keysym::of(character),
         Key::Function(number) => Keysym::function(number),

@@ -1,7 +1,7 @@
 //! What no WebDriver reaches: dialogs, menus, the clipboard and the desktop.
 
 pub(crate) mod dialog;
-mod keys;
+pub(super) mod keys;
 mod leftovers;
 pub(crate) mod menu;
 

@@ -1,11 +1,14 @@
 // Whether an element can be acted on.
-/* exported whyUnfit, hasRoomAt, willEnd */
+/* exported whyUnfit, hasRoomAt, willEnd, bringIntoReach */
 
 /**
  * @typedef {object} Aim
  * @property {Query[]} query
  * @property {"press" | "hover" | "drop" | "edit" | "keys"} purpose
  * @property {boolean} aside Keep clear of the usual point, where a press would continue a double click.
+ * @property {Spot | null} [at] The one point that will do, from the element's corner.
+ * @property {boolean} [force] It need not be enabled or still.
+ * @property {Spot | null} [travel] How far the mouse is to go from there.
  * @property {Spot} [inner] The element is a frame of another origin, and this is the place in it.
  */
 
@@ -41,9 +44,9 @@ const motions = new WeakMap();
  */
 function aim(input) {
   return withOne(input.query, async (found) => {
-    const { purpose, inner } = input;
+    const { purpose, inner, force, travel } = input;
     const element = (purpose === "keys" || purpose === "edit" ? standInFor(found) : null) ?? surfaceOf(found);
-    const needsEnabled = purpose !== "hover" && purpose !== "drop";
+    const needsEnabled = purpose !== "hover" && purpose !== "drop" && !force;
     // Keys reach what has the focus wherever it is, and editors hide the field that takes them.
     if (purpose === "keys" && holdsFocus(surfaceOf(found)) && isEnabled(found)) return { ready: { x: 0, y: 0, zoom: 1 } };
     let waiting = whyUnfit(element, needsEnabled);
@@ -54,7 +57,7 @@ function aim(input) {
     let target = bringIntoReach(element, input);
     if ("waiting" in target) return state(target.waiting);
     // A press waits for its frame once the mouse is there, and so also sees what hovering changes.
-    if (!isPress || motions.has(element) || animationsOf(element).length > 0) {
+    if (!force && (!isPress || motions.has(element) || animationsOf(element).length > 0)) {
       const before = boundsOf(element);
       await nextFrame();
       waiting = whyUnfit(element, needsEnabled);
@@ -65,8 +68,10 @@ function aim(input) {
       if ("waiting" in target) return state(target.waiting);
     }
 
-    if (!inner && (isPress || purpose === "hover")) watchPointer(element, input.query, target.ready);
-    return { ready: { ...target.ready.spot, zoom: pageZoom() } };
+    const { spot } = target.ready;
+    if (travel && window === window.top) refuseOutsideWindow({ x: spot.x + travel.x, y: spot.y + travel.y });
+    if (!inner && (isPress || purpose === "hover")) watchPointer(element, input, target.ready);
+    return { ready: { ...spot, zoom: pageZoom() } };
   });
 }
 
@@ -174,10 +179,12 @@ function bringIntoReach(element, input) {
   const asItIs = freeSpot(element, input, ROOMY);
   if ("ready" in asItIs) return asItIs;
   const lineage = lineageOf(element);
-  const box = [element, ...descendantsOf(element.checkVisibility() ? [] : [element]), ...lineage].find((each) => each.checkVisibility());
+  const box = boxHolderOf(element);
   let centred;
   for (const alignment of ALIGNMENTS) {
-    box?.scrollIntoView({ ...alignment, behavior: "instant" });
+    // Chromium does not scroll to the frame around something that is fixed.
+    for (const each of [...lineage.slice(1).filter(isFrame), box]) each?.scrollIntoView({ ...alignment, behavior: "instant" });
+    if (input.at && !input.inner && !centred) scrollToPoint(element, input.at);
     const spot = freeSpot(element, input, ROOMY);
     if ("ready" in spot) return spot;
     centred ??= lineage.map((each) => ({ left: each.scrollLeft, top: each.scrollTop }));

@@ -66,10 +66,28 @@ function focusForKeys({ query, clicked }) {
     if (!hadFocus && editor?.moveToEnd) {
       editor.moveToEnd();
     } else if (!hadFocus && (isTypedField(element) || isEditingHost(element))) {
-      element.ownerDocument.getSelection()?.modify("move", "forward", "documentboundary");
+      moveCaretToEnd(element);
     }
     return { ready: { done: null } };
   });
+}
+
+/** @param {Element} element */
+function moveCaretToEnd(element) {
+  const selection = element.ownerDocument.getSelection();
+  // Firefox's `modify` knows no such unit, and does not reach into a field.
+  if (!CSS.supports("-moz-appearance: none")) return selection?.modify("move", "forward", "documentboundary");
+  if (isEditingHost(element)) {
+    /** @type {Node} */
+    let last = element;
+    while (last.lastChild && last.lastChild.textContent) last = last.lastChild;
+    return selection?.collapse(last, isElement(last) ? last.childNodes.length : (last.textContent ?? "").length);
+  }
+  const field = /** @type {HTMLInputElement} */ (element);
+  const { value } = field;
+  if (field.selectionStart !== null) return field.setSelectionRange(value.length, value.length);
+  // An address or a number has no selection to set, but a new value puts the caret after it.
+  if (value) for (const each of ["", value]) field.value = each;
 }
 
 /** @param {Element} select */

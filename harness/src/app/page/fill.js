@@ -1,4 +1,5 @@
 // Replacing what a field or an editor holds.
+/* exported insertOverSelection */
 
 /** Nothing can be typed into these as text, so they are set as their pickers set them. */
 const PICKER_FORMATS = new Map(Object.entries({
@@ -111,9 +112,10 @@ async function fillEditor(field, editor, text) {
  * @param {Element} field
  * @param {string} text
  * @param {() => void} onInput Called when the field has been changed, ahead of the page's own handlers.
+ * @param {string[]} [edit] The command and its argument, if the text is not to be all that the field holds.
  * @returns {{ interrupted: string } | undefined}
  */
-function insertOverSelection(field, text, onInput) {
+function insertOverSelection(field, text, onInput, edit) {
   const page = field.ownerDocument;
   const view = page.defaultView ?? window;
   const isControl = field.matches("input, textarea");
@@ -143,7 +145,7 @@ function insertOverSelection(field, text, onInput) {
     view.addEventListener("input", noteInput, { capture: true, signal });
   }
   if (isControl || (offerEdit(field, text) && isStillAimed())) {
-    const [command, argument] = commandFor(field, text);
+    const [command, argument] = edit ?? commandFor(field, text);
     page.execCommand(command, false, argument);
   }
   listening.abort();

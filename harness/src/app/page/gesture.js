@@ -8,7 +8,7 @@
  * @typedef {{ again: string } | { spoilt: string } | { interrupted: string }} Miss
  */
 
-/** @typedef {"click" | "dblclick" | "contextmenu" | "dragstart"} Goal The event that a gesture is for. */
+/** @typedef {"click" | "auxclick" | "dblclick" | "contextmenu" | "dragstart"} Goal The event that a gesture is for. */
 
 /**
  * One press and its release.
@@ -61,14 +61,17 @@ class Gesture {
   #removals = new MutationObserver((records) => this.#noteRemovals(records));
   #watch;
   #goal;
+  #times;
 
   /**
    * @param {PointerWatch} watch
    * @param {Goal} goal
+   * @param {number} times How many presses it has.
    */
-  constructor(watch, goal) {
+  constructor(watch, goal, times) {
     this.#watch = watch;
     this.#goal = goal;
+    this.#times = times;
     const until = performance.now() + GUARD_LIFE;
     /** @type {(types: string, judge: (event: MouseEvent, target: Element) => void) => void} */
     const guard = (types, judge) =>
@@ -97,7 +100,7 @@ class Gesture {
    * @param {Miss} miss
    */
   static spoilt(watch, miss) {
-    const gesture = Object.assign(new Gesture(watch, "click"), { miss, presses: 1 });
+    const gesture = Object.assign(new Gesture(watch, "click", 1), { miss, presses: 1 });
     gesture.#isHeld = true;
     return gesture;
   }
@@ -107,8 +110,8 @@ class Gesture {
    * @param {Element} target
    */
   #accepts(target) {
-    const { element } = this.#watch.tracked;
-    return isAttached(element) && isEnabled(element) && reaches(target, element) && !controlInside(element, target);
+    const { tracked: { element }, force, isExact } = this.#watch;
+    return isAttached(element) && (force || isEnabled(element)) && reaches(target, element) && (isExact || !controlInside(element, target));
   }
 
   /**
@@ -124,8 +127,8 @@ class Gesture {
     const earlier = this.#stroke;
     if (earlier) {
       if (!earlier.isClicked) this.#judge(earlier.reaction || this.#change(target) || (earlier.isRedrawn ? REDRAWN : ""));
-      if (!this.#accepts(target)) this.miss ??= { interrupted: `it got the first click, and then the page ${this.#change(target)}` };
-    } else if (this.#goal === "click" && isLeaving(target.ownerDocument)) {
+      if (!this.#accepts(target)) this.miss ??= { interrupted: `it got ${this.#clicks > 1 ? `${this.#clicks} clicks` : "the first click"}, and then the page ${this.#change(target)}` };
+    } else if (this.#goal === "click" && this.#times === 1 && isLeaving(target.ownerDocument)) {
       this.miss = { again: "the page is being left" };
     } else {
       // A part that is no control by its markup may be one all the same, as a tab's cross often is.
@@ -177,9 +180,9 @@ class Gesture {
     // A label passes its click on to its control, and a key makes one with no count.
     if (!stroke || this.miss || (type === "click" && (stroke.isClicked || detail === 0))) return;
     if (!this.#accepts(target)) return this.#judge(this.#change(target));
-    if (type === "click") this.#clicks++;
+    if (type === "click" || type === "auxclick") this.#clicks++;
     stroke.isClicked ||= type === "click";
-    this.#isDone = type === this.#goal;
+    this.#isDone = type === this.#goal && this.presses >= this.#times && (this.#times === 1 || type === "dblclick" || detail > 1);
   }
 
   #settle() {
@@ -211,8 +214,8 @@ class Gesture {
    * @param {Element | null} [target] What the mouse is on, if an event has said so.
    */
   #change(target) {
-    const { tracked, aimed, bounds } = this.#watch;
-    const loss = tracked.lossSince(this.#stroke?.element ?? tracked.element);
+    const { tracked, aimed, bounds, force } = this.#watch;
+    const loss = tracked.lossSince(this.#stroke?.element ?? tracked.element, force);
     if (loss) return loss;
     target ??= elementAt(tracked.element.ownerDocument, aimed.local);
     if (target && this.#accepts(target)) return "";
@@ -241,11 +244,11 @@ class Gesture {
     const stroke = this.#stroke;
     if (!stroke || !change || this.miss) return;
     if (this.#wasActedOn(stroke, change)) {
-      this.#isDone = this.#goal !== "dblclick" || this.presses > 1;
+      this.#isDone = this.presses >= this.#times;
       return;
     }
-    const got = this.#clicks === 0 ? "the press" : this.#clicks === 1 ? "the first click" : "two clicks";
-    const interrupted = `it got ${got}, and then the page ${change}, so it got no ${this.#goal}`;
+    const got = this.#clicks === 0 ? "the press" : this.#clicks === 1 ? "the first click" : `${this.#clicks} clicks`;
+    const interrupted = `it got ${got}, and then the page ${change}, so it got no ${this.#clicks > 0 && this.#goal !== "dblclick" ? "more" : this.#goal}`;
     const wasUnanswered = this.#clicks === 0 && !hasReacted(stroke) && !wasCancelled(stroke);
     this.miss = wasUnanswered && this.#hasAnotherCause(stroke, change) ? { spoilt: interrupted } : { interrupted };
   }
@@ -274,11 +277,11 @@ class Gesture {
     const stroke = this.#stroke;
     // A list or a menu of the system's takes the mouse, and the page hears no more of it.
     if (this.#isDone || (!this.miss && stroke?.target.closest("select"))) return { ready: null };
-    if (this.releases < (this.#goal === "dblclick" ? 2 : 1)) return { waiting: "the button was let go, but the page did not see it" };
+    if (this.releases < this.#times) return { waiting: "the button was let go, but the page did not see it" };
     this.#noteRemovals(this.#removals.takeRecords());
     if (stroke) this.#judge(stroke.reaction || this.#change() || (stroke.isRedrawn ? REDRAWN : ""));
-    const wasTooSlow = this.#goal === "dblclick" && !this.#isDone && !this.miss && /** @type {UIEvent} */ (stroke?.events.at(-1))?.detail === 1;
-    return { ready: wasTooSlow ? { interrupted: "it got two clicks, but too far apart for a double click" } : this.miss };
+    const wasTooSlow = this.#times > 1 && !this.#isDone && !this.miss && /** @type {UIEvent} */ (stroke?.events.at(-1))?.detail === 1;
+    return { ready: wasTooSlow ? { interrupted: "it got its clicks, but too far apart to count as a series" } : this.miss };
   }
 }
 

@@ -87,11 +87,11 @@ class Tracked {
    * What the page has done to make it unfit, since it was `was`.
    * @param {Element} was
    */
-  lossSince(was) {
+  lossSince(was, mayBeDisabled = false) {
     const { element } = this;
     if (!isAttached(element)) return "removed it";
     if (element !== was) return "replaced it";
-    return !isEnabled(element) ? "disabled it" : areasOf(element).length === 0 ? "hid it" : "";
+    return !mayBeDisabled && !isEnabled(element) ? "disabled it" : areasOf(element).length === 0 ? "hid it" : "";
   }
 }
 

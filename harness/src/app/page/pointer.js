@@ -1,5 +1,5 @@
 // What the page sees of the mouse while an action uses it.
-/* exported watchPointer */
+/* exported watchPointer, whenWatched */
 
 /**
  * @typedef {object} PointerWatch
@@ -8,15 +8,20 @@
  * @property {Box} bounds The element's, when it was aimed at.
  * @property {AbortController} listening
  * @property {ReturnType<typeof hearInput>} hear
+ * @property {boolean} force
+ * @property {boolean} isExact The test has chosen the point, and so whatever part of the element is there.
  * @property {boolean} blind Where the element is, this page gets no events.
  * @property {boolean} entered The mouse has been on the element.
  * @property {Element | undefined} under
  * @property {Spot | undefined} screen Where the mouse is on the screen.
  * @property {Gesture | undefined} gesture
+ * @property {boolean} pressed
  * @property {boolean} released
  * @property {DragEvent | undefined} dragStart
  * @property {number} dragOvers How many have come since the mouse was last somewhere else.
+ * @property {number | undefined} answered How many of those had come when Rust first heard of one.
  * @property {boolean} dragEnded
+ * @property {Spot | undefined} origin Where the page is on the screen, once a real mouse has shown that.
  */
 
 /** @type {PointerWatch | undefined} */
@@ -26,18 +31,18 @@ const UNSEEN_MOVE = "the mouse was moved, but the page did not see it";
 
 /**
  * @param {Element} element
- * @param {Query[]} query
+ * @param {Pick<Aim, "query" | "force" | "at">} aim
  * @param {Target} aimed
  */
-function watchPointer(element, query, aimed) {
+function watchPointer(element, { query, force = false, at }, aimed) {
   pointerWatch?.listening.abort();
   const listening = new AbortController();
   const hear = hearInput(element, listening.signal);
   /** @type {PointerWatch} */
   const watch = {
     tracked: new Tracked(element, query), aimed, bounds: boundsOf(element), listening, hear, blind: isDeaf(element),
-    entered: false, under: undefined, screen: undefined, gesture: undefined, released: false,
-    dragStart: undefined, dragOvers: 0, dragEnded: false,
+    force, isExact: Boolean(at), entered: false, under: undefined, screen: undefined, gesture: undefined, pressed: false, released: false,
+    dragStart: undefined, dragOvers: 0, answered: undefined, dragEnded: false, origin: undefined,
   };
   pointerWatch = watch;
 
@@ -48,6 +53,7 @@ function watchPointer(element, query, aimed) {
     watch.screen = { x: Math.round(event.screenX), y: Math.round(event.screenY) };
     watch.dragEnded ||= watch.dragOvers > 0 && event.buttons === 0;
   });
+  hear("pointerdown mousedown", () => (watch.pressed = true));
   hear("pointerup mouseup", () => (watch.released = true));
   hear("dragstart", (event, target) => {
     watch.dragStart = event;
@@ -57,7 +63,7 @@ function watchPointer(element, query, aimed) {
   hear("dragover", (event) => {
     const screen = { x: Math.round(event.screenX), y: Math.round(event.screenY) };
     const stayed = watch.screen && Math.abs(watch.screen.x - screen.x) <= 2 && Math.abs(watch.screen.y - screen.y) <= 2;
-    watch.dragOvers = stayed ? watch.dragOvers + 1 : 1;
+    [watch.dragOvers, watch.answered] = stayed ? [watch.dragOvers + 1, watch.answered] : [1, undefined];
     watch.screen = screen;
   });
   return watch;
@@ -83,22 +89,22 @@ function hoverMissed() {
 
 /**
  * The last look before a press, with the mouse in place. Gives what is wrong, or else sets the guard.
- * @param {Goal} goal
+ * @param {{ goal: Goal, times: number }} plan
  * @returns {Promise<string | null>}
  */
-async function whyNotPress(goal) {
-  await nextFrame();
+async function whyNotPress({ goal, times }) {
+  if (!pointerWatch?.force) await nextFrame();
   const watch = pointerWatch;
   if (!watch || departures().length > 0) return "the page is being left";
-  const { tracked: { element }, aimed, bounds } = watch;
-  const unfit = whyUnfit(element, true);
+  const { tracked: { element }, aimed, bounds, force, isExact } = watch;
+  const unfit = whyUnfit(element, !force);
   if (unfit) return unfit;
-  if (!hasRoomAt(element, bounds, aimed.local)) return "1 match, visible, enabled, moving";
-  const tried = tryToReach(element, aimed.local, true);
+  if (!force && !hasRoomAt(element, bounds, aimed.local)) return "1 match, visible, enabled, moving";
+  const tried = tryToReach(element, aimed.local, !isExact);
   if ("cover" in tried) return `1 match, visible, enabled, but the mouse met ${tried.cover ? describe(tried.cover) : "nothing"}`;
   watch.aimed = tried.ready;
   watch.bounds = boundsOf(element);
-  watch.gesture = new Gesture(watch, goal);
+  watch.gesture = new Gesture(watch, goal, times);
   return null;
 }
 
@@ -123,7 +129,7 @@ function guardStrayPress() {
   const held = [...document.querySelectorAll(":is(:active)")].at(-1);
   const top = held ?? document.documentElement;
   const nowhere = { x: 0, y: 0 };
-  const watch = watchPointer(top, [], { top, spot: nowhere, local: nowhere });
+  const watch = watchPointer(top, { query: [] }, { top, spot: nowhere, local: nowhere });
   const miss = held ? { again: `the mouse met ${describe(held)} on the next page` } : { interrupted: "another page came while the button was down" };
   watch.gesture = Gesture.spoilt(watch, miss);
   return miss;
@@ -168,21 +174,10 @@ async function whyPointerIsNotAt({ x, y }) {
   if (!dragStart || dragStart.defaultPrevented || dragEnded) {
     return isThere ? null : `${UNSEEN_MOVE}: another window or a native menu may be in the way`;
   }
-  // The desktop cancels a drop unless the page's answer to a `dragover` there has reached it.
-  if (isThere && dragOvers >= 2) return null;
+  // The desktop cancels a drop unless it has the page's answer to a `dragover` there, which it fetches at the next move.
+  // One more move may have been on its way already.
+  if (isThere && dragOvers > 0 && dragOvers >= (pointerWatch.answered ??= dragOvers) + 2) return null;
   return "a drag has begun, but the page gets no `dragover`: WebKitGTK sends none unless `dragstart` calls `setData`";
-}
-
-/**
- * A wheel scrolls on another thread, and the page learns of it a frame or more later.
- * @returns {Promise<Check<null>>}
- */
-async function scrollRests() {
-  const scrollers = pointerWatch ? lineageOf(pointerWatch.under ?? pointerWatch.tracked.element) : [];
-  const offsets = () => scrollers.map((each) => `${each.scrollLeft} ${each.scrollTop}`).join();
-  const before = offsets();
-  for (let frames = 0; frames < 3; frames++) await nextFrame();
-  return offsets() === before ? { ready: null } : { waiting: "the wheel was turned, and the page still scrolls" };
 }
 
 async function drawFrame() {
@@ -190,4 +185,4 @@ async function drawFrame() {
   return { ready: null };
 }
 
-offer({ hoverMissed, whyNotPress, pressMissed, gestureMissed, dragMissed, dragFinished, pointerSeen, whyPointerIsNotAt, scrollRests, drawFrame });
+offer({ hoverMissed, whyNotPress, pressMissed, gestureMissed, dragMissed, dragFinished, pointerSeen, whyPointerIsNotAt, drawFrame });

@@ -34,13 +34,21 @@ class Border extends Refusal {
     super(misuse(`${describe(frame)} shows a page of another origin`, "").answer);
     this.steps = steps;
     this.frame = frame;
-    this.frames = lineageOf(frame).filter(isFrame).reverse().map((each) => {
-      const view = each.ownerDocument.defaultView ?? window;
-      const index = Array.from({ length: view.length }, (_, at) => view[at] === each.contentWindow).indexOf(true);
-      if (index === -1) throw misuse(`the driver cannot enter ${describe(frame)}: it has another origin, and is in a shadow root`, "");
-      return index;
-    });
+    this.frames = framesDownTo(frame);
   }
+}
+
+/**
+ * The way by which the driver enters a frame: an index among its parent's frames, for each level.
+ * @param {Element} frame
+ */
+function framesDownTo(frame) {
+  return lineageOf(frame).filter(isFrame).reverse().map((each) => {
+    const view = each.ownerDocument.defaultView ?? window;
+    const index = Array.from({ length: view.length }, (_, at) => view[at] === each.contentWindow).indexOf(true);
+    if (index === -1) throw misuse(`the driver cannot enter ${describe(frame)}: it ${isForeignFrame(frame) ? "has another origin, and " : ""}is in a shadow root`, "");
+    return index;
+  });
 }
 
 /**

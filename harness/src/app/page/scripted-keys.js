@@ -1,5 +1,5 @@
 // The keyboard, as events that a script makes, and the usual effect of each key.
-/* exported pressKey, releaseKey, heldModifiers */
+/* exported pressKey, releaseKey, heldModifiers, holdOnly */
 
 /** @typedef {string | { Char?: string, Function?: number }} InputKey `Key`, in `engine/keys.rs`. */
 
@@ -29,6 +29,12 @@ const CARET_MOVES = {
 };
 
 const PUSHED_BY_KEYS = "button, summary, input:is([type=button], [type=submit], [type=reset], [type=image])";
+
+/** @param {InputKey[]} keys */
+function holdOnly(keys) {
+  heldKeys.clear();
+  keys.forEach((key) => heldKeys.add(identifyKey(key).key));
+}
 
 function heldModifiers() {
   const [altKey, ctrlKey, metaKey, shiftKey] = ["Alt", "Control", "Meta", "Shift"].map((key) => heldKeys.has(key));

@@ -1,17 +1,22 @@
 // The mouse, as events that a script makes. What a browser does by itself after a real one, such
 // as moving the focus or scrolling, is done here.
-/* exported performScripted, fireScripted, inputUnderWay */
+/* exported performScripted, fireScripted, inputUnderWay, hitTest */
 
 /**
  * `Step`, in `engine/input.rs`.
  * @typedef {object} InputStep
  * @property {Spot} [Move]
- * @property {"Left" | "Right"} [Down]
- * @property {"Left" | "Right"} [Up]
+ * @property {string} [Down]
+ * @property {string} [Up]
  * @property {{ at: Spot, right: number, down: number }} [Wheel]
  * @property {InputKey} [KeyDown]
  * @property {InputKey} [KeyUp]
  */
+
+/** @typedef {{ steps: InputStep[], held: InputKey[] }} ScriptedInput */
+
+/** In the order of the DOM's numbers for them. */
+const BUTTONS = ["Left", "Middle", "Right"];
 
 const mouse = {
   /** In the document of the element that it is on. */
@@ -33,26 +38,27 @@ let inputUnderWay;
 
 /**
  * Answers first and then acts, since input may block the page, unload it or end the app.
- * @param {InputStep[]} steps
+ * @param {ScriptedInput} input
  */
-function scriptedInput(steps) {
+function scriptedInput(input) {
   inputUnderWay = (async () => {
     await nextMessage();
     inputUnderWay = undefined;
-    performScripted(steps);
+    performScripted(input);
   })();
   return null;
 }
 
 offer({ scriptedInput });
 
-/** @param {InputStep[]} steps */
-function performScripted(steps) {
+/** @param {ScriptedInput} input */
+function performScripted({ steps, held }) {
+  holdOnly(held);
   let presses = 0;
   for (const { Move, Down, Up, Wheel, KeyDown, KeyUp } of steps) {
     if (Move) moveMouse(Move);
-    if (Down) pressButton(Down === "Left" ? 0 : 2, ++presses);
-    if (Up) releaseButton(Up === "Left" ? 0 : 2);
+    if (Down) pressButton(BUTTONS.indexOf(Down), ++presses);
+    if (Up) releaseButton(BUTTONS.indexOf(Up));
     if (Wheel) turnWheel(Wheel.right, Wheel.down);
     if (KeyDown) pressKey(KeyDown);
     if (KeyUp) releaseKey(KeyUp);
@@ -70,7 +76,7 @@ function fireScripted(target, kind, type, init) {
   const view = target.ownerDocument.defaultView ?? window;
   const { at: { x, y }, buttons } = mouse;
   const place = { clientX: x, clientY: y, screenX: window.screenX + x, screenY: window.screenY + y, buttons };
-  const pointer = { pointerId: 1, pointerType: "mouse", isPrimary: true };
+  const pointer = { pointerId: 1, pointerType: "mouse", isPrimary: true, pressure: buttons ? 0.5 : 0 };
   const all = { bubbles: true, cancelable: true, composed: true, view, ...place, ...pointer, ...heldModifiers(), ...init };
   const event = new (/** @type {any} */ (view)[kind])(type, all);
   scriptedEvents.add(event);
@@ -133,6 +139,15 @@ function startDrag() {
   if (!source) return;
   mouse.drag = { source, dataTransfer: new DataTransfer(), accepted: false };
   if (!fireDrag(source, "dragstart")) mouse.drag = undefined;
+  for (const view of [window, source.ownerDocument.defaultView]) view?.addEventListener("keydown", cancelOnEscape, true);
+}
+
+/**
+ * The keys may be real where the drag is not.
+ * @param {KeyboardEvent} event
+ */
+function cancelOnEscape(event) {
+  if (event.key === "Escape" && cancelDrag()) block(event);
 }
 
 /**
@@ -141,6 +156,16 @@ function startDrag() {
  */
 function fireDrag(target, type) {
   return fireScripted(target, "DragEvent", type, { dataTransfer: mouse.drag?.dataTransfer });
+}
+
+/** Gives whether there was one. */
+function cancelDrag() {
+  const { drag, under } = mouse;
+  if (!drag) return false;
+  if (under) fireDrag(under, "dragleave");
+  fireDrag(drag.source, "dragend");
+  [mouse.drag, mouse.press] = [undefined, undefined];
+  return true;
 }
 
 /** The page may have changed since the mouse came. */
@@ -155,14 +180,29 @@ function underMouse() {
 function pressButton(button, clicks) {
   const [under, { at }] = [underMouse(), mouse];
   if (!under) return;
-  [mouse.buttons, mouse.clicks] = [button || 1, clicks];
+  [mouse.buttons, mouse.clicks] = [[1, 4, 2][button], clicks];
   const goesOn = firePointerAndMouse(under, "down", { button, detail: clicks });
   mouse.press = { element: under, at, mayDrag: goesOn && button === 0 };
   if (goesOn) {
     const takesFocus = (/** @type {Element} */ each) => (/** @type {HTMLElement} */ (each).focus?.({ preventScroll: true }), focusedElement() === each);
     if (!lineageOf(under).some(takesFocus)) /** @type {HTMLElement | null} */ (focusedElement())?.blur();
+    if (button === 0 && clicks > 1) selectAround(under, clicks === 2 ? "word" : "paragraphboundary");
   }
   if (button === 2) fireScripted(under, "MouseEvent", "contextmenu", { button });
+}
+
+/**
+ * In a field no script can tell which character the mouse is on, so its caret stands in.
+ * @param {Element} under
+ * @param {string} unit
+ */
+function selectAround(under, unit) {
+  const [page, isField] = [under.ownerDocument, isTypedField(under)];
+  const [selection, point] = [page.getSelection(), isField ? null : page.caretRangeFromPoint(mouse.at.x, mouse.at.y)];
+  if (!isField && (!point || getComputedStyle(under).getPropertyValue("-webkit-user-select") === "none" || under.closest("button"))) return;
+  if (point) selection?.collapse(point.startContainer, point.startOffset);
+  selection?.modify("move", "forward", unit);
+  selection?.modify("extend", "backward", unit);
 }
 
 /** @param {number} button */

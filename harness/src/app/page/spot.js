@@ -67,7 +67,8 @@ function spotsAlong(line) {
  * @param {Box} [within] The part of its document to keep to.
  * @returns {Check<Target>}
  */
-function freeSpot(element, { inner, aside, purpose }, least, within = viewportOf(element.ownerDocument)) {
+function freeSpot(element, { inner, aside, purpose, at }, least, within = viewportOf(element.ownerDocument)) {
+  if (at && !inner) return spotAt(element, at);
   /** @type {Element | null} */
   let cover = null;
   /** @param {Spot} spot */
@@ -89,6 +90,21 @@ function freeSpot(element, { inner, aside, purpose }, least, within = viewportOf
   return "ready" in found ? found : { waiting: whyUnreachable(element, cover) };
 }
 
+/**
+ * @param {Element} element
+ * @param {Spot} at
+ * @returns {Check<Target>}
+ */
+function spotAt(element, at) {
+  const { x, y, width, height } = new Ruler().boxOf(element);
+  if (at.x >= width || at.y >= height) return { waiting: `too small for that point, at ${Math.round(width)} by ${Math.round(height)}` };
+  // The mouse is on whole pixels, and the nearest may be outside.
+  const inside = (/** @type {number} */ start, /** @type {number} */ offset, /** @type {number} */ length) =>
+    Math.max(Math.ceil(start), Math.min(Math.round(start + offset), Math.ceil(start + length) - 1));
+  const tried = tryToReach(element, { x: inside(x, at.x, width), y: inside(y, at.y, height) }, false);
+  return "ready" in tried ? tried : { waiting: whyUnreachable(element, tried.cover) };
+}
+
 /** @typedef {{ ready: Target } | { cover: Element | null }} Probe */
 
 /**
@@ -105,7 +121,10 @@ function searchBoxes(element, boxes, least, probe) {
     if (probes >= boxes.length) queue.sort((one, other) => areaOf(other.box) - areaOf(one.box));
     const [{ box, isLidded }] = queue.splice(0, 1);
     const { x, y } = centreOf(box);
-    const tried = probe({ x: Math.floor(x), y: Math.floor(y) });
+    const middle = { x: Math.floor(x), y: Math.floor(y) };
+    let tried = probe(middle);
+    // Firefox does not round a box to whole pixels, so a thin one may begin after that.
+    if ("cover" in tried && (middle.x < box.x || middle.y < box.y)) tried = probe({ x: Math.max(middle.x, Math.ceil(box.x)), y: Math.max(middle.y, Math.ceil(box.y)) });
     if ("ready" in tried) return tried;
     const { cover } = tried;
     const isLid = cover?.ownerDocument === element.ownerDocument && !isWithin(element, cover);

@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::run::{sessions_dir, state_dir};
 use crate::verify::export;
 use crate::verify::failure::{answer, failure};
-use crate::verify::operation::{Operation, Request};
+use crate::verify::operation::{Operation, Request, duration};
 use crate::verify::session::{self, Session};
 
 /// Start an isolated instance of the app, and drive and inspect it from the shell
@@ -130,11 +130,6 @@ impl FromArgMatches for Call {
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|call| *self = call)
     }
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    let milliseconds = text.parse::<u32>().map(|count| Duration::from_millis(count.into()));
-    milliseconds.or_else(|_| humantime::parse_duration(text)).map_err(|error| error.to_string())
 }
 
 impl Args {

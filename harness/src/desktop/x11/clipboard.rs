@@ -105,18 +105,25 @@ impl Desktop {
     fn serve(&self, text: &str) -> Result<(), Refusal> {
         loop {
             match self.connection.wait_for_event()? {
-                Event::SelectionRequest(request) => self.answer(request, text)?,
+                Event::SelectionRequest(request) => {
+                    self.answer(request, &[self.atoms.UTF8_STRING, self.atoms.PLAIN_TEXT], text)?
+                }
                 Event::SelectionClear(_) => return Ok(()),
                 _ => {}
             }
         }
     }
 
-    fn answer(&self, request: SelectionRequestEvent, text: &str) -> Result<(), Refusal> {
+    pub(super) fn answer(
+        &self,
+        request: SelectionRequestEvent,
+        formats: &[u32],
+        text: &str,
+    ) -> Result<(), Refusal> {
         let SelectionRequestEvent { requestor, selection, target, mut property, time, .. } =
             request;
         let Self { connection, atoms, .. } = self;
-        let formats = [atoms.TARGETS, atoms.UTF8_STRING, atoms.PLAIN_TEXT];
+        let formats = [&[atoms.TARGETS], formats].concat();
         if target == atoms.TARGETS {
             let kind = AtomEnum::ATOM;
             connection.change_property32(PropMode::REPLACE, requestor, property, kind, &formats)?;

@@ -98,7 +98,12 @@ impl Desktop {
         self.connection.change_keyboard_control(&once)?;
         // A page's `metaKey` and a menu's `Cmd` are X's Meta, which GTK sees only on a modifier of
         // its own. The usual layout has no such key, so Super becomes it, on the unused Mod3.
-        let Some(key) = self.layout()?(0, Keysym::SUPER) else { return Ok(()) };
+        let on_level = self.layout()?;
+        let Some(key) = on_level(0, Keysym::SUPER) else { return Ok(()) };
+        // Alt is Meta with Shift, and WebKit's driver would take that key for it.
+        if let Some(alt) = on_level(0, Keysym::ALT) {
+            self.connection.change_keyboard_mapping(1, alt, 1, &[Keysym::ALT.0])?;
+        }
         self.connection.change_keyboard_mapping(1, key, 1, &[Keysym::META.0])?;
         let mut rows = self.connection.get_modifier_mapping()?.reply()?.keycodes;
         rows.iter_mut().filter(|code| **code == key).for_each(|code| *code = 0);

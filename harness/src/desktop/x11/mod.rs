@@ -1,8 +1,10 @@
 //! Our own connection to a test's display, for what no WebDriver does.
 
 mod clipboard;
+mod file_drag;
 mod geometry;
 mod keyboard;
+mod modifiers;
 mod picture;
 mod pointer;
 mod sync;
@@ -32,6 +34,9 @@ x11rb::atom_manager! {
     Atoms: AtomsCookie {
         CLIPBOARD, INCR, TARGETS, UTF8_STRING,
         PLAIN_TEXT: b"text/plain;charset=utf-8",
+        URI_LIST: b"text/uri-list",
+        XdndActionCopy, XdndAware, XdndDrop, XdndEnter, XdndFinished, XdndLeave, XdndPosition,
+        XdndSelection, XdndStatus,
         WM_CHANGE_STATE, WM_DELETE_WINDOW, WM_PROTOCOLS,
         _NET_ACTIVE_WINDOW, _NET_CLIENT_LIST_STACKING, _NET_FRAME_EXTENTS,
         _NET_REQUEST_FRAME_EXTENTS, _NET_WM_NAME, _NET_WM_PID, _NET_WM_PING,
@@ -52,6 +57,7 @@ pub(crate) struct Desktop {
     cookie: Vec<u8>,
     /// The pings that have been answered, until their senders have seen that.
     pongs: Mutex<BTreeSet<u32>>,
+    locked_modifiers: Mutex<u8>,
 }
 
 fn ask<T>(request: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Error> {
@@ -76,6 +82,7 @@ impl Desktop {
                 socket: socket.into(),
                 cookie: cookie.into(),
                 pongs: Mutex::default(),
+                locked_modifiers: Mutex::default(),
                 probing: Default::default(),
             })
         })

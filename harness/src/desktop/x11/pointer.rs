@@ -11,7 +11,7 @@ impl Desktop {
         self.fake_pointer(MOTION_NOTIFY_EVENT, 0, x, y)
     }
 
-    /// `button` is X's number for it: 1 is left and 3 is right.
+    /// `button` is X's number for it: 1 is left, 3 is right, and 4 to 7 turn the wheel.
     pub(crate) fn set_button(&self, button: u8, down: bool) -> Result<(), Error> {
         self.fake_pointer(
             if down { BUTTON_PRESS_EVENT } else { BUTTON_RELEASE_EVENT },

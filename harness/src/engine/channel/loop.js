@@ -5,7 +5,7 @@
 /**
  * @typedef {object} ChannelCommand With none of these, it only asks for the console so far.
  * @property {{ name: string, input: string, code: string | null }} [call]
- * @property {InputStep[]} [input]
+ * @property {ScriptedInput} [input]
  * @property {MonitorSettings} [monitor]
  */
 

@@ -154,8 +154,8 @@ impl Backend for Channel {
     }
 
     fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
-        Box::pin(page.script_input(steps, async |steps| {
-            self.exchange.ask(json!({ "input": steps })).await.map(drop)
+        Box::pin(page.script_input(steps, async |input| {
+            self.exchange.ask(json!({ "input": input })).await.map(drop)
         }))
     }
 

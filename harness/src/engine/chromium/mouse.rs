@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::CdpPage;
 use crate::engine::dialog::dialog_is_open;
 use crate::engine::input::{Button, Point, Step};
+use crate::engine::keys::Key;
 use crate::engine::session::{Page, page_is_changing};
 use crate::error::Error;
 use crate::wait::Deadline;
@@ -37,7 +38,8 @@ impl Mouse {
             let mut presses = 0;
             for step in steps {
                 presses += u8::from(matches!(step, Step::Down(_)));
-                let event = self.0.lock().unwrap().event(*step, presses.max(1));
+                let mut event = self.0.lock().unwrap().event(*step, presses.max(1));
+                event["modifiers"] = modifiers(&page.session.devices.keys()).into();
                 own.send("Input.dispatchMouseEvent", event, Deadline::after(Duration::MAX)).await?;
             }
             Ok(())
@@ -47,6 +49,11 @@ impl Mouse {
             if is_its_effect && has_begun.load(Ordering::Relaxed) { Ok(()) } else { Err(error) }
         })
     }
+}
+
+fn modifiers(held: &[Key]) -> u8 {
+    let bits = [(Key::Alt, 1), (Key::Control, 2), (Key::Meta, 4), (Key::Shift, 8)];
+    bits.iter().filter(|(key, _)| held.contains(key)).map(|(_, bit)| bit).sum()
 }
 
 impl State {
@@ -69,11 +76,13 @@ impl State {
         let named = |button| match button {
             None => ("none", 0),
             Some(Button::Left) => ("left", 1),
+            Some(Button::Middle) => ("middle", 4),
             Some(Button::Right) => ("right", 2),
         };
         let Point { x, y } = self.at.unwrap_or(Point { x: 0, y: 0 });
         json!({
             "type": kind, "x": x, "y": y, "button": named(button).0, "buttons": named(self.held).1,
+            "force": if self.held.is_some() { 0.5 } else { 0.0 },
             "clickCount": if kind == "mouseMoved" { 0 } else { clicks },
         })
     }

@@ -26,7 +26,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::NamedTempFile;
 
 pub(crate) use self::wire::Wire;
@@ -313,8 +313,7 @@ impl Backend for Embedded {
     }
 
     fn input<'a>(&'a self, page: &'a Page, steps: &'a [Step]) -> Pending<'a, ()> {
-        Box::pin(page.script_input(steps, async |steps| {
-            let input = json!(steps);
+        Box::pin(page.script_input(steps, async |input| {
             let call = Call { function: "scriptedInput", input, code: "undefined", sources: "" };
             self.windows.wire_of(page).await?.tell(call).await
         }))

@@ -11,6 +11,8 @@ mod exported;
 #[rustfmt::skip]
 mod exported_dialogs;
 #[rustfmt::skip]
+mod exported_input;
+#[rustfmt::skip]
 mod exported_routes;
 mod fixtures;
 mod flags;

@@ -2,6 +2,7 @@
 
 mod dialogs;
 mod driving;
+mod input;
 mod lives;
 mod mcp;
 mod pauses;
