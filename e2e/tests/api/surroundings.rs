@@ -16,15 +16,20 @@ async fn a_launch_that_cannot_work_says_why(t: &Test) -> Result {
 
 #[native_e2e]
 async fn a_later_launch_keeps_nothing_of_an_earlier_ones_settings(t: &Test) -> Result {
-    let look = "[matchMedia('(prefers-color-scheme: dark)').matches, new Date(0).getHours(), localStorage.length]";
-    let first = t.app().dark().timezone("Asia/Tokyo").init_script("localStorage.tour = 'done'");
+    let look = "[matchMedia('(prefers-color-scheme: dark)').matches, navigator.language === 'de-DE', new Date(0).getHours(), localStorage.length]";
+    let first = t
+        .app()
+        .dark()
+        .locale("de-DE")
+        .timezone("Asia/Tokyo")
+        .init_script("localStorage.tour = 'done'");
     let first = first.launch().await?;
-    assert_eq!(first.eval::<Value>(look).await?, json!([true, 9, 1]));
+    assert_eq!(first.eval::<Value>(look).await?, json!([true, true, 9, 1]));
     assert_refused(t.app().fresh_profile().launch().await, &["an app that still runs"]);
     first.quit().await?;
 
     let second = t.app().timezone("UTC").fresh_profile().launch().await?;
-    assert_eq!(second.eval::<Value>(look).await?, json!([false, 0, 0]));
+    assert_eq!(second.eval::<Value>(look).await?, json!([false, false, 0, 0]));
     assert_eq!(second.invoke::<String>("plugin:window|theme", json!({})).await?, "light");
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! What the system tells the app, and a launch with empty web storage.
 
 use std::io::Cursor;
+use std::sync::{Arc, Mutex};
 
-use native_e2e::axum::http::HeaderMap;
+use native_e2e::axum::http::{HeaderMap, HeaderValue};
 use native_e2e::axum::{Router, routing::get};
 use native_e2e::prelude::*;
 
@@ -44,6 +45,7 @@ pub async fn with_a_fresh_profile(t: &Test, engine: &'static str) -> Result {
     cases(t, &pages).await?;
     t.step("requests name the language");
     requests_name_the_language(t, &pages).await?;
+    web_sockets_name_the_language(t, &pages).await?;
 
     t.step("web storage is emptied, and the app's files stay");
     let script = "(async () => {
@@ -168,6 +170,26 @@ async fn requests_name_the_language(t: &Test, pages: &Pages) -> Result {
         pages.app.eval_with::<String>(ask, (&url, json!({ "Accept-Language": "fr" }))).await?,
         "fr"
     );
+    Ok(())
+}
+
+async fn web_sockets_name_the_language(t: &Test, pages: &Pages) -> Result {
+    let named = Arc::<Mutex<Vec<Option<HeaderValue>>>>::default();
+    let all = named.clone();
+    let refuse = async move |headers: HeaderMap| {
+        all.lock().unwrap().push(headers.get("accept-language").cloned())
+    };
+    let url = t.http(Router::new().route("/", get(refuse))).await?.url("/").replace("http", "ws");
+    let connect = "async (url) => {
+        await new Promise((done) => (new WebSocket(url).onclose = done));
+        const code = 'onmessage = ({ data }) => (new WebSocket(data).onclose = () => postMessage(0))';
+        const worker = new Worker(URL.createObjectURL(new Blob([code])));
+        await new Promise((done) => ((worker.onmessage = done), worker.postMessage(url)));
+    }";
+    pages.app.eval_with::<()>(connect, url).await?;
+    let named = named.lock().unwrap();
+    let is_german = |it: &&HeaderValue| it.as_bytes().to_ascii_lowercase().starts_with(b"de-de");
+    assert_eq!(named.iter().flatten().filter(is_german).count(), 2, "{named:?}");
     Ok(())
 }
 

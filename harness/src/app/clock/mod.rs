@@ -51,9 +51,11 @@ impl Clock {
     /// stays paused.
     ///
     /// Timers fire in order, each at its own time, and so do those that they set. There is an animation
-    /// frame every 16 ms. The clock does not wait for a timer's requests or commands. An error that a
-    /// timer throws is an uncaught error of the page. If a timer opens a dialog, the call returns, and
-    /// the rest fire after the answer.
+    /// frame every 16 ms, so hours on a page that draws all the time may need a longer `timeout`.
+    ///
+    /// The clock does not wait for a timer's requests or commands. An error that a timer throws is an
+    /// uncaught error of the page. If a timer opens a dialog, the call returns, and the rest fire after
+    /// the answer.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

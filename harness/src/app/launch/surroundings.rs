@@ -186,7 +186,8 @@ impl Options {
     /// The last steps before the app starts.
     pub(super) fn arrange(&self, context: &TestContext) -> Result<(), Error> {
         let it = &self.surroundings;
-        if it.has_fresh_profile {
+        // There each launch has a new profile anyway.
+        if it.has_fresh_profile && !self.engine(context)?.uses_msedgedriver(System::HOST) {
             self.empty_the_profile(context)?;
         }
         // The time that it took to build the app does not count.
