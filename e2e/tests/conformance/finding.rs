@@ -9,11 +9,13 @@ use crate::table::Cell;
 
 cases! {
     css_is_the_browsers_own,
+    an_xpath_starts_where_the_search_is,
     a_chain_searches_inside_and_lists_each_element_once,
     a_text_is_found_whole_in_part_or_by_pattern,
     signs_in_a_text_are_only_text,
     labels_and_attributes_take_matchers,
     a_role_takes_a_matcher_and_skips_what_is_hidden,
+    a_description_narrows_a_role,
     states_narrow_a_role,
     a_locator_narrows_another,
     locators_join,
@@ -63,6 +65,34 @@ async fn css_is_the_browsers_own(pages: &Pages) -> Result {
         (app.css("li").css(":scope.odd li"), "d"),
     ])
     .await
+}
+
+async fn an_xpath_starts_where_the_search_is(pages: &Pages) -> Result {
+    let inner = pages.url("<p id=framed>f");
+    let app = pages
+        .show(&format!(
+            "<p id=a title='|/'>a</p><div id=box><p id=b>b</p><i id=i></i><p id=c>c</p></div><i id=j></i><iframe src={inner}></iframe>"
+        ))
+        .await?;
+    let (all, boxed) = (app.css("body > *"), app.css("#box"));
+    app.css("#framed").expect_visible().await?;
+    assert_finds([
+        (app.xpath("//p"), "a b c"),
+        (app.xpath("/html/body/p"), "a"),
+        (app.xpath("//i | //p[@title='|/']"), "a i j"),
+        (app.xpath("(//p)[last()]"), "c"),
+        (boxed.xpath("./p"), "b c"),
+        (boxed.xpath("/p[2]"), "c"),
+        (boxed.xpath("(//p)[1]|//i"), "b i"),
+        (boxed.xpath("p[count(//i) = 2]"), "b c"),
+        (boxed.css("p").xpath(".."), "box"),
+        (app.css("i").xpath("preceding-sibling::*[1]"), "box b"),
+        (all.has(&app.xpath("i")), "box"),
+        (app.css("iframe").xpath("//p"), "framed"),
+    ])
+    .await?;
+    assert_refused(app.xpath("//p/@id").count().await, &["no element"]);
+    Ok(())
 }
 
 async fn a_chain_searches_inside_and_lists_each_element_once(pages: &Pages) -> Result {
@@ -183,7 +213,7 @@ async fn labels_and_attributes_take_matchers(pages: &Pages) -> Result {
 async fn a_role_takes_a_matcher_and_skips_what_is_hidden(pages: &Pages) -> Result {
     let app = pages
         .show(
-            "<button id=save aria-description='As a draft'> Save\n all </button><button id=bare></button>
+            "<button id=save> Save\n all </button><button id=bare></button>
              <button hidden>Save</button><button aria-hidden=true>Save</button>
              <div style='visibility: hidden'><button>Save</button><button id=shown style='visibility: visible'>save</button></div>
              <details><summary id=more>More</summary><input></details><output id=sum aria-label=Sum>3</output>
@@ -198,7 +228,6 @@ async fn a_role_takes_a_matcher_and_skips_what_is_hidden(pages: &Pages) -> Resul
         (app.role("button", containing("Save")), "save"),
         (app.role("button", pattern("^SAVE").any_case()), "save shown"),
         (app.role("button", exactly("")), "bare"),
-        (buttons.and(&app.css("[aria-description*=draft]")), "save"),
         (buttons.role("button", ""), ""),
         (app.role("textbox", ""), ""),
         (app.role("status", "Sum"), "sum"),
@@ -206,6 +235,29 @@ async fn a_role_takes_a_matcher_and_skips_what_is_hidden(pages: &Pages) -> Resul
         (app.role("combobox", "").or(&app.role("listbox", "")), "one many"),
     ])
     .await
+}
+
+async fn a_description_narrows_a_role(pages: &Pages) -> Result {
+    let app = pages
+        .show(
+            "<button id=a aria-description='As  a\n draft' title=Unsaid>Save</button>
+             <button id=b aria-describedby='why gone when' aria-description=Unsaid>Save</button>
+             <button id=c title='As a copy'>Save</button><button id=d title='As it is'></button>
+             <p id=why>As <b>final</b></p><p id=when hidden>for good</p>",
+        )
+        .await?;
+    let buttons = app.role("button", "");
+    assert_finds([
+        (buttons.with_description(" a   draft"), "a"),
+        (buttons.with_description(exactly("As final for good")), "b"),
+        (buttons.with_description(exactly("copy")), ""),
+        (buttons.with_description(pattern("^As")), "a b c"),
+        (buttons.with_description("Unsaid"), ""),
+    ])
+    .await?;
+    assert_waits(buttons.with_description("As a cop.").expect_visible(), &[r#"are: "As a copy""#])
+        .await;
+    Ok(())
 }
 
 async fn states_narrow_a_role(pages: &Pages) -> Result {
@@ -264,6 +316,7 @@ async fn a_locator_narrows_another(pages: &Pages) -> Result {
         (items.has_not(&bold), "dee flo"),
         (items.has(&bold).without_text("Cy"), "ada eve"),
         (items.visible(), "ada bob cy eve"),
+        (items.hidden(), "dee flo"),
     ])
     .await
 }
@@ -372,6 +425,8 @@ async fn what_can_never_match_is_refused(pages: &Pages) -> Result {
         (app.text(pattern("(")), "not a JavaScript regular expression"),
         (none.has(&app.role("button", pattern("a**"))), "not a JavaScript regular expression"),
         (none.or(&app.css("p >")), "not a CSS selector"),
+        (none.xpath("//p[@id"), r#""//p[@id" is not an XPath"#),
+        (none.xpath("count(//p)"), "not an XPath that selects elements"),
         (none.without_text(containing(" ")), "no text to look for"),
         (app.placeholder(""), "no text to look for"),
         (app.role("button", pattern("")), "no text to look for"),
@@ -402,6 +457,7 @@ async fn a_miss_says_which_step_dropped_what(pages: &Pages) -> Result {
         ),
         (row.has_not(&app.css("b")), r#"<p id="row"> has a match inside it"#),
         (app.css("b").visible(), "<b> is hidden: it is not displayed"),
+        (row.hidden(), r#"<p id="row"> is visible"#),
         (row.and(&app.css("b")), "the second has only other elements"),
         (
             app.css("i").or(&app.title("Late")),

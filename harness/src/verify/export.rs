@@ -245,14 +245,15 @@ pub(super) fn window(label: Option<&str>) -> String {
 pub(super) fn locator(window: &str, steps: &[Query]) -> String {
     let call = |step: &Query| {
         let arguments = match step {
-            Query::Css { selector } => text(selector),
+            Query::Css { selector } | Query::Xpath { selector } => text(selector),
             Query::Role { role, name } => format!("{}, {}", text(role), matcher(name)),
             Query::TestId { id: wanted }
             | Query::Label { text: wanted }
             | Query::Attribute { text: wanted, .. }
             | Query::Text { text: wanted, .. }
             | Query::WithText { text: wanted }
-            | Query::WithoutText { text: wanted } => matcher(wanted),
+            | Query::WithoutText { text: wanted }
+            | Query::WithDescription { text: wanted } => matcher(wanted),
             Query::Has { steps }
             | Query::HasNot { steps }
             | Query::And { steps }
@@ -260,7 +261,7 @@ pub(super) fn locator(window: &str, steps: &[Query]) -> String {
             Query::State { wanted, .. } => wanted.to_string(),
             Query::Level { level } => level.to_string(),
             Query::Nth { index } => index.to_string(),
-            Query::Last | Query::Visible => String::new(),
+            Query::Last | Query::Visible | Query::Hidden => String::new(),
             Query::Ref { .. } => unreachable!("refs are replaced before a step is written"),
         };
         format!(".{}({arguments})", step.method())

@@ -120,6 +120,8 @@ mod tests {
         let states = &[State::Checked, State::Selected, State::Expanded, State::Pressed][..];
         let simple = prop_oneof![
             3 => awkward_text().prop_map(|selector| Query::Css { selector }),
+            1 => awkward_text().prop_map(|selector| Query::Xpath { selector }),
+            1 => any_matcher().prop_map(|text| Query::WithDescription { text }),
             1 => any_matcher().prop_map(|id| Query::TestId { id }),
             1 => (awkward_text(), any_matcher()).prop_map(|(role, name)| Query::Role { role, name }),
             1 => any_matcher().prop_map(|text| Query::Label { text }),
@@ -130,7 +132,7 @@ mod tests {
             1 => (prop::sample::select(states), any::<bool>()).prop_map(|(state, wanted)| Query::State { state, wanted }),
             1 => any::<u32>().prop_map(|level| Query::Level { level }),
             1 => any::<usize>().prop_map(|index| Query::Nth { index }),
-            1 => prop::sample::select(vec![Query::Last, Query::Visible]),
+            1 => prop::sample::select(vec![Query::Last, Query::Visible, Query::Hidden]),
         ];
         let nested = simple.prop_recursive(2, 4, 2, |step| {
             (prop::collection::vec(step, 1..3), 0..4).prop_map(|(steps, kind)| match kind {

@@ -18,6 +18,19 @@ impl Window {
         self.everything().css(selector)
     }
 
+    /// The element that an XPath 1.0 expression selects. Unlike the other locators, it does not look
+    /// into shadow roots, and looks into a frame only if it starts at that frame.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.xpath("//dt[.='Size']/following-sibling::dd[1]").expect_text("2 MB").await
+    /// # }
+    /// ```
+    pub fn xpath(&self, expression: &str) -> Locator {
+        self.everything().xpath(expression)
+    }
+
     /// The element whose `data-testid` is exactly `id`. `[app] test-id` names another attribute.
     ///
     /// ```no_run
@@ -142,6 +155,19 @@ impl Locator {
     /// ```
     pub fn css(&self, selector: &str) -> Self {
         self.then(Query::Css { selector: selector.into() })
+    }
+
+    /// [`Window::xpath`], from each of this locator's elements. A path that starts with `/` starts
+    /// there too, and `..` is the parent.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.label("Name").xpath("..").expect_text("Required").await
+    /// # }
+    /// ```
+    pub fn xpath(&self, expression: &str) -> Self {
+        self.then(Query::Xpath { selector: expression.into() })
     }
 
     /// [`Window::test_id`], inside this locator's elements.

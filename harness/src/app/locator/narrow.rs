@@ -32,6 +32,19 @@ impl Locator {
         self.then(Query::WithoutText { text: text.into() })
     }
 
+    /// Those of this locator's elements whose accessible description contains `text`. That comes from
+    /// `aria-describedby`, or else `aria-description`, or else a `title` that is not the name.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.label("Email").with_description("is taken").expect_visible().await
+    /// # }
+    /// ```
+    pub fn with_description(&self, text: impl Into<Matcher>) -> Self {
+        self.then(Query::WithDescription { text: text.into() })
+    }
+
     /// Those of this locator's elements inside which `inner` finds something. `inner` is made from
     /// the window, and its search starts at each of those elements.
     ///
@@ -99,6 +112,19 @@ impl Locator {
     /// ```
     pub fn visible(&self) -> Self {
         self.then(Query::Visible)
+    }
+
+    /// Those of this locator's elements that [`visible`](Self::visible) leaves out. Start from `css`,
+    /// `xpath` or `test_id`, because the other locators skip what is not displayed.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.css(".page").hidden().expect_count(2).await
+    /// # }
+    /// ```
+    pub fn hidden(&self) -> Self {
+        self.then(Query::Hidden)
     }
 
     /// Those of this locator's checkboxes, radio buttons and switches that are checked, or are not.

@@ -29,7 +29,7 @@ impl Locator {
     /// With no field to ask, the locator's words and the text itself must tell.
     pub(super) fn doubt(&self) -> HideOnDrop {
         let words = self.query.iter().rev().find_map(|step| match step {
-            Query::Css { selector } => Some(selector),
+            Query::Css { selector } | Query::Xpath { selector } => Some(selector),
             Query::TestId { id: words }
             | Query::Role { name: words, .. }
             | Query::Attribute { text: words, .. }

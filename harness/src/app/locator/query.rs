@@ -12,6 +12,7 @@ use crate::matcher::Matcher;
 #[serde(tag = "by", rename_all = "snake_case")]
 pub(crate) enum Query {
     Css { selector: String },
+    Xpath { selector: String },
     TestId { id: Matcher },
     Role { role: String, name: Matcher },
     Label { text: Matcher },
@@ -19,6 +20,7 @@ pub(crate) enum Query {
     Text { text: Matcher, whole: bool },
     WithText { text: Matcher },
     WithoutText { text: Matcher },
+    WithDescription { text: Matcher },
     // The steps of these two start at each element so far.
     Has { steps: Vec<Query> },
     HasNot { steps: Vec<Query> },
@@ -26,6 +28,7 @@ pub(crate) enum Query {
     And { steps: Vec<Query> },
     Or { steps: Vec<Query> },
     Visible,
+    Hidden,
     State { state: State, wanted: bool },
     Level { level: u32 },
     Nth { index: usize },
@@ -55,6 +58,7 @@ impl Query {
     pub(crate) fn method(&self) -> &'static str {
         match self {
             Self::Css { .. } => "css",
+            Self::Xpath { .. } => "xpath",
             Self::TestId { .. } => "test_id",
             Self::Role { .. } => "role",
             Self::Label { .. } => "label",
@@ -65,11 +69,13 @@ impl Query {
             Self::Text { whole: true, .. } => "exact_text",
             Self::WithText { .. } => "with_text",
             Self::WithoutText { .. } => "without_text",
+            Self::WithDescription { .. } => "with_description",
             Self::Has { .. } => "has",
             Self::HasNot { .. } => "has_not",
             Self::And { .. } => "and",
             Self::Or { .. } => "or",
             Self::Visible => "visible",
+            Self::Hidden => "hidden",
             Self::State { state: State::Checked, .. } => "checked",
             Self::State { state: State::Selected, .. } => "selected",
             Self::State { state: State::Expanded, .. } => "expanded",

@@ -37,6 +37,7 @@ function newMatcherOf(query) {
       return soughtMatcher(query.text, query.whole ? "exactly" : "containing");
     case "with_text":
     case "without_text":
+    case "with_description":
       return soughtMatcher(query.text, "containing");
     default:
       return null;
@@ -48,6 +49,8 @@ class Finder {
   namer = new Namer();
   exposure = new Exposure();
   sight = new Sight();
+  /** @type {Map<Element, number> | undefined} */
+  #places;
 
   /** @param {boolean} unexposedToo A role also finds what is drawn, but kept from a screen reader. */
   constructor(unexposedToo = false) {
@@ -64,6 +67,8 @@ class Finder {
     switch (query.by) {
       case "css":
         return byCss(roots, query.selector);
+      case "xpath":
+        return roots.length === 1 ? byXPath(roots, query.selector) : this.#sorted(byXPath(roots, query.selector));
       case "test_id":
         return byAttribute(roots, testIdAttribute, wanted, (value) => value);
       case "attribute":
@@ -78,12 +83,15 @@ class Finder {
         return this.#showing(elements, wanted);
       case "without_text":
         return allBut(elements, this.#showing(elements, wanted));
+      case "with_description":
+        return elements.filter((element) => wanted.matches(this.namer.descriptionOf(element)));
       case "has":
         return this.#holding(elements, query.steps);
       case "has_not":
         return allBut(elements, this.#holding(elements, query.steps));
       case "visible":
-        return elements.filter((element) => this.sight.sees(surfaceOf(element)));
+      case "hidden":
+        return elements.filter((element) => this.sight.sees(surfaceOf(element)) === (query.by === "visible"));
       case "state":
         return elements.filter((element) => stateOf(element, query.state) === query.wanted);
       case "level":
@@ -118,6 +126,15 @@ class Finder {
   }
 
   /**
+   * Each once, in the page's order.
+   * @param {Element[]} elements
+   */
+  #sorted(elements) {
+    const places = (this.#places ??= new Map(descendantsOf([document]).map((element, place) => [element, place])));
+    return [...new Set(elements)].sort((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0));
+  }
+
+  /**
    * @param {Element[]} elements
    * @param {Matcher} wanted
    */
@@ -147,8 +164,8 @@ class Finder {
    */
   #holding(elements, steps) {
     const [first, ...rest] = steps;
-    const isSameFromAnywhere = !(first.by === "css" && first.selector.includes(":scope")) && rest.every(isFilter);
-    if (!isSameFromAnywhere) return elements.filter((element) => followAside([element], steps, this).found.length > 0);
+    const isRelative = first.by === "xpath" || (first.by === "css" && first.selector.includes(":scope"));
+    if (isRelative || !rest.every(isFilter)) return elements.filter((element) => followAside([element], steps, this).found.length > 0);
     // One search serves them all, however deeply they nest.
     const holders = new Set();
     for (const found of followAside(elements, steps, this).found) {
@@ -172,7 +189,7 @@ function allBut(elements, unwanted) {
  * @param {Query} query
  */
 function isFilter({ by }) {
-  return ["with_text", "without_text", "has", "has_not", "visible", "state", "level"].includes(by);
+  return ["with_text", "without_text", "with_description", "has", "has_not", "visible", "hidden", "state", "level"].includes(by);
 }
 
 /**
@@ -188,6 +205,32 @@ function byCss(roots, selector) {
   return descendantsOf(roots).filter(
     (element) => (scoped ? scoped.has(element) : element.matches(selector)) && !isFrameShell(element),
   );
+}
+
+/**
+ * @param {Roots} roots
+ * @param {string} expression
+ */
+function byXPath(roots, expression) {
+  // A path from the top starts at each root, as any other step does. One in a predicate is the author's own.
+  let depth = 0;
+  const relative = expression.replace(/"[^"]*"|'[^']*'|[[\]]|(?:^|[|(])\s*(?=\/)/g, (token) => {
+    depth += Number(token === "[") - Number(token === "]");
+    return depth > 0 || /^["'\]]/.test(token) ? token : `${token}.`;
+  });
+  const found = roots.flatMap((root) => selectedBy(relative, (isElement(root) && documentOf(root)) || root));
+  if (!found.every(isElement)) throw misuse(`${quote(expression, 200)} selects something that is no element`, "select the element, and read its text or attribute");
+  return found;
+}
+
+/**
+ * @param {string} expression
+ * @param {Node} start
+ */
+function selectedBy(expression, start) {
+  const ORDERED_NODE_SNAPSHOT_TYPE = 7;
+  const result = (start.ownerDocument ?? /** @type {Document} */ (start)).evaluate(expression, start, null, ORDERED_NODE_SNAPSHOT_TYPE);
+  return Array.from({ length: result.snapshotLength }, (_, at) => /** @type {Node} */ (result.snapshotItem(at)));
 }
 
 /**

@@ -10,6 +10,7 @@ function refuseHopeless(queries) {
   for (const query of queries) {
     matcherOf(query);
     if (query.by === "css") refuseBadSelector(query.selector);
+    if (query.by === "xpath") refuseBadXPath(query.selector);
     if ("steps" in query) refuseHopeless(query.steps);
     if (query.by === "role" && !isRole(canonicalRole(query.role))) {
       throw misuse(`${quote(query.role, 60)} is not an ARIA role`, `did you mean ${quote(likest(query.role, [...ARIA_ROLES])[0], 60)}?`);
@@ -34,6 +35,15 @@ function refuseBadSelector(selector) {
   const bare = selector.replace(/\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/gs, "");
   if (/::|:(before|after|first-line|first-letter)(?![\w-])/i.test(bare)) {
     throw misuse(`${quote(selector, 200)} names a pseudo-element, which no search can find`, "name the element that it belongs to");
+  }
+}
+
+/** @param {string} expression */
+function refuseBadXPath(expression) {
+  try {
+    selectedBy(expression, document.createElement("p"));
+  } catch {
+    throw misuse(`${quote(expression, 200)} is not an XPath that selects elements`, "");
   }
 }
 

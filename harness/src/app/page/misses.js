@@ -63,6 +63,13 @@ function droppedBy(query, elements) {
       return [`${which} has a match inside it`];
     case "visible":
       return [`${which} is hidden: ${whyUnseen(elements[0], "")}`];
+    case "hidden":
+      return [`${which} is visible`];
+    case "with_description": {
+      const namer = new Namer();
+      const others = someOf("their descriptions are", matcherOf(query).text, elements.map((element) => namer.descriptionOf(element)));
+      return others.length > 0 ? others : [`${which} has no description`];
+    }
     case "state":
     case "level":
       return [`${which} has the states [${statesOf(elements[0], roleOf(elements[0])).join(", ")}]`];

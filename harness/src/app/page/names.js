@@ -30,6 +30,14 @@ class Namer {
     return collapse(this.#alternative(element, { subject: element, visited: new Set() }));
   }
 
+  /** @param {Element} element */
+  descriptionOf(element) {
+    const references = element.hasAttribute("aria-describedby") ? (element.ariaDescribedByElements ?? []) : [];
+    if (references.length > 0) return collapse(this.#join(references, "aria-labelledby", { subject: element, visited: new Set() }));
+    const [given, title] = ["aria-description", "title"].map((name) => collapse(element.getAttribute(name) ?? ""));
+    return given || (title && title !== this.nameOf(element) ? title : "");
+  }
+
   /**
    * Each text that labels the element.
    * @param {Element} element

@@ -3,9 +3,10 @@
 
 /**
  * @typedef {{ by: "css", selector: string }
+ *   | { by: "xpath", selector: string }
  *   | { by: "test_id", id: Wanted }
  *   | { by: "role", role: string, name: Wanted }
- *   | { by: "label" | "with_text" | "without_text", text: Wanted }
+ *   | { by: "label" | "with_text" | "without_text" | "with_description", text: Wanted }
  *   | { by: "attribute", name: string, text: Wanted }
  *   | { by: "text", text: Wanted, whole: boolean }
  *   | { by: "has" | "has_not", steps: Query[] }
@@ -14,7 +15,7 @@
  *   | { by: "state", state: State, wanted: boolean }
  *   | { by: "level", level: number }
  *   | { by: "nth", index: number }
- *   | { by: "last" | "visible" }
+ *   | { by: "last" | "visible" | "hidden" }
  *   | { by: "ref", id: number }} Query
  */
 

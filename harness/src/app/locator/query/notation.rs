@@ -9,8 +9,9 @@ use crate::matcher::{Kind, Matcher};
 const BETWEEN: &str = " > ";
 const LAST: &str = "last";
 const ANY_CASE: &str = ".any_case()";
-const KINDS: &str = "css ref role test_id label placeholder alt_text title text exact_text \
-    with_text without_text has has_not and or checked selected expanded pressed level nth";
+const KINDS: &str = "css xpath ref role test_id label placeholder alt_text title text exact_text \
+    with_text without_text with_description has has_not and or checked selected expanded pressed \
+    level nth";
 /// Of locators inside others.
 const DEEPEST: usize = 32;
 
@@ -23,7 +24,7 @@ impl fmt::Display for Query {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = self.method();
         let (value, name) = match self {
-            Self::Css { selector } => (selector, String::new()),
+            Self::Css { selector } | Self::Xpath { selector } => (selector, String::new()),
             Self::TestId { id } if id.plain().is_some() => (&id.text, String::new()),
             Self::Role { role, name } if name.plain() == Some("") => (role, String::new()),
             Self::Role { role, name } => (role, format!(" {}", spelt(name))),
@@ -32,7 +33,8 @@ impl fmt::Display for Query {
             | Self::Attribute { text, .. }
             | Self::Text { text, .. }
             | Self::WithText { text }
-            | Self::WithoutText { text } => return write!(f, "{kind}={}", spelt(text)),
+            | Self::WithoutText { text }
+            | Self::WithDescription { text } => return write!(f, "{kind}={}", spelt(text)),
             Self::Has { steps }
             | Self::HasNot { steps }
             | Self::And { steps }
@@ -42,7 +44,7 @@ impl fmt::Display for Query {
             Self::State { wanted, .. } => return write!(f, "{kind}={wanted}"),
             Self::Level { level } => return write!(f, "{kind}={level}"),
             Self::Nth { index } => return write!(f, "{kind}={index}"),
-            Self::Last | Self::Visible => return f.write_str(kind),
+            Self::Last | Self::Visible | Self::Hidden => return f.write_str(kind),
             Self::Ref { id } => return write!(f, "{kind}=e{id}"),
         };
         let bare = format!("{kind}={value}{name}");
@@ -117,7 +119,7 @@ fn nested(text: &str, depth: usize) -> Result<Vec<Query>, String> {
 
 /// A step that is one word, if `text` starts with that.
 fn keyword(text: &str) -> Option<(Query, &str)> {
-    [Query::Last, Query::Visible].into_iter().find_map(|step| {
+    [Query::Last, Query::Visible, Query::Hidden].into_iter().find_map(|step| {
         let rest = text.strip_prefix(step.method())?;
         (rest.is_empty() || rest.starts_with(BETWEEN)).then_some((step, rest))
     })
@@ -160,6 +162,7 @@ fn step(text: &str, depth: usize) -> Result<(Query, &str), String> {
         "exact_text" => by_text(|text| Query::Text { text, whole: true }),
         "with_text" => by_text(|text| Query::WithText { text }),
         "without_text" => by_text(|text| Query::WithoutText { text }),
+        "with_description" => by_text(|text| Query::WithDescription { text }),
         "placeholder" => attribute(Attribute::Placeholder),
         "alt_text" => attribute(Attribute::Alt),
         "title" => attribute(Attribute::Title),
@@ -176,6 +179,7 @@ fn step(text: &str, depth: usize) -> Result<(Query, &str), String> {
             let (text, rest) = if is_css { css(rest) } else { value(rest)? };
             let step = match kind {
                 "css" => Query::Css { selector: text },
+                "xpath" => Query::Xpath { selector: text },
                 "ref" => Query::Ref { id: ref_number(&text).ok_or("a ref is written like e12")? },
                 "level" => Query::Level { level: text.parse().or(Err("level takes a number"))? },
                 _ if text == LAST => Query::Last,
