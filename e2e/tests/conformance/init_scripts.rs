@@ -61,7 +61,8 @@ async fn they_run_again_after_a_reload(pages: &Pages) -> Result {
 async fn they_run_once_in_each_frame(pages: &Pages) -> Result {
     let url = pages.url(NOTE);
     let frames = format!(
-        "<iframe id=own src={url}></iframe><iframe id=foreign src={url} sandbox=allow-scripts></iframe>"
+        "<iframe id=own src={url}></iframe><iframe id=foreign src={url} sandbox=allow-scripts></iframe>
+         <script>document.getElementById('own').contentWindow.document</script>"
     );
     let app = pages.show(&frames).await?;
     if !Cell::at("frames of other origins", pages.engine).yes {

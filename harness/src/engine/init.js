@@ -5,8 +5,12 @@
 function runInitScripts(scripts) {
   /** @type {WeakSet<Document>} A frame or a popup may keep its window from one document to the next. */
   const done = Reflect.get(window, "native-e2e init");
-  const isAWebviewsFirst = location.href === "about:blank" && window === window.top && !window.opener;
-  if (isAWebviewsFirst || done.has(document)) return;
+  // A frame's real document takes over the window of its empty one, which gets scripts only if someone looks at it in time.
+  // Chromium then runs none for the real one.
+  const isAboutToLoad = window.frameElement?.matches("[srcdoc], [src]:not([src=''], [src^='about:' i], [src^='javascript:' i])");
+  const comesAgain = isAboutToLoad && window.navigator.vendor !== "Google Inc.";
+  const isAPlaceholder = location.href === "about:blank" && (comesAgain || (window === window.top && !window.opener));
+  if (isAPlaceholder || done.has(document)) return;
   done.add(document);
   for (const script of scripts) {
     try {
