@@ -7,7 +7,7 @@ use native_e2e::{Error, ErrorKind};
 
 use crate::Pages;
 use crate::init_scripts::{close_window, open_window, was_thrown};
-use crate::support::assert_refused;
+use crate::support::{assert_refused, assert_waits};
 use crate::table::Cell;
 
 pub const START: &str = "2031-12-24T19:00:00+01:00";
@@ -141,6 +141,7 @@ async fn our_own_calls_work_while_it_is_paused(pages: &Pages) -> Result {
     app.role("button", "Go").click().await?;
     app.role("button", "Go").expect_hidden().await?;
     app.css("input").expect_value("hi").await?;
+    assert_waits(app.text("Later").expect_visible(), &["a paused clock"]).await;
     assert_eq!(after(app, 0).await?, "");
     Ok(())
 }

@@ -166,7 +166,7 @@ impl TestContext {
         self.launched.lock().unwrap().clone()
     }
 
-    /// The open dialogs and menus, and a pause, one a line. It needs no answer from the app.
+    /// The open dialogs and menus, and what is paused, one a line. It needs no answer from the app.
     pub(crate) fn obstacles(&self) -> String {
         let open = self.sandbox.started_desktop().and_then(|desktop| desktop.surfaces().ok());
         let native = open.into_iter().flatten().filter(|surface| surface.kind != Kind::Window);

@@ -20,7 +20,9 @@ impl Launched for App {
         let dialogs = self.page.session.dialogs_seen().into_iter().map(|it| it.to_string());
         #[cfg(feature = "devtools")]
         let dialogs = dialogs.chain(crate::app::devtools::targets::pause(self));
-        dialogs.collect()
+        let clock = self.monitors.init.clock.as_ref().filter(|it| !it.state().is_running);
+        let paused = "a paused clock, which holds back the page's timers and animation frames";
+        dialogs.chain(clock.map(|_| paused.into())).collect()
     }
 }
 
