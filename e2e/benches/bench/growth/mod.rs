@@ -5,11 +5,11 @@ mod finding;
 mod input;
 mod routes;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use native_e2e::prelude::*;
 
-use crate::measure::{Limit, contender, judge, medians_after};
+use crate::measure::{Limit, judge};
 
 /// Each row has ten nodes.
 const ROWS: [usize; 3] = [10, 1_000, 10_000];
@@ -28,8 +28,26 @@ async fn show(app: &App, top: &str, rows: usize) -> Result {
         )
     };
     let html = format!("{top}<ul id=rows>{}</ul>", String::from_iter((1..=rows).map(row)));
-    let fill = "(html) => { document.body.innerHTML = html; return document.body.offsetHeight }";
+    let fill = "(html) => {
+        for (const sheet of document.styleSheets) sheet.disabled = true;
+        document.body.innerHTML = html;
+        return document.body.offsetHeight }";
     app.eval_with::<u32>(fill, html).timeout(PATIENCE).await.map(drop)
+}
+
+/// In milliseconds, of three calls after one that warms up. A page is too dear to show anew for each turn.
+async fn median_of<T>(call: impl Fn() -> native_e2e::Action<T>) -> Result<f64>
+where
+    T: Send + 'static,
+{
+    let mut times = [0.0; 4];
+    for time in &mut times {
+        let began = Instant::now();
+        call().await?;
+        *time = began.elapsed().as_secs_f64() * 1000.0;
+    }
+    times[1..].sort_by(f64::total_cmp);
+    Ok(times[2])
 }
 
 /// A call, which is given the number of rows.
@@ -40,9 +58,8 @@ async fn time(app: &App, top: &str, calls: &[Call<'_>]) -> Result {
     let mut times = vec![Vec::new(); calls.len()];
     for rows in ROWS {
         show(app, top, rows).await?;
-        for ((name, call), times) in calls.iter().zip(&mut times) {
-            let once = contender(name, || call(rows).timeout(PATIENCE));
-            times.extend(medians_after(1, 3, [once]).await?);
+        for ((_, call), times) in calls.iter().zip(&mut times) {
+            times.push(median_of(|| call(rows).timeout(PATIENCE)).await?);
         }
     }
     println!("\n{:<32}{:>12}{:>12}{:>12}", "nodes, and ms", 100, "10,000", "100,000");

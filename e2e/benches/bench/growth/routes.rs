@@ -1,7 +1,7 @@
 use native_e2e::prelude::*;
 
-use super::{MOST_GROWTH, PATIENCE, ROWS, show, time};
-use crate::measure::{Limit, contender, judge, medians_after};
+use super::{MOST_GROWTH, PATIENCE, ROWS, median_of, show, time};
+use crate::measure::{Limit, judge};
 
 #[native_e2e(timeout = "30m")]
 async fn routes_and_mocks(t: &Test) -> Result {
@@ -23,8 +23,7 @@ async fn routes_and_mocks(t: &Test) -> Result {
     let mut times = Vec::new();
     for rows in ROWS {
         show(&app, "", rows).await?;
-        let list = || async { app.requests().timeout(PATIENCE).await.map(drop) };
-        times.extend(medians_after(1, 3, [contender("requests", list)]).await?);
+        times.push(median_of(|| app.requests().timeout(PATIENCE)).await?);
     }
     judge(&[("requests", times[2] / times[1], Limit::AtMost(MOST_GROWTH))]);
     Ok(())
