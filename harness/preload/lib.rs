@@ -3,6 +3,9 @@
 //! It makes a webview's and a driver's ports ask the test before they serve a connection. The test's
 //! side is `src/process/guard`. `build.rs` compiles this crate, which can therefore use only `std`.
 //!
+//! It also offers the test each request on a scheme that a WebKitGTK app serves itself, once the app
+//! has a route.
+//!
 //! It needs no privileges. It follows a launcher script to the real app, and an app that restarts
 //! itself, but no other child of the app. A launcher that calls `execl` is followed only on x86-64.
 //! While a debugger holds the test, a new connection holds the app.

@@ -2,6 +2,8 @@
 //!
 //! Each question is one line on a connection of its own, and its answer is one byte.
 
+use std::path::{Path, PathBuf};
+
 /// Its value is `LIBRARY:PORT,PORT:SOCKET`.
 pub const VARIABLE: &str = "NATIVE_E2E_PRELOAD";
 
@@ -15,3 +17,12 @@ pub const AUTOMATION: &str = "automation";
 pub const ACCEPT: &str = "accept";
 
 pub const YES: u8 = b'y';
+
+/// Where the app with this inspector's port offers the requests on its own schemes. Nobody listens
+/// there until it has a route.
+///
+/// That question is `METHOD URL`, a line `NAME VALUE` for each header, and an empty line. [`YES`] takes
+/// the request. Later come its status, headers and an empty line, and the body; or nothing, to fail it.
+pub fn scheme_socket(socket: &Path, port: u16) -> PathBuf {
+    socket.with_extension(port.to_string())
+}

@@ -42,6 +42,16 @@ pub async fn cases(t: &Test, pages: &Pages) -> Result {
     assert_eq!(app.eval::<String>("call('read')").await?, "bytes 0,128,255");
     assert_eq!(app.invoke::<Vec<u8>>("read", ()).await?, [0, 128, 255]);
 
+    t.step("with arguments that are too long to be listed");
+    app.mock_invoke_with("write", |call| {
+        let (text, bytes) = (call.args["text"].as_str(), call.args["bytes"].as_array());
+        Ok(json!(text.map(str::len).or(bytes.map(Vec::len))))
+    })
+    .await?;
+    let long = "Promise.all([{ text: 'a'.repeat(11e5) }, new Uint8Array(6e5).fill(97), new Uint8Array(14e4)]
+        .map((body) => call('write', body, { headers: { path: 'a' } })))";
+    assert_eq!(app.eval::<Value>(long).await?, json!([1_100_000, 600_000, 140_000]));
+
     t.step("late");
     late(app).await?;
     t.step("over a channel");

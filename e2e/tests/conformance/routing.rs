@@ -200,12 +200,21 @@ pub async fn routes_row(t: &Test, app: &mut App, cell: Cell) -> Result {
 }
 
 pub async fn offline_row(t: &Test, app: &mut App, cell: Cell) -> Result {
-    let launch = crate::launcher(t, cell.engine).await?.offline();
+    let mut launch = crate::launcher(t, cell.engine).await?.offline();
+    if cell.yes && Cell::at("Tauri IPC", cell.engine).yes {
+        let sheet = Route::text("#red { width: 11px }").header("content-type", "text/css");
+        launch = launch.route("**/engines/style.css", sheet.times(1));
+    }
     if cell.yes {
         app.quit().await?;
     }
     let Some(offline) = cell.judge(launch.launch().await)? else { return Ok(()) };
     *app = offline;
+    if Cell::at("Tauri IPC", cell.engine).yes {
+        let width = "document.querySelector('#red').offsetWidth";
+        assert_eq!(app.eval::<u32>(width).await?, 11);
+        elements::on_the_apps_own_scheme(app).await?;
+    }
     let elsewhere = app.route("**/rates", Route::to("http://api.shop.test")).await;
     assert_refused(elsewhere, &["offline", "http://api.shop.test is not on this machine"]);
     Ok(())

@@ -44,6 +44,7 @@ mod environment;
 mod exec;
 #[cfg(target_arch = "x86_64")]
 mod execl;
+mod schemes;
 mod shell;
 mod sockets;
 

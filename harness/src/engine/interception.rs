@@ -31,6 +31,12 @@ impl Request {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }
+
+    /// Adds the headers whose names it lacks.
+    pub(crate) fn add_missing(&mut self, mut more: Headers) {
+        more.retain(|(name, _)| self.header(name).is_none());
+        self.headers.extend(more);
+    }
 }
 
 pub(crate) struct Response {
@@ -77,10 +83,11 @@ impl Inspected {
         match self {
             Self::WebKit(inspector) => {
                 let all = json!({ "url": ".", "isRegex": true, "stage": "request" });
-                inspector.keep("Network.enable", json!({}));
                 inspector.keep("Network.setResourceCachingDisabled", json!({ "disabled": true }));
                 inspector.keep("Network.setInterceptionEnabled", json!({ "enabled": true }));
                 inspector.keep("Network.addInterception", all);
+                // Last, or we would hear of a request that cannot be paused yet.
+                inspector.keep("Network.enable", json!({}));
             }
             Self::Chromium(page) => return page.pause_requests(deadline),
             Self::Channel(_) | Self::Embedded(_) => {}
@@ -177,21 +184,39 @@ pub(crate) fn network_event(method: &str, params: &Value) -> Option<NetworkEvent
 
 fn read_request(request: &Value, is_fetch: bool) -> Request {
     let headers = request["headers"].as_object().into_iter().flatten();
+    let headers = headers.map(|(name, value)| (name.to_lowercase(), text(value).into())).collect();
     // Chromium leaves out the bytes of a file.
     let part = |entry: &Value| BASE64_STANDARD.decode(entry["bytes"].as_str()?).ok();
     let body = match (request["postDataEntries"].as_array(), request["postData"].as_str()) {
         (Some(all), _) => all.iter().map(part).collect::<Option<Vec<_>>>().map(|it| it.concat()),
-        // So does WebKit, which gives the rest as text.
-        (None, Some(text)) => (!text.contains("\"; filename=\"")).then(|| text.into()),
+        (None, Some(text)) => is_whole(text, &headers).then(|| text.into()),
         (None, None) => (request["hasPostData"] != true).then(Vec::new),
     };
     Request {
         method: text(&request["method"]).into(),
-        url: text(&request["url"]).split('#').next().unwrap_or_default().into(),
-        headers: headers.map(|(name, value)| (name.to_lowercase(), text(value).into())).collect(),
+        url: address(text(&request["url"])),
+        headers,
         body: body.map(Into::into),
         is_fetch,
     }
+}
+
+/// Without its fragment and its login, as the page lists it.
+fn address(url: &str) -> String {
+    let url = url.split('#').next().unwrap_or_default();
+    let without_login = url.split_once("://").and_then(|(scheme, rest)| {
+        let login = rest.split(['/', '?']).next()?.rfind('@')?;
+        Some(format!("{scheme}://{}", &rest[login + 1..]))
+    });
+    without_login.unwrap_or_else(|| url.into())
+}
+
+/// WebKit leaves blobs and files out of a body, and reads what is not UTF-8 as Latin-1.
+fn is_whole(body: &str, headers: &Headers) -> bool {
+    let kind = headers.iter().find(|(name, _)| name == "content-type").map_or("", |it| &it.1);
+    let is_text = ["text/", "json", "xml", "form"].iter().any(|part| kind.contains(part));
+    let may_be_latin1 = !body.is_ascii() && body.chars().all(|it| it <= '\u{ff}');
+    !body.is_empty() && !body.contains("\"; filename=\"") && (is_text || !may_be_latin1)
 }
 
 fn text(value: &Value) -> &str {

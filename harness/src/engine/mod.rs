@@ -113,6 +113,9 @@ pub(crate) struct Start<'a> {
     /// What [`find_driver`] gave.
     pub driver: Option<&'a Path>,
     pub on_page: OnPage,
+    /// For WebKitGTK to call with its inspector's port before the app starts. Routes find the app's
+    /// own schemes by that.
+    pub on_webkit_port: &'a (dyn Fn(u16) -> Result<(), Error> + Sync),
     /// The main window's label, if one was given.
     pub window: Option<&'a str>,
     /// The page functions and the monitor, for an engine that cannot send code to a page.

@@ -46,6 +46,18 @@ pub(crate) struct Routing {
     /// Answer with this header, written as NAME: VALUE. Give it once for each
     #[cfg_attr(feature = "cli", arg(long))]
     header: Vec<String>,
+    /// With `--to`, send this header in place of the page's, or none if its VALUE is empty
+    #[cfg_attr(feature = "cli", arg(long, value_name = "HEADER", requires = "to"))]
+    request_header: Vec<String>,
+    /// With `--to`, send this method in place of the page's
+    #[cfg_attr(feature = "cli", arg(long, value_name = "METHOD", requires = "to"))]
+    request_method: Option<String>,
+    /// With `--to`, send this text in place of the page's body
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "TEXT", requires = "to", allow_hyphen_values = true)
+    )]
+    request_body: Option<String>,
     /// Answer after so many milliseconds
     #[cfg_attr(feature = "cli", arg(long, value_name = "MS"))]
     delay: Option<usize>,
@@ -90,10 +102,21 @@ impl Routing {
             (route, call) = (route.with_status(code), format!("{call}.with_status({code})"));
         }
         for header in &self.header {
-            let no_colon = || Error::misuse("a header has no colon", "write it as NAME: VALUE");
-            let (name, value) = header.split_once(':').ok_or_else(no_colon)?;
-            route = route.header(name, value.trim());
-            call += &format!(".header({}, {})", export::text(name), export::text(value.trim()));
+            let (name, value, written) = split_header(header)?;
+            (route, call) = (route.header(name, value), format!("{call}.header({written})"));
+        }
+        for header in &self.request_header {
+            let (name, value, written) = split_header(header)?;
+            route = route.request_header(name, value);
+            call += &format!(".request_header({written})");
+        }
+        if let Some(method) = &self.request_method {
+            route = route.request_method(method);
+            call += &format!(".request_method({})", export::text(method));
+        }
+        if let Some(body) = &self.request_body {
+            route = route.request_body(body);
+            call += &format!(".request_body({})", export::text(body));
         }
         if let Some(millis) = self.delay {
             route = route.delay(Duration::from_millis(millis as u64));
@@ -135,6 +158,13 @@ impl Command<'_> {
         let all = self.run(self.app()?.requests()).await?;
         Ok(latest("requests", all.into_iter().map(describe), wanted))
     }
+}
+
+/// Its name and its value, and the two as a test writes them.
+fn split_header(header: &str) -> Result<(&str, &str, String), Error> {
+    let no_colon = || Error::misuse("a header has no colon", "write it as NAME: VALUE");
+    let (name, value) = header.split_once(':').ok_or_else(no_colon)?;
+    Ok((name, value.trim(), format!("{}, {}", export::text(name), export::text(value.trim()))))
 }
 
 pub(super) fn parse(json: &str) -> Result<Value, Error> {

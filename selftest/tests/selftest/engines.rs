@@ -17,7 +17,7 @@ fn shell_in(project: Project) -> Project {
     project
 }
 
-fn with_channel() -> Project {
+pub fn with_channel() -> Project {
     let project = Project::with_desk();
     project.configure(&desk_config().replace("[app]\n", "[app]\nengine = 'channel'\n"));
     project

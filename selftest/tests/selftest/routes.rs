@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::engines::with_plugin;
+use crate::engines::{with_channel, with_plugin};
 use crate::support::{Project, desk_config};
 
 #[test]
@@ -13,7 +13,15 @@ fn a_route_or_a_closure_that_did_not_do_its_job_fails_its_test() {
     assert!(ran.note("requested").starts_with("tauri://localhost/rates?…, "), "{}", ran.text());
     ran.says(r#"probe/routes.rs:28: route "/rates" failed: could not read"#);
     ran.says(r#"the argument "onEvent" is no channel; the call has {"text":"a"}"#);
-    ran.says("0 passed; 3 failed");
+    ran.says("the answer has raw bytes inside it").says("0 passed; 4 failed");
+}
+
+#[test]
+fn a_request_that_gets_past_a_route_fails_the_test_though_another_has_met_that() {
+    for project in [Project::with_desk(), with_channel()] {
+        let ran = project.run(&["has_an_image_get_past_a_route"]);
+        ran.fails().says(r#"route "**/new.png" failed: http://"#).says("/new.png got past it");
+    }
 }
 
 #[test]

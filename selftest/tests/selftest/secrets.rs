@@ -12,7 +12,7 @@ use crate::support::{Project, Ran, RunToEnd, desk_config};
 const FIELDS: &str = "fill type tabbed press keys paste shadow framed script shown preset";
 const UNSEEN: &str = "expected unfound unfilled launch";
 const VARIABLES: &str = "passed set command pty";
-const HEADERS: &str = "bearer cookie set-cookie proxy url";
+const HEADERS: &str = "bearer cookie set-cookie proxy url fetch xhr";
 
 /// Letters that no other text has in a row, around what each encoding must escape.
 fn canary(route: &str) -> String {
@@ -123,6 +123,7 @@ fn credentials_in_headers_are_nowhere() {
     plant(&project, &desk_config());
     let ran = run(&project, &["secrets::headers"]);
     ran.fails().says("Bearer [redacted]").says("Token [redacted]").says("sid=[redacted]; Path=/");
+    ran.says("the page sent [redacted] and [redacted]");
     let recorded = everything(&project.mailbox().join("kept"));
     assert!(recorded.contains(r#""Authorization":"[redacted]""#));
     assert_no_canary_in(&(ran.text() + &kept_by(&ran) + &recorded));

@@ -13,6 +13,8 @@ routing_cases! {
     a_response_has_its_address_status_text_and_headers,
     bytes_arrive_unchanged_and_a_file_is_read_each_time,
     an_xhr_gets_the_events_and_the_types_of_a_real_one,
+    a_fetch_keeps_the_rules_of_a_real_one,
+    an_xhr_with_a_login_in_its_address_is_answered,
     any_scheme_is_answered,
     the_latest_route_answers_until_it_is_used_up_or_removed,
     requests_at_once_are_counted_in_order,
@@ -109,6 +111,30 @@ async fn an_xhr_gets_the_events_and_the_types_of_a_real_one(lab: &Lab<'_>) -> Re
         it.send();
     }))";
     lab.gives(again, "real GET").await
+}
+
+async fn a_fetch_keeps_the_rules_of_a_real_one(lab: &Lab<'_>) -> Result {
+    lab.route("/rules/routed", Route::status(200)).await?;
+    for path in ["/rules/real?text=", "/rules/routed"] {
+        let script = format!(
+            "(async (url, whole = new Request(url, {{ method: 'POST', body: 'a' }})) => [
+                await fetch(url).then((it) => [it.type, it.body === null]),
+                await fetch(url, {{ mode: 'no-cors' }}).then((it) => [it.type, it.status]),
+                await ask(url, {{ mode: 'same-origin' }}),
+                [await ask(whole), await ask(whole)],
+            ])(api + {path:?})"
+        );
+        let expected = json!([["cors", false], ["opaque", 0], "TypeError", ["200 ", "TypeError"]]);
+        lab.gives(&script, expected).await?;
+    }
+    Ok(())
+}
+
+async fn an_xhr_with_a_login_in_its_address_is_answered(lab: &Lab<'_>) -> Result {
+    lab.route(lab.server.url("/login"), Route::text("routed")).await?;
+    lab.gives("xhr(`${api.replace('//', '//ada:none@')}/login`)", "200 routed").await?;
+    assert_eq!([lab.listed("/login").await?.len(), lab.served("/login").len()], [1, 0]);
+    Ok(())
 }
 
 async fn any_scheme_is_answered(lab: &Lab<'_>) -> Result {
@@ -258,6 +284,9 @@ async fn a_route_that_cannot_work_is_refused(lab: &Lab<'_>) -> Result {
         ("/a", Route::abort().with_status(500), "no status or headers"),
         ("/a", Route::text("").header("a b", ""), "the header \"a b\""),
         ("/a", Route::to("127.0.0.1:1"), "begins with http://"),
+        ("/a", Route::text("").request_method("PUT"), "sends nowhere"),
+        ("/a", Route::to(lab.server.url("")).request_method("a b"), "is no method"),
+        ("/a", Route::to(lab.server.url("")).request_header("Host", "a"), "the connection's"),
         ("/a", Route::file("."), "is not a file"),
     ] {
         assert_refused(lab.route(url, route).await, &[problem, "answers.rs:"]);

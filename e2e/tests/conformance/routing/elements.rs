@@ -5,6 +5,7 @@ use std::time::Duration;
 use native_e2e::prelude::*;
 
 use super::Lab;
+use crate::support::assert_refused;
 
 routing_cases! {
     images_are_answered_and_aborted,
@@ -14,7 +15,9 @@ routing_cases! {
     frames_and_their_requests_are_answered,
     workers_and_beacons_are_answered,
     an_aborted_frame_stays_empty,
+    a_body_from_a_frame_is_listed_exactly_or_not_at_all,
     a_navigation_is_answered,
+    a_whole_site_can_be_made_of_routes,
     offline_fails_what_would_leave_the_machine,
     a_service_worker_does_not_get_in_the_way,
     an_aborted_navigation_reaches_no_server,
@@ -30,13 +33,48 @@ fn picture(width: u32) -> Route {
 }
 
 pub async fn are_not_seen(lab: &Lab<'_>) -> Result {
-    lab.route("/unseen.svg", picture(3)).await?;
+    // With a route still in force, the image would fail the test.
+    lab.route("/unseen.svg", picture(3).times(1)).await?;
     lab.gives(
         "[(await fetch(`${api}/unseen.svg`)).ok, await load('img', { src: `${api}/unseen.svg` })]",
         json!([true, null]),
     )
     .await?;
     assert_eq!([lab.served("/unseen.svg").len(), lab.listed("/unseen.svg").await?.len()], [1, 1]);
+    Ok(())
+}
+
+/// On the first page, whose files the app itself serves.
+pub async fn on_the_apps_own_scheme(app: &App) -> Result {
+    app.route("**/own.svg", picture(7).delay(Duration::from_millis(20))).await?;
+    app.route("**/engines/lost.css", Route::abort()).await?;
+    app.route("**/own.js", typed("text/javascript; charset=utf-8", "own = 'é'")).await?;
+    app.route("**/side.html", typed("text/html", "<h1>Routed</h1>").times(1)).await?;
+    let load = "async (all) => Promise.all(all.map(([tag, members]) => new Promise((done) => {
+        const element = Object.assign(document.createElement(tag), members);
+        element.onload = () => done(element.naturalWidth ?? element.contentDocument?.body.textContent ?? window.own);
+        element.onerror = () => done('failed');
+        document.body.append(element);
+    })))";
+    let all = json!([
+        ["img", { "src": "own.svg#top" }],
+        ["link", { "rel": "stylesheet", "href": "lost.css" }],
+        ["script", { "src": "own.js" }],
+        ["iframe", { "src": "side.html" }],
+    ]);
+    assert_eq!(app.eval_with::<Value>(load, (all,)).await?, json!([7, "failed", "é", "Routed"]));
+    let again = json!([["iframe", { "src": "side.html" }]]);
+    assert!(app.eval_with::<Vec<String>>(load, (again,)).await?[0].contains("Remember"));
+    let listed = app.requests().await?.into_iter().filter(|it| it.url.ends_with("/own.svg"));
+    assert_eq!(Vec::from_iter(listed.map(|it| it.status)), [Some(200)]);
+
+    // The first answer finds its page gone.
+    let late = Route::status(404).delay(Duration::from_millis(300));
+    app.route("**/late.js", late).await?;
+    app.eval::<()>("void import('./late.js').catch(() => {})").await?;
+    app.reload().await?;
+    let late = json!([["script", { "src": "late.js" }]]);
+    assert_eq!(app.eval_with::<Value>(load, (late,)).await?, json!(["failed"]));
     Ok(())
 }
 
@@ -109,6 +147,13 @@ async fn frames_and_their_requests_are_answered(lab: &Lab<'_>) -> Result {
         lab.css(frame).css("body").expect_text("answered").await?;
     }
 
+    // Its origin is "null", and the header calls for a preflight.
+    let asks = "<body><script>fetch('https://api.shop.test/framed', { headers: { 'x-own': 'a' } })
+        .then(async (it) => (document.body.textContent = await it.text()))</script>";
+    let add = "(srcdoc) => void load('iframe', { id: 'blank', sandbox: 'allow-scripts', srcdoc })";
+    lab.eval_with::<()>(add, (asks,)).await?;
+    lab.css("#blank").css("body").expect_text("answered").await?;
+
     // A frame may go while its request waits.
     lab.route("/held.html", Route::text("").delay(Duration::from_millis(100))).await?;
     lab.eval::<()>("void load('iframe', { id: 'held', src: '/held.html' })").await?;
@@ -142,6 +187,49 @@ async fn an_aborted_frame_stays_empty(lab: &Lab<'_>) -> Result {
     let [request] = &lab.listed("/aborted.html").await?[..] else { panic!() };
     assert!(request.status.is_none() && lab.served("/aborted.html").is_empty());
     Ok(())
+}
+
+async fn a_body_from_a_frame_is_listed_exactly_or_not_at_all(lab: &Lab<'_>) -> Result {
+    lab.route("/framed-body", Route::status(200)).await?;
+    lab.show("<iframe srcdoc=a></iframe>").await?;
+    let all = "(async () => {
+        for (const body of ['\"é\"', new Uint8Array([34, 233, 34]), new Blob(['1'])]) {
+            await frames[0].fetch('/framed-body', { method: 'POST', body });
+        }
+        return null;
+    })()";
+    lab.gives(all, ()).await?;
+    let [text, bytes, blob] = &lab.listed("/framed-body").await?[..] else { panic!() };
+    assert_eq!(text.json::<String>()?, "é");
+    for (request, sent) in [(bytes, &[34, 233, 34][..]), (blob, b"1")] {
+        if request.body != sent {
+            assert_refused(request.json::<Value>(), &["could not be read"]);
+        }
+    }
+    Ok(())
+}
+
+async fn a_whole_site_can_be_made_of_routes(lab: &Lab<'_>) -> Result {
+    let page = "<link rel=stylesheet href=a.css><script src=a.js></script><a href=b.html>On</a>";
+    lab.route("http://site.test/a.html", typed("text/html", page)).await?;
+    lab.route("http://site.test/b.html", typed("text/html", "<h1>Second</h1>")).await?;
+    lab.route("http://site.test/a.css", typed("text/css", "a { display: block; width: 50px }"))
+        .await?;
+    lab.route("http://site.test/a.js", typed("text/javascript", "window.value = 1")).await?;
+    lab.show("<a href=http://site.test/a.html>Go</a>").await?;
+    lab.role("link", "Go").click().await?;
+    lab.role("link", "On").expect_visible().await?;
+    lab.gives("[value, document.links[0].offsetWidth]", [1, 50]).await?;
+    lab.role("link", "On").click().await?;
+    lab.role("heading", "Second").expect_visible().await?;
+
+    // Going back asks again, unless the whole page has been kept alive, as Chromium keeps it.
+    if lab.is_chromium() {
+        return Ok(());
+    }
+    lab.route("http://site.test/a.html", typed("text/html", "<h1>Anew</h1>")).await?;
+    lab.eval::<()>("void setTimeout(() => history.back())").await?;
+    lab.role("heading", "Anew").expect_visible().await
 }
 
 async fn a_navigation_is_answered(lab: &Lab<'_>) -> Result {

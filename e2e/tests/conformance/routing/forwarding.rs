@@ -9,8 +9,11 @@ routing_cases! {
     a_path_or_a_query_replaces_the_requests,
     every_kind_of_body_is_sent_on,
     a_status_and_headers_amend_the_answer,
+    the_method_headers_and_body_of_the_request_can_be_changed,
+    changed_headers_follow_a_redirect,
+    a_server_is_asked_not_to_compress,
     redirects_are_followed,
-    cookies_are_set_only_on_chromium,
+    cookies_are_set_and_sent_only_on_chromium,
     a_server_that_has_closed_fails_the_request,
 }
 
@@ -65,6 +68,53 @@ async fn a_status_and_headers_amend_the_answer(lab: &Lab<'_>) -> Result {
     lab.gives(script, json!([418, "ours", "2", "real GET"])).await
 }
 
+async fn the_method_headers_and_body_of_the_request_can_be_changed(lab: &Lab<'_>) -> Result {
+    let to = || Route::to(lab.server.url("/to/changed"));
+    let headers = "{ 'x-kept': 'a', 'x-set': 'b', 'x-gone': 'c', 'content-type': 'text/csv' }";
+    let init = format!("{{ method: 'POST', body: 'page', headers: {headers} }}");
+    let ask = format!("fetch(`${{api}}/change`, {init}).then((it) => it.status)");
+    let long = "x".repeat(7500);
+    for (route, method, body) in [
+        (to().request_method("put"), "PUT", &b"page"[..]),
+        (to().request_body("пушкин"), "POST", "пушкин".as_bytes()),
+        (to().request_body([0, 128, 255]).request_method("PATCH"), "PATCH", &[0, 128, 255]),
+        (to().request_body(&long), "POST", long.as_bytes()),
+        (to().request_body(""), "POST", b""),
+    ] {
+        let route = route.request_header("X-Set", "ours").request_header("x-gone", "");
+        lab.route("/change", route.request_header("x-new", "d")).await?;
+        lab.gives(&ask, 200).await?;
+        let request = lab.served("/to/changed").pop().unwrap();
+        assert_eq!((request.method.as_str(), &request.body[..]), (method, body));
+        let length = request.header("content-length").unwrap_or("0");
+        assert_eq!(length, body.len().to_string());
+        assert_eq!(
+            ["x-kept", "x-set", "x-gone", "x-new", "content-type"].map(|it| request.header(it)),
+            [Some("a"), Some("ours"), None, Some("d"), Some("text/csv")]
+        );
+    }
+    assert_eq!(lab.listed("/change").await?[0].body, "page");
+    Ok(())
+}
+
+async fn changed_headers_follow_a_redirect(lab: &Lab<'_>) -> Result {
+    let route = Route::to(lab.server.url("/to/on?status=302&location=/to/arrived"));
+    lab.route("/follow", route.request_header("x-new", "a").request_header("x-gone", "")).await?;
+    let ask = "ask('/follow', { method: 'POST', body: '!', headers: { 'x-gone': 'b' } })";
+    lab.gives(ask, "200 real GET").await?;
+    let request = &lab.served("/to/arrived")[0];
+    let headers = ["x-new", "x-gone", "content-length"].map(|name| request.header(name));
+    assert_eq!(headers, [Some("a"), None, None]);
+    Ok(())
+}
+
+async fn a_server_is_asked_not_to_compress(lab: &Lab<'_>) -> Result {
+    lab.route("/to/plain", Route::to(lab.server.url(""))).await?;
+    lab.gives("ask('/to/plain')", "200 real GET").await?;
+    assert_eq!(lab.served("/to/plain")[0].header("accept-encoding"), None);
+    Ok(())
+}
+
 async fn redirects_are_followed(lab: &Lab<'_>) -> Result {
     let other = super::serve(lab.t).await?;
     lab.route("/to/moved?**", Route::to(lab.server.url(""))).await?;
@@ -79,13 +129,18 @@ async fn redirects_are_followed(lab: &Lab<'_>) -> Result {
     Ok(())
 }
 
-async fn cookies_are_set_only_on_chromium(lab: &Lab<'_>) -> Result {
+async fn cookies_are_set_and_sent_only_on_chromium(lab: &Lab<'_>) -> Result {
     let [one, two] = ["b=1; path=/pages", "c=2; path=/pages"];
     lab.route("/to/own", Route::status(200).header("set-cookie", one).header("set-cookie", two))
         .await?;
     lab.route("/to/served?**", Route::to(lab.server.url(""))).await?;
     let script = "(await ask('/to/own'), await ask('/to/served?set-cookie=d=3;path=/pages'), document.cookie)";
-    lab.gives(script, if lab.is_chromium() { "b=1; c=2; d=3" } else { "" }).await
+    let cookies = lab.is_chromium().then_some("b=1; c=2; d=3");
+    lab.gives(script, cookies.unwrap_or_default()).await?;
+    lab.route("/pages/signed-in", Route::to(lab.server.url(""))).await?;
+    lab.gives("ask('signed-in', { method: 'POST', body: '!' })", "200 real POST!").await?;
+    assert_eq!(lab.served("/pages/signed-in")[0].header("cookie"), cookies);
+    Ok(())
 }
 
 async fn a_server_that_has_closed_fails_the_request(lab: &Lab<'_>) -> Result {

@@ -7,6 +7,7 @@ use crate::support::assert_refused;
 
 routing_cases! {
     each_request_is_listed_once_and_in_order,
+    an_xhr_that_is_sent_anew_as_it_loads_has_both_statuses,
     bodies_are_listed_as_they_were_sent,
 }
 
@@ -37,6 +38,21 @@ async fn each_request_is_listed_once_and_in_order(lab: &Lab<'_>) -> Result {
         assert_eq!(request.header("x-own"), Some("a"));
         assert_eq!(request.json::<Value>()?, json!({ "name": "Zoë" }));
     }
+    Ok(())
+}
+
+async fn an_xhr_that_is_sent_anew_as_it_loads_has_both_statuses(lab: &Lab<'_>) -> Result {
+    let script = "new Promise((done, _, request = new XMLHttpRequest(), left = [201, 202]) => {
+        request.onload = () => {
+            if (left.length === 0) return setTimeout(done, 0, null);
+            request.open('GET', `${api}/polled?status=${left.shift()}`);
+            request.send();
+        };
+        request.onload();
+    })";
+    lab.gives(script, ()).await?;
+    let statuses = lab.listed("/polled").await?.into_iter().map(|request| request.status);
+    assert_eq!(Vec::from_iter(statuses), [Some(201), Some(202)]);
     Ok(())
 }
 

@@ -6,6 +6,8 @@ use super::Lab;
 
 routing_cases! {
     headers_and_bodies_reach_the_server,
+    headers_from_an_iterator_reach_the_server,
+    credentials_follow_a_redirect_only_within_their_origin,
     cookies_are_set_sent_and_deleted_through_redirects,
     redirects_are_followed_by_the_browsers_rules,
     a_synchronous_request_works,
@@ -28,6 +30,26 @@ async fn headers_and_bodies_reach_the_server(lab: &Lab<'_>) -> Result {
     let large =
         "(await ask(`${api}/pass/large`, { method: 'POST', body: 'x'.repeat(2e6) })).length";
     lab.gives(large, 2_000_000 + "200 real POST".len()).await
+}
+
+async fn headers_from_an_iterator_reach_the_server(lab: &Lab<'_>) -> Result {
+    let ask = "ask(`${api}/pass/once`, { headers: new Map([['x-own', 'a']]).entries() })";
+    lab.gives(ask, "200 real GET").await?;
+    assert_eq!(lab.served("/pass/once")[0].header("x-own"), Some("a"));
+    Ok(())
+}
+
+async fn credentials_follow_a_redirect_only_within_their_origin(lab: &Lab<'_>) -> Result {
+    let other = super::serve(lab.t).await?;
+    for target in ["/pass/signed".into(), other.url("/signed")] {
+        let path = format!("/pass/sign?status=302&location={target}");
+        let ask = format!("ask(api + {path:?}, {{ headers: {{ authorization: 'none' }} }})");
+        lab.gives(&ask, "200 real GET").await?;
+    }
+    assert_eq!(lab.served("/pass/sign")[0].header("authorization"), Some("none"));
+    assert_eq!(lab.served("/pass/signed")[0].header("authorization"), Some("none"));
+    assert!(other.requests().iter().all(|it| it.header("authorization").is_none()));
+    Ok(())
 }
 
 async fn cookies_are_set_sent_and_deleted_through_redirects(lab: &Lab<'_>) -> Result {

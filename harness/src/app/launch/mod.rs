@@ -315,6 +315,7 @@ async fn start(
         sandbox: &context.sandbox,
         driver: driver.as_deref(),
         on_page: monitors.on_page(),
+        on_webkit_port: &|port| monitors.traffic.reach_own_schemes(port),
         deadline,
         is_offline: options.is_offline(&context),
     };

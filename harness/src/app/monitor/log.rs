@@ -47,6 +47,8 @@ pub(super) enum Report {
         id: u64,
         command: String,
         json: String,
+        /// For a mock's closure, if `json` leaves something out.
+        whole: Option<String>,
         mock: Option<usize>,
         /// Those of a call with a raw body, which are among its arguments.
         #[serde(default)]
@@ -216,9 +218,14 @@ impl PageLog {
                     self.context.fail(error);
                 }
             }
-            Report::Call { id, command, json, mock, headers } => {
+            Report::Call { id, command, json, whole, mock, headers } => {
                 if let Some(mock) = mock.and_then(|mock| self.mocks.ever.get(mock)) {
-                    mock.take_call(&self.context, &self.inspector, id, &json);
+                    mock.take_call(
+                        &self.context,
+                        &self.inspector,
+                        id,
+                        whole.as_ref().unwrap_or(&json),
+                    );
                 }
                 for (name, value) in headers {
                     self.context.sandbox.journal.secrets().add_header(&name, &value);

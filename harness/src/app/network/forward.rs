@@ -2,21 +2,40 @@
 
 use http::StatusCode;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::body::Bytes;
 use url::Url;
 
 use super::route::{LARGEST, REDIRECTS, too_large};
-use crate::engine::interception::{Request, Response};
+use crate::engine::interception::{Headers, Request, Response};
 use crate::error::Error;
 use crate::protocol;
 
 const MOST_REDIRECTS: usize = 20;
 
 /// These belong to one connection. And we could not unpack a compressed body for the page.
-const NOT_PASSED_ON: [&str; 6] =
+pub(super) const NOT_PASSED_ON: [&str; 6] =
     ["accept-encoding", "connection", "content-length", "host", "keep-alive", "transfer-encoding"];
 
 /// Why a server gave no answer. A test may mean that, as when it closes the server.
 pub(super) struct Unanswered(pub String);
+
+/// What the test has set in place of the page's.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Changes {
+    pub method: Option<String>,
+    /// An empty value only removes.
+    pub headers: Headers,
+    pub body: Option<Bytes>,
+}
+
+impl Changes {
+    pub(super) fn apply(&self, request: &mut Request) {
+        self.method.iter().for_each(|method| request.method.clone_from(method));
+        request.body = self.body.clone().or(request.body.take());
+        request.headers.retain(|(name, _)| self.headers.iter().all(|(own, _)| own != name));
+        request.headers.extend(self.headers.iter().filter(|it| !it.1.is_empty()).cloned());
+    }
+}
 
 /// `check` judges each address before it is asked.
 pub(super) async fn forward(
@@ -28,7 +47,8 @@ pub(super) async fn forward(
         let lost = "the request's body was not kept, so it cannot be sent on";
         return Err(Error::misuse(
             lost,
-            "it must be at most 4 MiB, and neither a stream nor a `Request` that has a file",
+            "it must be at most 4 MiB, and neither a stream nor a `Request` that has a file; outside \
+             the top document's `fetch` and `XMLHttpRequest`, it must be text that is sent over HTTP",
         ));
     }
     request.headers.retain(|(name, _)| !NOT_PASSED_ON.contains(&name.as_str()));

@@ -1,11 +1,12 @@
 //! Answering a page's requests in the network's place, and listing them.
 //!
-//! The inspector pauses the requests that it can, and the monitor holds back the others and asks.
-//! Either way [`traffic`] decides.
+//! The inspector pauses the requests that it can. The monitor and the preloaded library hold back the
+//! others, and ask. Either way [`traffic`] decides.
 
 mod address;
 mod cors;
 mod forward;
+mod own_scheme;
 pub(crate) mod requests;
 pub(crate) mod route;
 pub(super) mod routes;
@@ -40,7 +41,7 @@ impl App {
     /// one, as `?` and `[` always are. A glob that begins with `/` is for that path on any origin.
     ///
     /// The page's content security policy still applies, and so does the scope of
-    /// `tauri-plugin-http`. CORS needs nothing from you. With a route, the webview caches nothing.
+    /// `tauri-plugin-http`. CORS needs nothing from you. With a route, the webview caches no response.
     ///
     /// # What a route can answer
     ///
@@ -48,13 +49,15 @@ impl App {
     /// |---|---|
     /// | the top document's `fetch` and `XMLHttpRequest`, on any scheme | all but `firefox` |
     /// | one through `tauri-plugin-http` | all that have Tauri IPC |
-    /// | one of an element, a style sheet, a frame or a worker, and a navigation | not `channel` or `embedded` |
-    /// | the same, on a scheme that the app itself serves, such as `tauri:` or `asset:` | only Chromium and WebView2 |
+    /// | one of an element, a style sheet, a frame or a worker, and a navigation, on any scheme | not `channel` or `embedded` |
     ///
+    /// The app's own files are requests too, so `**/*.png` also matches `tauri://localhost/logo.png`.
     /// No route sees a WebSocket, or a request that a service worker or the app's Rust code makes.
-    /// Except on Chromium, none sees where a real server redirects to, a `set-cookie` header has no
-    /// effect, a synchronous `XMLHttpRequest` that a route matches throws, and only the table's first
-    /// two rows hold in a page that a service worker controls.
+    ///
+    /// Except on Chromium, a route neither gets nor sets cookies, and a synchronous `XMLHttpRequest`
+    /// that it matches throws. Nor can it answer where a real server redirects to, or for the elements
+    /// of a page that a service worker controls. The test fails if such a request is seen to get past a
+    /// route that matches it. `channel` and `embedded` see only the top document's, over HTTP.
     #[track_caller]
     pub fn route(&self, url: impl Into<Matcher>, route: Route) -> Action<()> {
         let (app, rule) = (self.clone(), Rule::new(url.into(), route));

@@ -24,11 +24,12 @@ const OVERHEAD: usize = 256;
 pub struct PageRequest {
     /// Such as `GET`.
     pub method: String,
-    /// The whole address, without its fragment.
+    /// The whole address, without its fragment, user and password.
     pub url: String,
     /// Those that the page set, and some of the webview's own. Cookies may be missing.
     pub headers: HeaderMap,
-    /// Empty for a stream, and for a body of over 1 MiB, or 4 MiB where a route matches.
+    /// Empty for a stream, and for a body of over 1 MiB, or 4 MiB where a route matches. Of a frame,
+    /// a worker, a form or a beacon, only a body of text is sure to be kept.
     pub body: Bytes,
     /// That of its response. None until there is one, and if the request has failed.
     pub status: Option<u16>,
@@ -60,7 +61,7 @@ impl PageRequest {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let (what, at) = (format!("read {}", line(&self.method, &self.url)), Location::caller());
         let value = match self.has_lost_its_body {
-            true => Err(Error::misuse("its body was too large to keep, or was a stream", "")),
+            true => Err(Error::misuse("its body was too large to keep, or could not be read", "")),
             false => decode(&String::from_utf8_lossy(&self.body)),
         };
         Ok(value.map_err(|error| error.during(what, at))?)
@@ -152,9 +153,7 @@ impl RequestLog {
         let entry = &mut self.all[place];
         entry.is_inspected = true;
         // The page's come first, because a form's boundary must be that of the body that we have.
-        let mut more = request.headers;
-        more.retain(|(name, _)| entry.request.header(name).is_none());
-        entry.request.headers.extend(more);
+        entry.request.add_missing(request.headers);
     }
 
     pub(super) fn answered(&mut self, key: &Key, status: Option<u16>) {

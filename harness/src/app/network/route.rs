@@ -4,11 +4,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use http::{HeaderName, HeaderValue, StatusCode};
+use http::{HeaderName, HeaderValue, Method, StatusCode};
 use hyper::body::Bytes;
 use serde::Serialize;
 use url::Url;
 
+use super::forward::{Changes, NOT_PASSED_ON};
 use crate::engine::interception::{Headers, Response};
 use crate::error::{Error, IoContext};
 
@@ -33,6 +34,7 @@ pub struct Route {
     pub(super) source: Source,
     status: Option<StatusCode>,
     headers: Headers,
+    pub(super) changes: Changes,
     pub(super) delay: Duration,
     pub(super) times: Option<usize>,
     /// The first mistake in making it.
@@ -50,8 +52,8 @@ pub(super) enum Source {
 
 impl Route {
     fn new(source: Source) -> Self {
-        let (status, headers, delay, times, problem) = Default::default();
-        Self { source, status, headers, delay, times, problem }
+        let (status, headers, changes, delay, times, problem) = Default::default();
+        Self { source, status, headers, changes, delay, times, problem }
     }
 
     fn refused(mut self, problem: impl ToString, fix: &'static str) -> Self {
@@ -178,15 +180,62 @@ impl Route {
     /// # }
     /// ```
     pub fn header(mut self, name: &str, value: &str) -> Self {
-        match (HeaderName::try_from(name), HeaderValue::try_from(value)) {
-            (Ok(name), Ok(_)) if value.is_ascii() => {
-                self.headers.push((name.to_string(), value.to_owned()));
-                self
-            }
-            _ => {
-                self.refused(format_args!("the header {name:?} has a sign that none may have"), "")
-            }
+        match header(name, value) {
+            Ok(header) => self.headers.push(header),
+            Err(problem) => return self.refused(problem, ""),
         }
+        self
+    }
+
+    /// With [`to`](Self::to), sends the server this header in place of the page's. An empty value
+    /// removes the header. [`App::requests`](crate::App::requests) still lists what the page sent.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// let signed_out = Route::to("http://127.0.0.1:8080").request_header("authorization", "");
+    /// app.route("**/me", signed_out).await
+    /// # }
+    /// ```
+    pub fn request_header(mut self, name: &str, value: &str) -> Self {
+        match header(name, value) {
+            Ok((name, _)) if NOT_PASSED_ON.contains(&name.as_str()) => {
+                return self.refused(format_args!("the header {name:?} is the connection's"), "");
+            }
+            Ok(header) => self.changes.headers.push(header),
+            Err(problem) => return self.refused(problem, ""),
+        }
+        self
+    }
+
+    /// With [`to`](Self::to), sends the server this method in place of the page's.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.route("**/notes/7", Route::to("http://127.0.0.1:8080").request_method("PUT")).await
+    /// # }
+    /// ```
+    pub fn request_method(mut self, method: &str) -> Self {
+        if Method::try_from(method).is_err() {
+            return self.refused(format_args!("{method:?} is no method"), "");
+        }
+        self.changes.method = Some(method.to_uppercase());
+        self
+    }
+
+    /// With [`to`](Self::to), sends the server this body in place of the page's. The content type
+    /// stays the page's.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.route("**/signup", Route::to("http://127.0.0.1:8080").request_body("{}")).await
+    /// # }
+    /// ```
+    pub fn request_body(mut self, body: impl AsRef<[u8]>) -> Self {
+        self.changes.body = Some(Bytes::copy_from_slice(body.as_ref()));
+        self
     }
 
     /// Answers only after this much real time, whatever the page's clock says.
@@ -220,6 +269,10 @@ impl Route {
     pub(super) fn check(&self, home: &Path) -> Result<(), Error> {
         match (&self.problem, &self.source) {
             (Some((problem, fix)), _) => Err(Error::misuse(problem, fix)),
+            (_, Source::Server(_)) => Ok(()),
+            _ if self.changes != Changes::default() => {
+                Err(Error::misuse("it changes a request that it sends nowhere", "use `Route::to`"))
+            }
             (_, Source::Body(_, body)) => check_size(body.len()),
             (_, Source::File(path)) => open(&home.join(path)).map(drop),
             (_, Source::Abort) if self.status.is_some() || !self.headers.is_empty() => {
@@ -234,6 +287,13 @@ impl Route {
         response.status = self.status.unwrap_or(response.status);
         response.headers.retain(|(name, _)| self.headers.iter().all(|(own, _)| own != name));
         response.headers.extend(self.headers.iter().cloned());
+    }
+}
+
+fn header(name: &str, value: &str) -> Result<(String, String), String> {
+    match (HeaderName::try_from(name), HeaderValue::try_from(value)) {
+        (Ok(name), Ok(_)) if value.is_ascii() => Ok((name.to_string(), value.to_owned())),
+        _ => Err(format!("the header {name:?} has a sign that none may have")),
     }
 }
 

@@ -1,7 +1,8 @@
 //! One launch's requests: hearing of them, and deciding what becomes of each.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use hyper::body::Bytes;
@@ -12,6 +13,7 @@ use url::Url;
 use super::address::{ELSEWHERE, NO_REQUEST};
 use super::cors::{allow_origin, is_preflight, preflight};
 use super::forward::{Unanswered, forward};
+use super::own_scheme;
 use super::requests::{Key, PageRequest, RequestLog, line, without_query};
 use super::route::{self, Source};
 use super::routes::{Routes, Rule};
@@ -57,6 +59,8 @@ pub(in crate::app) enum Report {
     },
     /// It was sent before the page knew of a route that matches.
     Escaped(String),
+    /// An element has loaded it, on an engine that cannot hold that back.
+    Loaded(String),
 }
 
 /// Who answers a request.
@@ -73,6 +77,11 @@ pub(in crate::app) struct Traffic {
     log: Mutex<RequestLog>,
     /// Whether requests may be missing from `log`.
     has_gaps: AtomicBool,
+    /// That of a WebKitGTK app's inspector.
+    port: OnceLock<u16>,
+    takes_own_schemes: AtomicBool,
+    /// The addresses of requests that a route matches, and that WebKit has told of but not yet paused.
+    unpaused: Mutex<HashMap<Key, String>>,
 }
 
 impl Traffic {
@@ -81,18 +90,52 @@ impl Traffic {
         rules: &[Arc<Rule>],
         is_offline: bool,
     ) -> Result<Arc<Self>, Error> {
-        let (routes, log, has_gaps) = Default::default();
-        let traffic = Self { context: context.clone(), is_offline, routes, log, has_gaps };
+        let traffic = Arc::new(Self {
+            context: context.clone(),
+            is_offline,
+            routes: Mutex::default(),
+            log: Mutex::default(),
+            has_gaps: AtomicBool::new(false),
+            port: OnceLock::new(),
+            takes_own_schemes: AtomicBool::new(false),
+            unpaused: Mutex::default(),
+        });
         rules.iter().try_for_each(|rule| traffic.add(rule.clone()).map_err(|it| rule.blame(it)))?;
-        Ok(Arc::new(traffic))
+        Ok(traffic)
     }
 
-    pub(super) fn add(&self, rule: Arc<Rule>) -> Result<(), Error> {
+    pub(super) fn add(self: &Arc<Self>, rule: Arc<Rule>) -> Result<(), Error> {
         rule.route.check(&self.context.sandbox.dirs.home)?;
         if let Source::Server(url) = &rule.route.source {
             self.check_server(url)?;
         }
-        self.routes.lock().unwrap().add(rule)
+        for (name, value) in &rule.route.changes.headers {
+            self.context.sandbox.journal.secrets().add_header(name, value);
+        }
+        self.routes.lock().unwrap().add(rule)?;
+        self.take_own_schemes()
+    }
+
+    pub(in crate::app) fn reach_own_schemes(self: &Arc<Self>, port: u16) -> Result<(), Error> {
+        self.port.get_or_init(|| port);
+        if self.routes.lock().unwrap().is_empty() { Ok(()) } else { self.take_own_schemes() }
+    }
+
+    fn take_own_schemes(self: &Arc<Self>) -> Result<(), Error> {
+        let (Some(guard), Some(&port)) = (&self.context.sandbox.guard, self.port.get()) else {
+            return Ok(());
+        };
+        if self.takes_own_schemes.swap(true, Ordering::Relaxed) {
+            return Ok(());
+        }
+        let traffic = self.clone();
+        guard.offer_schemes(port, move |question| {
+            let (request, traffic) = (own_scheme::read(question)?, traffic.clone());
+            let taker = Taker::Route(traffic.routes.lock().unwrap().meet(&request.url)?);
+            Some(Box::pin(async move {
+                own_scheme::write(traffic.outcome_with_cors(taker, None, request).await)
+            }))
+        })
     }
 
     pub(super) fn remove(&self, url: &Matcher) -> bool {
@@ -195,11 +238,9 @@ impl Traffic {
                     "a new window or origin asked for {} before this was in place there",
                     without_query(&url)
                 );
-                let error = Error::unexpected(problem, "give it to the launch: `t.app().route(…)`");
-                if let Some(rule) = self.routes.lock().unwrap().meet(&url) {
-                    self.context.fail(rule.blame(error));
-                }
+                self.blame(&url, problem, "give it to the launch: `t.app().route(…)`");
             }
+            Report::Loaded(url) => self.got_past(&url),
             Report::Ask { id, url } => {
                 let key = (window, id);
                 let (method, headers) = ("GET".into(), Vec::new());
@@ -207,7 +248,7 @@ impl Traffic {
                 let request = log.request(&key).unwrap_or(unlisted);
                 let (taker, traffic, page) = (self.taker(&request), self.clone(), from.clone());
                 tokio::spawn(async move {
-                    let mut answer = for_page(traffic.outcome(taker, &key, request).await);
+                    let mut answer = for_page(traffic.outcome(taker, Some(&key), request).await);
                     answer["to"] = key.1.into();
                     reply(&traffic.context, &page, answer).await;
                 });
@@ -221,6 +262,9 @@ impl Traffic {
         from: &Inspected,
         event: NetworkEvent,
     ) {
+        if matches!(from, Inspected::WebKit(_)) {
+            self.watch_for_escape(window, &event);
+        }
         match event {
             // The test's developer tools may have asked for these.
             _ if !self.is_routed() => {}
@@ -244,14 +288,47 @@ impl Traffic {
                     tokio::spawn(async move {
                         let key = (window, id);
                         let known = traffic.log.lock().unwrap().request(&key);
-                        let mut outcome = traffic.outcome(taker, &key, request.clone()).await;
-                        if let Outcome::Respond(response) = &mut outcome {
-                            allow_origin(&request, &mut response.headers);
-                        }
+                        let outcome = traffic.outcome_with_cors(taker, Some(&key), request).await;
                         page.release(ticket, outcome, known.is_some_and(|it| it.is_fetch));
                     });
                 }
             },
+        }
+    }
+
+    /// WebKit tells of each request, but some it does not pause.
+    fn watch_for_escape(&self, window: usize, event: &NetworkEvent) {
+        let mut unpaused = self.unpaused.lock().unwrap();
+        let answered = match event {
+            NetworkEvent::Sent { id, request: Request { url, .. }, .. } => {
+                let is_offered = self.takes_own_schemes.load(Ordering::Relaxed)
+                    && !["http:", "https:", "file:"].iter().any(|it| url.starts_with(it));
+                let is_wanted = !is_offered
+                    && !IS_NO_REQUEST.matches(url)
+                    && self.routes.lock().unwrap().would_meet(url);
+                // It is known already only if a server has redirected it.
+                let earlier = unpaused.remove(&(window, id.clone()));
+                unpaused.extend(is_wanted.then(|| ((window, id.clone()), url.clone())));
+                earlier
+            }
+            NetworkEvent::Answered { id, .. } => unpaused.remove(&(window, id.clone())),
+            NetworkEvent::Paused { id, .. } => unpaused.remove(&(window, id.clone())).and(None),
+        };
+        answered.inspect(|url| self.got_past(url));
+    }
+
+    /// Another request may have met the route, and the test would then pass on a real answer.
+    fn got_past(&self, url: &str) {
+        let problem = format!("{} got past it, and had its real answer", without_query(url));
+        let fix = "this engine cannot answer that kind of request: see `App::route`, and leave the \
+                   address out of the route";
+        self.blame(url, problem, fix);
+    }
+
+    /// Fails the test, if a route is in force for `url`.
+    fn blame(&self, url: &str, problem: String, fix: &'static str) {
+        if let Some(rule) = self.routes.lock().unwrap().meet(url) {
+            self.context.fail(rule.blame(Error::unexpected(problem, fix)));
         }
     }
 
@@ -278,7 +355,31 @@ impl Traffic {
         Outcome::Fail
     }
 
-    async fn outcome(&self, taker: Taker, key: &Key, request: Request) -> Outcome {
+    /// For a request whose answer the webview itself will judge.
+    async fn outcome_with_cors(
+        &self,
+        taker: Taker,
+        key: Option<&Key>,
+        request: Request,
+    ) -> Outcome {
+        let mut outcome = self.outcome(taker, key, request.clone()).await;
+        if let Outcome::Respond(response) = &mut outcome {
+            allow_origin(&request, &mut response.headers);
+        }
+        outcome
+    }
+
+    /// WebKit's inspector has a body only as text, and without its files. The page has told it exactly.
+    async fn as_it_was_made(&self, key: Option<&Key>, held: &Request) -> Option<Request> {
+        self.bodies_are_read(Some(key?)).await;
+        let known = self.log.lock().unwrap().request(key?);
+        let mut known = known.filter(|known| known.url == held.url && !is_bodiless(known))?;
+        // Chromium adds the cookies last.
+        known.add_missing(held.headers.clone());
+        Some(known)
+    }
+
+    async fn outcome(&self, taker: Taker, key: Option<&Key>, request: Request) -> Outcome {
         let rule = match taker {
             Taker::Network => return Outcome::Pass,
             Taker::Offline => return self.fail(&request, "the app is offline"),
@@ -293,11 +394,9 @@ impl Traffic {
             Source::Body(kind, body) => Ok(route::ok(kind, body.clone())),
             Source::File(path) => route::from_file(&self.context.sandbox.dirs.home.join(path)),
             Source::Server(server) => {
-                // WebKit's inspector has a body only as text, and without its files.
-                self.bodies_are_read(Some(key)).await;
-                let known = self.log.lock().unwrap().request(key);
-                let known = known.filter(|known| known.url == request.url && !is_bodiless(known));
-                let sent = known.unwrap_or_else(|| request.clone());
+                let known = self.as_it_was_made(key, &request).await;
+                let mut sent = known.unwrap_or_else(|| request.clone());
+                rule.route.changes.apply(&mut sent);
                 match forward(sent, server, |url| self.check_server(url)).await {
                     Ok(Err(Unanswered(why))) => return self.fail(&request, &why),
                     Ok(Ok(response)) => Ok(response),

@@ -41,6 +41,7 @@ function installMonitor(settings, isFirst = false) {
   /** @type {PageMonitor} */
   const monitor = Reflect.get(window, key);
   monitor.settings = settings;
+  monitor.requests.watchElements();
   for (const [event, id] of settings.listeners) keepListening(monitor, event, id);
 }
 
@@ -126,8 +127,7 @@ function watchErrors(view, report) {
 }
 
 /** @param {unknown} value */
-function monitorJson(value) {
-  const longest = 2 ** 20;
+function monitorJson(value, longest = 2 ** 20) {
   const tooLong = '"[over 1 MiB, and not kept]"';
   try {
     if (ArrayBuffer.isView(value)) value = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
@@ -146,12 +146,12 @@ function monitorJson(value) {
  * @param {ByteCodec} codec
  * @returns {object | undefined} Nothing, for any other call.
  */
-function rawArguments({ payload, headers }, codec) {
+function rawArguments({ payload, headers }, codec, longest = 2 ** 20) {
   // Through `postMessage`, bytes come as an array.
   const isList = Array.isArray(payload) && payload.every((item) => item === (item & 255));
   const bytes = isList ? new Uint8Array(payload) : codec.viewOf(payload);
   if (!bytes) return undefined;
-  const isKept = bytes.length < 2 ** 19;
+  const isKept = bytes.length < longest / 2;
   const text = isKept ? codec.asText(bytes) : undefined;
   if (text === undefined && headers.length === 0) return undefined;
   const readable = (/** @type {string} */ value) => {
@@ -163,7 +163,7 @@ function rawArguments({ payload, headers }, codec) {
   };
   // A plugin passes its options even where there are none.
   const named = headers.filter(([, value]) => value !== "undefined").map(([name, value]) => [name, readable(value)]);
-  const body = text !== undefined ? { text } : { bytes: bytes.length < 2 ** 17 ? [...bytes] : `[${bytes.length} bytes, and not kept]` };
+  const body = text !== undefined ? { text } : { bytes: bytes.length < longest / 8 ? [...bytes] : `[${bytes.length} bytes, and not kept]` };
   return { ...Object.fromEntries(named), ...body };
 }
 
@@ -247,7 +247,10 @@ function callTaker(monitor, report, codec, http) {
     unanswered.add(id);
     const mock = monitor.settings.mocks.find(({ command }) => command === cmd);
     const raw = rawArguments(call, codec);
-    report({ call: { id, command: cmd, json: monitorJson(raw ?? payload), mock: mock?.id, headers: raw && headers } });
+    const json = monitorJson(raw ?? payload);
+    // A closure must have even what is too long to be listed.
+    const whole = mock?.json === null && json.includes(", and not kept]") ? monitorJson(rawArguments(call, codec, Infinity) ?? payload, Infinity) : undefined;
+    report({ call: { id, command: cmd, json, whole, mock: mock?.id, headers: raw && headers } });
     const [resolve, reject] = [watchCallback(call, id, true), watchCallback(call, error, false)];
     if (!mock) return http.take(call, { resolve, reject, send });
     /** @param {{ ok?: boolean, json?: string | null }} answer */

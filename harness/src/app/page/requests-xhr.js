@@ -9,6 +9,7 @@
  * @property {[string, string][]} headers
  * @property {boolean} [isSent]
  * @property {(event?: string) => void} [stop] While it waits for us: ends it with that event, or with none.
+ * @property {() => void} [end] Until its end has been listed: does that.
  * @property {string[]} [hidden] The members that we have hidden.
  */
 
@@ -17,7 +18,7 @@
  * @param {ByteCodec} codec
  */
 function routeXhr(ledger, codec) {
-  const { Blob, DOMException, DOMParser, ProgressEvent } = window;
+  const { Blob, DOMException, DOMParser, ProgressEvent, URL } = window;
   const { prototype } = XMLHttpRequest;
   /** @type {WeakMap<XMLHttpRequest, OpenedXhr>} */
   const opened = new WeakMap();
@@ -114,8 +115,16 @@ function routeXhr(ledger, codec) {
     });
   }
 
+  /**
+   * Only an `XMLHttpRequest` may have a user and a password in its address.
+   * @param {string} address
+   */
+  const withoutLogin = (address) =>
+    URL.canParse(address, document.baseURI) ? Object.assign(new URL(address, document.baseURI), { username: "", password: "" }).href : address;
+
   wrap("open", (xhr, args, open) => {
     const earlier = opened.get(xhr);
+    earlier?.end?.();
     earlier?.stop?.();
     earlier?.hidden?.forEach((name) => Reflect.deleteProperty(xhr, name));
     opened.set(xhr, { method: args[0], url: args[1], isSynchronous: args.length > 2 && !args[2], headers: [] });
@@ -134,14 +143,16 @@ function routeXhr(ledger, codec) {
     if (state?.stop || state?.hidden) throw new DOMException("The object is in an invalid state.", "InvalidStateError");
     if (!state || state.isSent) return send();
     state.isSent = true;
-    const request = ledger.list(state.url, { ...state, body: /^(GET|HEAD)$/i.test(state.method) ? undefined : body });
+    const request = ledger.list(withoutLogin(state.url), { ...state, body: /^(GET|HEAD)$/i.test(state.method) ? undefined : body });
     if (!request) return send();
-    // The page's own listeners come first, and may open it anew.
-    const end = () => {
-      xhr.removeEventListener("loadend", end);
-      ledger.end(request, opened.get(xhr) === state ? xhr.status : undefined);
-    };
-    xhr.addEventListener("loadend", end);
+    // The page's own listeners come first, and may send it anew. The event is then the last request's.
+    const endIfDone = () => xhr.readyState === 4 && end();
+    const end = (state.end = () => {
+      state.end = undefined;
+      xhr.removeEventListener("loadend", endIfDone);
+      ledger.end(request, xhr.status);
+    });
+    xhr.addEventListener("loadend", endIfDone);
     if (!ledger.isOurs(request, state.isSynchronous || xhr.timeout > 0)) return send();
     if (!state.isSynchronous) return hold(xhr, state, request, send);
     end();

@@ -63,7 +63,7 @@ function byteCodec() {
  * @param {ByteCodec} codec
  */
 function requestLedger(settings, waiting, report, codec) {
-  const { Blob, Request, EventSource, FormData, ReadableStream } = window;
+  const { Blob, Request, EventSource, FormData, PerformanceMark, PerformanceObserver, ReadableStream } = window;
   const matches = (/** @type {string | null} */ source, /** @type {string} */ url, flags = "") => source !== null && new RegExp(source, flags).test(url);
   // A late answer must not reach a request of the next document's.
   const series = Math.random();
@@ -109,6 +109,17 @@ function requestLedger(settings, waiting, report, codec) {
     }
   }
 
+  /** @type {Map<string, number>} When each route came, in the page's real time. */
+  const since = new Map();
+  /** @param {PerformanceEntry} entry */
+  function reportLoad({ name, startTime }) {
+    const wasThere = (/** @type {{ text: string, flags: string }} */ { text, flags }) => startTime >= (since.get(text) ?? Infinity) && matches(text, url, flags);
+    const [url] = name.split("#");
+    if (!matches(settings().ignored, url) && settings().routes.some(wasThere)) report({ request: { loaded: url } });
+  }
+  /** @type {PerformanceObserver | undefined} */
+  let loads;
+
   const sizeOf = (/** @type {any} */ body) => (body instanceof ReadableStream ? Infinity : (body?.byteLength ?? body?.size ?? body?.length ?? 0));
 
   return {
@@ -139,6 +150,18 @@ function requestLedger(settings, waiting, report, codec) {
       } catch {
         return undefined;
       }
+    },
+
+    /** Where no inspector pauses an element's request, tells of one that has got past a route. */
+    watchElements() {
+      const { routes, paused } = settings();
+      if (paused !== null || routes.length === 0) return;
+      for (const text of since.keys()) if (!routes.some((route) => route.text === text)) since.delete(text);
+      for (const { text } of routes) if (!since.has(text)) since.set(text, new PerformanceMark("now").startTime);
+      if (loads) return;
+      const isScripts = (/** @type {PerformanceEntry} */ entry) => /^(fetch|xmlhttprequest)$/.test(Reflect.get(entry, "initiatorType"));
+      loads = new PerformanceObserver((list) => list.getEntries().forEach((entry) => isScripts(entry) || reportLoad(entry)));
+      loads.observe({ type: "resource" });
     },
 
     /**
@@ -202,47 +225,57 @@ function requestLedger(settings, waiting, report, codec) {
  * @param {ByteCodec} codec
  */
 function routeFetch(ledger, codec) {
-  const { Response, TypeError } = window;
+  const { Request, Response, TypeError } = window;
 
   /**
-   * @param {RouteResponse} response
+   * @param {Response} response
    * @param {string} url
+   * @param {ResponseType} type
+   * @returns {Response}
    */
-  function makeResponse({ body, ...head }, url) {
-    /** @type {(response: Response) => Response} */
-    const located = (response) =>
-      Object.defineProperties(response, { url: { value: url }, clone: { value: () => located(Response.prototype.clone.call(response)) } });
-    return located(new Response(body ? codec.fromBase64(body) : null, head));
-  }
+  const located = (response, url, type) =>
+    Object.defineProperties(response, {
+      url: { value: url },
+      type: { value: type },
+      clone: { value: () => located(Response.prototype.clone.call(response), url, type) },
+    });
 
   /**
    * @param {ListedRequest} request
-   * @param {AbortSignal | null | undefined} signal
-   * @param {boolean} hasCredentials
-   * @param {() => Promise<Response>} send
+   * @param {Request} made As `fetch` would have made it, which uses up the page's own.
+   * @param {(made: Request) => Promise<Response>} send
    * @returns {Promise<Response>}
    */
-  const routed = (request, signal, hasCredentials, send) =>
-    new Promise((resolve, reject) => {
-      signal?.addEventListener("abort", () => reject(signal.reason));
+  function routed(request, made, send) {
+    const { signal, mode, credentials } = made;
+    const isOwn = request.url.startsWith(`${location.origin}/`);
+    // The webview refuses these without asking anyone.
+    if (signal.aborted || (mode === "same-origin" && !isOwn)) return send(made);
+    return new Promise((resolve, reject) => {
+      signal.addEventListener("abort", () => reject(signal.reason));
       ledger.ask(request, ({ pass, response }) => {
-        if (signal?.aborted) return;
-        if (pass) resolve(send());
-        else if (response && ledger.mayRead(request, response, hasCredentials)) resolve(makeResponse(response, request.url));
-        else reject(new TypeError("Load failed"));
+        if (signal.aborted) return;
+        if (pass) return resolve(send(made));
+        if (response && mode === "no-cors" && !isOwn) return resolve(located(Response.error(), "", "opaque"));
+        if (!response || !ledger.mayRead(request, response, credentials === "include")) return reject(new TypeError("Load failed"));
+        const { body, ...head } = response;
+        const bytes = [204, 205, 304].includes(head.status) ? null : codec.fromBase64(body);
+        resolve(located(new Response(bytes, head), request.url, isOwn ? "basic" : "cors"));
       });
     });
+  }
 
   window.fetch = new Proxy(window.fetch, {
     apply(fetch, self, args) {
+      // An iterator can be read only once.
+      if (typeof args[1]?.headers?.next === "function") args[1] = { ...args[1], headers: [...args[1].headers] };
       const [input, init] = args;
       const request = ledger.list(input, init ?? {});
-      /** @returns {Promise<Response>} */
-      const send = () => Reflect.apply(fetch, self, args);
-      if (!request) return send();
-      const signal = init?.signal ?? input?.signal;
-      const hasCredentials = (init?.credentials ?? input?.credentials) === "include";
-      return (!signal?.aborted && ledger.isOurs(request) ? routed(request, signal, hasCredentials, send) : send()).then(
+      /** @type {(...given: unknown[]) => Promise<Response>} */
+      const send = (...given) => Reflect.apply(fetch, self, given);
+      if (!request) return send(...args);
+      const hold = async () => routed(request, new Request(input, init), send);
+      return (ledger.isOurs(request) ? hold() : send(...args)).then(
         (response) => (ledger.end(request, response.status), response),
         (error) => {
           ledger.end(request);

@@ -24,7 +24,7 @@ const BYTES: &str = "native-e2e bytes";
 /// One call of a command that [`Window::mock_invoke_with`] answers.
 #[non_exhaustive]
 pub struct MockCall {
-    /// As [`IpcCall::args`](crate::IpcCall::args) has them.
+    /// As [`IpcCall::args`](crate::IpcCall::args) has them, but whole however large they are.
     pub args: Value,
     steps: UnboundedSender<Step>,
 }
@@ -142,7 +142,7 @@ impl MockChannel {
     ///
     /// # Panics
     ///
-    /// If the message is not JSON, or is over 4 MiB.
+    /// If the message is not JSON, is over 4 MiB, or has [`bytes`](MockCall::bytes) as a part.
     #[track_caller]
     pub fn send(&self, message: impl Serialize) {
         let json = as_json(message).unwrap_or_else(|problem| panic!("the message {problem}"));
@@ -165,6 +165,9 @@ impl fmt::Debug for MockChannel {
 fn as_json(value: impl Serialize) -> Result<String, String> {
     match serde_json::to_string(&value) {
         Ok(json) if json.len() > LARGEST => Err(format!("is over {} MiB", LARGEST >> 20)),
+        Ok(json) if json.rfind(&format!("{{\"{BYTES}\":")).is_some_and(|at| at > 0) => {
+            Err("has raw bytes inside it, which Tauri sends only by themselves".into())
+        }
         json => json.map_err(|error| format!("is not JSON: {error}")),
     }
 }

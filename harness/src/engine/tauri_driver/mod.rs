@@ -83,7 +83,11 @@ async fn launch(mut app: Command, start: Start<'_>) -> Result<Session, Error> {
     let Start { sandbox, driver, on_page, deadline, .. } = start;
     let webview = match System::HOST {
         System::Windows => Webview::WebView2(Profile::fresh(&sandbox.dirs.home)?),
-        _ => Webview::WebKit { inspector: webkit::make_inspectable(sandbox, &mut app)? },
+        _ => {
+            let inspector = webkit::make_inspectable(sandbox, &mut app)?;
+            (start.on_webkit_port)(inspector.number)?;
+            Webview::WebKit { inspector }
+        }
     };
     let profile = match &webview {
         Webview::WebView2(profile) => Some(profile),

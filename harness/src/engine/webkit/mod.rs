@@ -108,6 +108,7 @@ async fn launch(unstarted: Unstarted, start: Start<'_>) -> Result<Session, Error
     let Unstarted { url, mut app, inspector } = unstarted;
     let engine = if url.is_some() { Engine::WebKit } else { Engine::WebKitGtk };
     let Start { sandbox, driver, on_page, system, deadline, .. } = start;
+    (start.on_webkit_port)(inspector.number)?;
     // The browser overrides GTK's setting.
     app.args((url.is_some() && system.is_dark).then_some("--dark-mode"));
     let app = sandbox.spawn("app", app)?;

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
+use futures_util::future::BoxFuture;
 use rustix::fs::{MemfdFlags, memfd_create};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
@@ -54,6 +55,10 @@ impl Guard {
     pub(crate) fn preload(&self, command: &mut Command, ports: &[u16]) -> Result<(), Error> {
         let mut state = self.state.lock().unwrap();
         state.covered.retain(|port, _| !ports.contains(port));
+        for &port in ports {
+            // An earlier launch may have had the port, and routes.
+            let _ = std::fs::remove_file(protocol::scheme_socket(&self.socket, port));
+        }
         let library = match &state.library {
             Some(library) => library,
             None => state.library.insert(self.start().could_not("listen on", &self.socket)?),
@@ -75,17 +80,30 @@ impl Guard {
     fn start(&self) -> io::Result<File> {
         let mut library = File::from(memfd_create("native-e2e-preload", MemfdFlags::CLOEXEC)?);
         library.write_all(LIBRARY)?;
-        let (listener, guard) = (UnixListener::bind(&self.socket)?, self.clone());
-        tokio::spawn(async move {
-            loop {
-                match listener.accept().await {
-                    Ok((asker, _)) => drop(tokio::spawn(guard.clone().answer(asker))),
-                    // Out of file descriptors, until another task closes one.
-                    Err(_) => tokio::task::yield_now().await,
-                }
-            }
-        });
+        let guard = self.clone();
+        listen(&self.socket, move |asker| guard.clone().answer(asker))?;
         Ok(library)
+    }
+
+    /// Shows `take` each request on a scheme of the app whose inspector has `port`. The app waits until
+    /// that returns, and serves the request itself unless it is promised an answer.
+    pub(crate) fn offer_schemes(
+        &self,
+        port: u16,
+        take: impl Fn(&str) -> Option<BoxFuture<'static, Vec<u8>>> + Clone + Send + 'static,
+    ) -> Result<(), Error> {
+        let socket = protocol::scheme_socket(&self.socket, port);
+        let answer = move |asker| {
+            let take = take.clone();
+            async move {
+                let (mut asker, mut question) = (BufReader::new(asker), Vec::new());
+                while asker.read_until(b'\n', &mut question).await.ok()? > 1 {}
+                let answer = take(&String::from_utf8_lossy(&question))?;
+                asker.write_u8(protocol::YES).await.ok()?;
+                asker.write_all(&answer.await).await.ok()
+            }
+        };
+        listen(&socket, answer).could_not("listen on", &socket)
     }
 
     pub(crate) fn trust(&self, driver: ProcessId) {
@@ -132,6 +150,23 @@ impl Guard {
         }
         false
     }
+}
+
+fn listen<F: Future<Output = Option<()>> + Send + 'static>(
+    socket: &Path,
+    answer: impl Fn(UnixStream) -> F + Send + 'static,
+) -> io::Result<()> {
+    let listener = UnixListener::bind(socket)?;
+    tokio::spawn(async move {
+        loop {
+            match listener.accept().await {
+                Ok((asker, _)) => drop(tokio::spawn(answer(asker))),
+                // Out of file descriptors, until another task closes one.
+                Err(_) => tokio::task::yield_now().await,
+            }
+        }
+    });
+    Ok(())
 }
 
 /// Whether this process has the socket open, or one of `roots`, or a process below those.

@@ -4,6 +4,8 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
 
+use futures_util::future::BoxFuture;
+
 use crate::error::Error;
 use crate::journal::Journal;
 use crate::os::ProcessId;
@@ -17,6 +19,14 @@ impl Guard {
     }
 
     pub(crate) fn preload(&self, _: &mut Command, _: &[u16]) -> Result<(), Error> {
+        match *self {}
+    }
+
+    pub(crate) fn offer_schemes(
+        &self,
+        _: u16,
+        _: impl Fn(&str) -> Option<BoxFuture<'static, Vec<u8>>>,
+    ) -> Result<(), Error> {
         match *self {}
     }
 

@@ -41,6 +41,28 @@ async fn opens_a_window_that_outruns_its_route(t: &Test) -> Result {
 }
 
 #[native_e2e]
+async fn has_an_image_get_past_a_route(t: &Test) -> Result {
+    use native_e2e::axum::{Router, response::Redirect, routing::get};
+    let moved = Router::new().route("/old.png", get(async || Redirect::to("/new.png")));
+    let (server, app) = (t.http(moved).await?, t.app().args(["--no-csp"]).launch().await?);
+    // Where there is an inspector, only the one that is redirected gets past it.
+    let load = "async (url) => {
+        await fetch(url + 'new.png');
+        for (const name of ['old.png', 'new.png']) {
+            await new Promise((onerror) => Object.assign(new Image(), { onerror, src: url + name }));
+        }
+    }";
+    app.route("**/new.png", Route::status(200)).await?;
+    app.eval_with(load, (server.url("/"),)).await
+}
+
+#[native_e2e]
+async fn asks_for_bytes_inside_an_answer(app: App) -> Result {
+    app.mock_invoke_with("note", |call| Ok(json!({ "file": call.bytes("a") }))).await?;
+    app.eval("__TAURI__.core.invoke('note', { text: 'a' }).catch(() => null)").await
+}
+
+#[native_e2e]
 async fn asks_a_call_for_no_channel(app: App) -> Result {
     app.mock_invoke_with("note", |call| {
         call.channel("onEvent").send(());

@@ -136,6 +136,16 @@ async fn headers(t: &Test) -> Result {
     app.eval::<()>(&format!("console.error({:?})", canary("cookie"))).await?;
     app.devtools().performance_stop(mailbox().join("kept/headers.json")).await?;
 
+    // Only the monitor learns of these: the page's policy stops them, and nothing is recording.
+    let send = "(first, second, request = new XMLHttpRequest()) => {
+        fetch('/own', { headers: { authorization: `Bearer ${first}` } }).catch(() => {});
+        request.open('GET', '/own');
+        request.setRequestHeader('Authorization', `Bearer ${second}`);
+        request.send();
+        console.error(`the page sent ${first} and ${second}`);
+    }";
+    app.eval_with::<()>(send, (canary("fetch"), canary("xhr"))).await?;
+
     let (cookie, login) = (canary("cookie"), canary("proxy"));
     let head = format!("Cookie: a=b; sid={cookie}\r\nProxy-Authorization: Token {login}");
     let mut socket = std::net::TcpStream::connect(("127.0.0.1", proxy.port()))?;
