@@ -35,6 +35,9 @@ cases! {
     timers_fire_by_time_and_then_by_age,
     an_interval_sees_each_of_its_own_times,
     hours_pass_at_once,
+    a_jump_fires_what_fell_due_once_and_late,
+    a_jump_adds_to_a_running_clock,
+    a_fixed_date_stays_while_timers_go_on,
     what_is_cleared_does_not_fire,
     each_kind_is_cleared_only_by_its_own_functions,
     odd_arguments_mean_what_they_mean_to_a_browser,
@@ -176,6 +179,48 @@ async fn an_interval_sees_each_of_its_own_times(pages: &Pages) -> Result {
 async fn hours_pass_at_once(pages: &Pages) -> Result {
     let app = paused(pages, "setInterval(note(''), 1000); onmessage = note('message')").await?;
     assert_eq!(after(app, 2 * 3_600_000 + 999).await?.split(' ').count(), 7200);
+    Ok(())
+}
+
+async fn a_jump_fires_what_fell_due_once_and_late(pages: &Pages) -> Result {
+    let script = "setTimeout(() => (note('outer')(), setTimeout(note('inner'))), 1000); setInterval(note('tick'), 600)";
+    let app = paused(pages, script).await?;
+    for (millis, fired) in [(500, ""), (1500, "tick@2000 outer@2000"), (1, "inner@2001")] {
+        app.clock().jump(Duration::from_millis(millis)).await?;
+        assert_eq!(app.eval::<String>("seen.splice(0).join(' ')").await?, fired);
+    }
+    assert_eq!(after(app, 600).await?, "tick@2600");
+    Ok(())
+}
+
+async fn a_jump_adds_to_a_running_clock(pages: &Pages) -> Result {
+    const MONTH: i64 = 30 * 86_400_000;
+    let app = paused(pages, "(function draw() { requestAnimationFrame(draw) })()").await?;
+    let real = Instant::now();
+    app.clock().resume().await?;
+    app.clock().jump(Duration::from_millis(MONTH as u64)).await?;
+    really_wait(app).await?;
+    let more = now(app).await? - MONTH;
+    assert!((100..=real.elapsed().as_millis() as i64 + 2).contains(&more), "{more}");
+    Ok(())
+}
+
+async fn a_fixed_date_stays_while_timers_go_on(pages: &Pages) -> Result {
+    let app = paused(pages, "document.write('Ready'); setTimeout(note('due'), 3_600_000)").await?;
+    let clock = app.clock();
+    clock.set_fixed("1970-01-01T00:00:00.1Z").await?;
+    clock.resume().await?;
+    let later = "new Promise((done) => setTimeout(() => done(Date.now()), 20))";
+    assert_eq!(app.eval::<i64>(later).await?, 100);
+    clock.jump(Duration::from_secs(60)).await?;
+    clock.pause().await?;
+    assert_eq!(now(app).await?, 100);
+    clock.set_fixed("1970-01-01T00:00:00.2Z").await?;
+    assert_eq!(after(app, 3_600_000).await?, "due@200");
+    app.reload().await?;
+    assert_eq!(app.eval::<i64>("started").await?, 200);
+    clock.set(EPOCH).await?;
+    assert_eq!(after(app, 3_600_000).await?, "due@3600000");
     Ok(())
 }
 

@@ -16,6 +16,9 @@ pub(crate) struct ClockChange {
     /// Let this much time pass, such as 90s or 1h, and fire the timers that fall due
     #[cfg_attr(feature = "cli", arg(long, value_name = "DURATION", value_parser = humantime::parse_duration))]
     advance: Option<Duration>,
+    /// Skip this much time, and fire each timer that fell due once
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DURATION", value_parser = humantime::parse_duration))]
+    jump: Option<Duration>,
     /// Stop the time
     #[cfg_attr(feature = "cli", arg(long))]
     pause: bool,
@@ -25,15 +28,24 @@ pub(crate) struct ClockChange {
     /// Change the date to one such as 2031-12-24T18:00:00Z, and fire no timer
     #[cfg_attr(feature = "cli", arg(long, value_name = "TIME"))]
     set: Option<String>,
+    /// Keep the date at this one until the next --set, while timers go on
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TIME"))]
+    set_fixed: Option<String>,
 }
 
 impl Command<'_> {
     pub(super) async fn clock(&self, change: &ClockChange) -> Result<Value> {
         let clock = self.app()?.clock();
+        let written = |by: &Duration| {
+            format!("std::time::Duration::from_millis({})", by.as_nanos().div_ceil(1_000_000))
+        };
         let (action, call) = match change {
             ClockChange { advance: Some(by), .. } => {
-                let millis = by.as_nanos().div_ceil(1_000_000);
-                (clock.advance(*by), format!("advance(std::time::Duration::from_millis({millis}))"))
+                (clock.advance(*by), format!("advance({})", written(by)))
+            }
+            ClockChange { jump: Some(by), .. } => (clock.jump(*by), format!("jump({})", written(by))),
+            ClockChange { set_fixed: Some(time), .. } => {
+                (clock.set_fixed(time), format!("set_fixed({})", export::text(time)))
             }
             ClockChange { set: Some(time), .. } => {
                 (clock.set(time), format!("set({})", export::text(time)))

@@ -118,7 +118,7 @@ pub(crate) enum Operation {
     Log(Latest),
     /// Load the page again, and wait until it is ready
     Reload,
-    /// Advance, pause, resume or set the pages' clock, in a session that was started with `--clock`
+    /// Move, pause, resume or set the pages' clock, in a session that was started with `--clock`
     Clock(ClockChange),
     /// Run the app's own CLI on the session's home
     Cli(Cli),

@@ -21,8 +21,8 @@ use crate::wait::Deadline;
 ///
 /// It covers `Date`, `performance.now`, timers, animation frames, idle callbacks,
 /// `AbortSignal.timeout`, events' time stamps, `Intl` and `Temporal`. **The app's Rust side keeps
-/// real time**, and so do workers, CSS animations, performance entries, and this crate's own waits
-/// and time-outs.
+/// real time**, and so do workers, CSS and Web Animations, performance entries, the expiry of
+/// cookies, and this crate's own waits and time-outs.
 ///
 /// The clock goes on through reloads and relaunches, and can be changed while the app is not
 /// running. Each window and frame fires its own timers in order.
@@ -51,7 +51,7 @@ impl Clock {
     /// stays paused.
     ///
     /// Timers fire in order, each at its own time, and so do those that they set. There is an animation
-    /// frame every 16 ms, so hours on a page that draws all the time may need a longer `timeout`.
+    /// frame every 16 ms, so for hours on a page that draws all the time, use [`jump`](Self::jump).
     ///
     /// The clock does not wait for a timer's requests or commands. An error that a timer throws is an
     /// uncaught error of the page. If a timer opens a dialog, the call returns, and the rest fire after
@@ -70,8 +70,26 @@ impl Clock {
         self.change(what, move |timeline| timeline.advance(by))
     }
 
+    /// Skips this much time, as if the computer had slept through it. Each timer that fell due then
+    /// fires once, in order, and sees the time after the jump. All else is as for
+    /// [`advance`](Self::advance).
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.clock().jump(std::time::Duration::from_secs(30 * 24 * 3600)).await?;
+    /// app.text("Your session has expired").expect_visible().await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn jump(&self, by: Duration) -> Action<()> {
+        let what = format!("make the clock jump by {}", humantime::format_duration(by));
+        self.change(what, move |timeline| timeline.jump(by))
+    }
+
     /// Stops the time. No timer fires and no animation frame comes, except through
-    /// [`advance`](Self::advance). A page that needs one to react will not react.
+    /// [`advance`](Self::advance) and [`jump`](Self::jump). A page that needs one to react will not
+    /// react. To stop only the date, use [`set_fixed`](Self::set_fixed).
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -127,6 +145,25 @@ impl Clock {
         })
     }
 
+    /// Keeps the date at `time` until the next [`set`](Self::set). Timers, animation frames and
+    /// `performance.now` go on, so the page works as usual and always shows the same time.
+    ///
+    /// ```no_run
+    /// # use native_e2e::prelude::*;
+    /// # async fn example(app: App) -> Result {
+    /// app.clock().set_fixed("2031-12-24T18:00:00Z").await?;
+    /// app.role("button", "New note").click().await?;
+    /// app.expect_screenshot("a new note").await
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn set_fixed(&self, time: impl AsRef<str>) -> Action<()> {
+        let time = time.as_ref().to_owned();
+        self.change(format!("fix the date at {}", excerpt(&time)), move |timeline| {
+            timeline::parse(&time).map(|time| timeline.set_fixed(time))
+        })
+    }
+
     #[track_caller]
     fn change(
         &self,
@@ -148,7 +185,7 @@ impl Clock {
             };
             // Each page has stopped at a moment of its own, and none may go back.
             if let Some(latest) = latest.filter(|_| was_running && !timeline.state().is_running) {
-                timeline.set(latest);
+                timeline.align(latest);
                 clock.tell_later_pages(&timeline, deadline).await?;
                 clock.tell_pages(&timeline, deadline).await?;
             }

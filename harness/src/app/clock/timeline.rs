@@ -17,6 +17,8 @@ pub(in crate::app) struct State {
     changed_at: i64,
     time: i64,
     pub is_running: bool,
+    /// The date that pages show in place of `time`.
+    fixed: Option<i64>,
     change: Change,
 }
 
@@ -26,6 +28,7 @@ enum Change {
     Set,
     Stop,
     Advance(i64),
+    Jump(i64),
 }
 
 #[derive(Debug)]
@@ -42,7 +45,7 @@ fn real_now() -> i64 {
 impl Timeline {
     pub(in crate::app) fn starting_at(time: i64) -> Self {
         let (changed_at, change) = (real_now(), Change::Set);
-        let state = State { revision: 0, changed_at, time, is_running: true, change };
+        let state = State { revision: 0, changed_at, time, is_running: true, fixed: None, change };
         Self { state: Mutex::new(state), changing: Default::default() }
     }
 
@@ -61,6 +64,15 @@ impl Timeline {
     }
 
     pub(in crate::app) fn set(&self, time: i64) {
+        self.change(Change::Set, |state| (state.time, state.fixed) = (time, None));
+    }
+
+    pub(super) fn set_fixed(&self, time: i64) {
+        self.change(Change::Set, |state| (state.time, state.fixed) = (time, Some(time)));
+    }
+
+    /// Brings the pages, which have each stopped at a moment of their own, to one time.
+    pub(super) fn align(&self, time: i64) {
         self.change(Change::Set, |state| state.time = time);
     }
 
@@ -73,11 +85,19 @@ impl Timeline {
     }
 
     pub(super) fn advance(&self, by: Duration) -> Result<(), Error> {
+        self.pass(by, Change::Advance)
+    }
+
+    pub(super) fn jump(&self, by: Duration) -> Result<(), Error> {
+        self.pass(by, Change::Jump)
+    }
+
+    fn pass(&self, by: Duration, how: fn(i64) -> Change) -> Result<(), Error> {
         let millis = i64::try_from(by.as_nanos().div_ceil(1_000_000)).ok();
         let millis = millis.filter(|millis| *millis <= LATEST - self.state().time);
         let millis =
             millis.ok_or_else(|| Error::misuse("the clock ends with the year 9999", ""))?;
-        self.change(Change::Advance(millis), |state| state.time += millis);
+        self.change(how(millis), |state| state.time += millis);
         Ok(())
     }
 }

@@ -9,7 +9,8 @@
  * @property {number} changed_at When that was, in real time.
  * @property {number} time What the clock showed then.
  * @property {boolean} is_running
- * @property {"set" | "stop" | { advance: number }} change `stop` leaves each document at the date that it has reached.
+ * @property {number | null} fixed The date that pages show in place of `time`.
+ * @property {"set" | "stop" | { advance?: number, jump?: number }} change `stop` leaves each document at the date that it has reached.
  */
 
 /** @typedef {"timer" | "frame" | "idle"} ClockTimerKind Each has its own functions to clear it. */
@@ -40,6 +41,8 @@ class PageClock {
   #lastId = 0;
   #revision = -1;
   #isRunning = false;
+  /** @type {number | null} */
+  #fixed = null;
   /** Until the page has looked, the clock may start anew. */
   #wasRead = false;
   /** `performance.now()` once all time has passed, less the real one while the clock runs. */
@@ -69,7 +72,8 @@ class PageClock {
   }
 
   date() {
-    return Math.floor(this.origin + this.ticks());
+    const ticks = this.ticks();
+    return this.#fixed ?? Math.floor(this.origin + ticks);
   }
 
   /** @returns {ClockReading | null} Null while timers are still being fired. */
@@ -78,14 +82,14 @@ class PageClock {
   }
 
   /** @param {ClockState} state */
-  follow({ revision, changed_at, time, is_running, change }) {
+  follow({ revision, changed_at, time, is_running, fixed, change }) {
     if (revision <= this.#revision) return;
     const isFirst = this.#revision < 0 || (!this.#wasRead && changed_at < this.#born);
     // A document may start with an old state. Time that passed before it was there fires nothing.
     if (isFirst || revision > this.#revision + 1 || changed_at < this.#born) change = "set";
-    const passes = typeof change === "object" ? change.advance : 0;
-    const ticks = Math.ceil(isFirst ? (is_running ? this.#realTicks() : 0) : this.#ticks() + this.#lag) + passes;
-    [this.#revision, this.#isRunning, this.#lag] = [revision, is_running, this.#lag + passes];
+    const { advance = 0, jump = 0 } = typeof change === "object" ? change : {};
+    const ticks = Math.ceil(isFirst ? (is_running ? this.#realTicks() : 0) : this.#ticks() + this.#lag) + advance + jump;
+    [this.#revision, this.#isRunning, this.#fixed, this.#lag] = [revision, is_running, fixed, this.#lag + advance];
     this.#base = ticks - (is_running ? this.#realTicks() : 0);
     if (change === "set") this.origin = time + (is_running ? this.#real.date() - changed_at : 0) - ticks;
 

@@ -5,8 +5,10 @@ async fn replays(t: &Test) -> Result {
     let secret = |name: &str| std::env::var(name).unwrap_or_else(|_| panic!("set {name}, and list it under `[env] pass` in native-e2e.toml"));
     let app = t.app().env("DESK_MOCK_DELAY_MS", "1").init_script(r#"window.early = "yes""#).clock("now").dark().locale("de-DE").timezone("Asia/Tokyo").scale(2).fresh_profile().launch().await?;
     app.clock().pause().await?;
-    app.clock().set("2031-12-24T18:00:00Z").await?;
+    app.clock().set_fixed("2030-01-01T00:00:00Z").await?;
+    app.clock().set("2031-12-24T17:00:00Z").await?;
     app.clock().advance(std::time::Duration::from_millis(3600000)).await?;
+    app.clock().jump(std::time::Duration::from_millis(3600000)).await?;
     app.eval::<Value>("[early, new Date().toLocaleString(), devicePixelRatio, matchMedia('(prefers-color-scheme: dark)').matches]").await?;
     app.clock().resume().await?;
     app.role("textbox", "Agent name").fill("Ada").await?;

@@ -31,8 +31,10 @@ fn a_session_exports_a_test_that_passes_and_keeps_its_secrets() {
         ],
     );
     session.ok(&["clock", "--pause"]);
-    session.ok(&["clock", "--set", "2031-12-24T18:00:00Z"]);
+    session.ok(&["clock", "--set-fixed", "2030-01-01T00:00:00Z"]);
+    session.ok(&["clock", "--set", "2031-12-24T17:00:00Z"]);
     session.ok(&["clock", "--advance", "1h"]);
+    session.ok(&["clock", "--jump", "1h"]);
     let around = "[early, new Date().toLocaleString(), devicePixelRatio, matchMedia('(prefers-color-scheme: dark)').matches]";
     assert_eq!(session.eval(around), json!(["yes", "25.12.2031, 04:00:00", 2, true]));
     assert_fails(&session.ask(&["clock", "--set", "noon"]), "usage", "is not a time");
