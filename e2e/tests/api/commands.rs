@@ -111,10 +111,15 @@ async fn a_spawned_program_can_be_talked_to_and_ended(t: &Test) -> Result {
     cat.write("34\r\n").await?;
     assert_eq!(cat.wait_line("port").await?, "port 1234");
     cat.write("done twice\ndone").await?;
-    assert!(cat.wait_output(exactly("done")).timeout(Duration::from_millis(50)).await.is_err());
+    cat.wait_output(pattern("twice$")).await?;
+    for line in [exactly("done"), pattern("^done$")] {
+        assert!(cat.wait_output(line).timeout(Duration::from_millis(50)).await.is_err());
+    }
     cat.write("\r\nin 5 ms\nIn 12 ms\n").await?;
     cat.wait_output(exactly("done")).await?;
     assert_eq!(cat.wait_line(pattern(r"^in \d\d").any_case()).await?, "In 12 ms");
+    cat.write("Name: ").await?;
+    cat.wait_output(pattern("^Name:.*")).await?;
     let bad = cat.wait_output(pattern("(")).timeout(Duration::MAX).await;
     assert_fails(bad, |cause| matches!(cause, Misuse { .. }), &["regular expression"]);
     assert_eq!(

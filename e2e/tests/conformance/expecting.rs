@@ -227,6 +227,7 @@ async fn a_function_runs_in_its_elements_frame(pages: &Pages) -> Result {
     if let Some(answer) = Cell::at("frames of other origins", pages.engine).judge(answer)? {
         assert_eq!(answer, "Inside null");
     }
+    assert_refused(app.css("iframe").expect_no_text("Inside").await, &["an element inside it"]);
     assert_refused(app.eval_with::<()>("(it) => {}", inside).await, &["another origin"]);
     Ok(())
 }

@@ -30,9 +30,7 @@ impl Matcher {
             return Ok(unicode);
         }
         let Err(problem) = Regex::with_flags(&self.text, unicode) else { return Ok(unicode) };
-        // Without `u`, a mistake in one of these would be read as plain letters, and never match.
-        let needs_unicode = [r"\p", r"\P", r"\u{"].iter().any(|it| self.text.contains(it));
-        if !needs_unicode && Regex::with_flags(&self.text, legacy).is_ok() {
+        if !would_be_misread(&self.text) && Regex::with_flags(&self.text, legacy).is_ok() {
             return Ok(legacy);
         }
         let problem = format!("{self:?} is not a JavaScript regular expression: {problem}");
@@ -61,6 +59,17 @@ impl Matcher {
         }
         self.search(Kind::Containing, span)
     }
+}
+
+/// Without the flag `u`, a mistaken `\p{…}` and the syntax of other dialects, such as `\A`, `\x{41}`
+/// and `[[:alpha:]]`, are read as plain letters, and never match.
+fn would_be_misread(pattern: &str) -> bool {
+    let is_unknown = |escape: &str| {
+        escape.starts_with(|it: char| it.is_ascii_alphabetic() && !"bBcdDfknrsStuvwWx".contains(it))
+            || ["u{", "x{"].iter().any(|start| escape.starts_with(start))
+    };
+    pattern.contains("[[:")
+        || pattern.split(r"\\").any(|part| part.split('\\').skip(1).any(is_unknown))
 }
 
 impl Search {
@@ -168,7 +177,8 @@ mod tests {
         assert!(matches(r"^\p{Lu}.$", "É🦀") && matches(r"a\-b{", "a-b{"));
         assert!(!matches(r"^b", "a\nb") && !matches(r"\d", "٣"));
         assert!(search(pattern("^b$"), Span::Line).matches("a\r\nb\r\n"));
-        for bad in ["(", r"\p{Letterz}", "(?P<a>b)", "a**"] {
+        assert!(matches(r"C:\\programs\-\d", r"C:\programs-1"));
+        for bad in ["(", r"\p{Letterz}", "(?P<a>b)", "a**", r"\Aa\z", r"\x{41}", "[[:alpha:]]"] {
             let error = pattern(bad).search(Kind::Exactly, Span::Whole).err().unwrap();
             assert!(error.to_string().contains("not a JavaScript regular expression"), "{error}");
         }

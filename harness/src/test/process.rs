@@ -1,5 +1,6 @@
 //! A program of the test's, while it runs.
 
+use std::ops::Range;
 use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Mutex};
 
@@ -111,7 +112,7 @@ impl Process {
 
     /// Waits until it prints `text` on either stream, after what earlier waits found there. It
     /// fails at once if the program exits without having done so. For a [`Matcher`], `exactly`, `^`
-    /// and `$` go by line.
+    /// and `$` go by line, so `exactly` and `$` wait for the line to end.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -310,7 +311,13 @@ impl Stream {
             false => text,
         };
         let start = self.matched_to.max(*from);
-        let Some(mut found) = (start <= text.len()).then(|| wanted.find(text, start))? else {
+        // Nor has it the end that a pattern's `$` asks for.
+        let will_hold = |found: &Range<usize>| {
+            let is_open = wanted.kind == Kind::Pattern && !ended && found.end == text.len();
+            !is_open || wanted.find(&format!("{text}\0"), found.start).is_some()
+        };
+        let found = (start <= text.len()).then(|| wanted.find(text, start))?;
+        let Some(mut found) = found.filter(will_hold) else {
             // There is no telling how far back a pattern's match may begin.
             if wanted.is_literal() {
                 *from = text.floor_char_boundary(text.len().saturating_sub(wanted.text.len()));

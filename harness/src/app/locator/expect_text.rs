@@ -30,6 +30,8 @@ impl Locator {
     /// Waits until the element is there, and its visible text does not contain `text`. The element
     /// must be visible or empty. If it may be gone, use [`expect_hidden`](Self::expect_hidden).
     ///
+    /// What the fields and the frames of other origins inside it show is not part of its text.
+    ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
     /// # async fn example(app: App) -> Result {

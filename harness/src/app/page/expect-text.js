@@ -23,10 +23,11 @@ function adviceOnFields(element) {
 }
 
 /**
- * A field shows what it holds, but that is no text of the page. It must not pass for being empty.
+ * What a field or a frame of another origin shows is no text of the page. They must not pass for being empty.
  * @param {Element} element
  */
-function refuseField(element) {
+function refuseTextless(element) {
+  if (isForeignFrame(element)) throw misuse(`${describe(element)} shows a page of another origin`, 'name an element inside it, such as `.css("body")`');
   if (isTypedField(element)) throw misuse(`${describe(element)} is a field, and has no text`, "what a field holds is for `expect_value`");
 }
 
@@ -35,7 +36,7 @@ function hasText({ query, text, outside }) {
   const wanted = shownMatcher(text, "containing").demanding();
   const takesNone = wanted.matches("");
   return withOne(query, (element) => {
-    if (takesNone) refuseField(element);
+    if (takesNone) refuseTextless(element);
     const obstacle = whyUnreadable(element, outside);
     if (obstacle) return { waiting: `1 match, ${obstacle}` };
     const isPlain = wanted.kind === "containing" && !wanted.regex;
@@ -50,7 +51,7 @@ function hasText({ query, text, outside }) {
 function lacksText({ query, text, outside }) {
   const unwanted = shownMatcher(text, "containing").demanding();
   return withOne(query, (element) => {
-    refuseField(element);
+    refuseTextless(element);
     const obstacle = whyUnreadable(element, outside);
     if (obstacle) return { waiting: `1 match, ${obstacle}` };
     const seen = seenTextOf(element);
@@ -69,7 +70,7 @@ function hasTexts({ texts, ...search }) {
   const [sight, isShown] = [new Sight(), !whyPageIsUnseen(search.outside)];
   const reading = new Reading(found, sight);
   const seen = found.map((element) => reading.of(element));
-  const obstacleAt = (/** @type {number} */ at) => (isShown && seen[at] ? "" : (refuseField(found[at]), whyUnreadable(found[at], search.outside)));
+  const obstacleAt = (/** @type {number} */ at) => (isShown && seen[at] ? "" : (refuseTextless(found[at]), whyUnreadable(found[at], search.outside)));
   const at = wanted.findIndex((matcher, index) => index >= found.length || !matcher.matches(seen[index]) || obstacleAt(index));
   if (at === -1 && found.length === wanted.length) return readyIf(!whyUnparsed(), whyUnparsed());
 
