@@ -25,10 +25,13 @@ async fn a_later_launch_keeps_nothing_of_an_earlier_ones_settings(t: &Test) -> R
         .init_script("localStorage.tour = 'done'");
     let first = first.launch().await?;
     assert_eq!(first.eval::<Value>(look).await?, json!([true, true, 9, 1]));
+    // WebKit's storage is not in this home, but in `XDG_DATA_HOME`.
+    let fresh = || t.app().env("HOME", t.home().file("other").path()).fresh_profile();
+    assert_refused(fresh().launch().await, &["an app that still runs"]);
     assert_refused(t.app().fresh_profile().launch().await, &["an app that still runs"]);
     first.quit().await?;
 
-    let second = t.app().timezone("UTC").fresh_profile().launch().await?;
+    let second = fresh().timezone("UTC").launch().await?;
     assert_eq!(second.eval::<Value>(look).await?, json!([false, false, 0, 0]));
     assert_eq!(second.invoke::<String>("plugin:window|theme", json!({})).await?, "light");
     Ok(())

@@ -1,6 +1,7 @@
 //! What a launch can change around the app: its pages' first scripts and their time, the system's
 //! settings, and its web storage.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -100,7 +101,11 @@ impl Launch {
     ///
     /// A locale that is not installed is compiled for the test, which takes about a second and needs the
     /// system's locale sources. On Debian and Ubuntu those are in the package `locales`. Chromium must
-    /// also have its translation for the language.
+    /// also have its translation for the language, and takes its formats from that: `de-CH` gets those
+    /// of `de`.
+    ///
+    /// Without this the app has your own `LANG`. If that is `C.UTF-8`, as is usual in CI, WebKitGTK's
+    /// `navigator.language` is `C`, which `Intl` refuses.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -205,7 +210,7 @@ impl Options {
         main: &Page,
         deadline: Deadline,
     ) -> Result<(), Error> {
-        let tag = self.surroundings.system.locale.as_deref().filter(|tag| !tag.starts_with("en-"));
+        let tag = self.surroundings.system.locale.as_deref().filter(|tag| *tag != "en-US");
         let Some(tag) = tag.filter(|_| main.session.engine == Engine::Chromium) else {
             return Ok(());
         };
@@ -218,7 +223,7 @@ impl Options {
         };
         if deadline.poll(look).await? {
             let problem =
-                format_args!("this Chromium has no translation for {tag}, and formats in English");
+                format_args!("this Chromium has no translation for {tag}, and formats as in en-US");
             return Err(Error::misuse(
                 problem,
                 "on Debian, its translations are in the package `chromium-l10n`",
@@ -228,10 +233,15 @@ impl Options {
     }
 
     fn empty_the_profile(&self, context: &TestContext) -> Result<(), Error> {
-        let home = self.home(context);
-        if !home.starts_with(&context.sandbox.dirs.home) || home.iter().any(|part| part == "..") {
-            let problem = "`fresh_profile` changes nothing outside the test's home";
-            return Err(Error::misuse(problem, "point HOME at a folder inside `t.home()`"));
+        let (home, data) = (self.home(context), self.data_home(context));
+        let is_outside = |folder: &&PathBuf| {
+            !folder.starts_with(&context.sandbox.dirs.home) || folder.iter().any(|it| it == "..")
+        };
+        if let Some(folder) = data.iter().chain([&home]).find(is_outside) {
+            return Err(Error::misuse(
+                "`fresh_profile` changes nothing outside the test's home",
+                format_args!("use a folder inside `t.home()` in place of {}", folder.display()),
+            ));
         }
         if System::HOST == System::MacOs
             && self.configured(context).is_some_and(|it| it.own_data_store)
@@ -239,19 +249,38 @@ impl Options {
             let problem = "`fresh_profile` cannot empty a data store that the app has chosen";
             return Err(Error::misuse(problem, "make the app's webviews incognito"));
         }
-        let others = context.running_apps();
-        if others.iter().any(|other| other.options.home(context) == home) {
+        let shares_it = |other: &Self| {
+            other.home(context) == home || (data.is_some() && other.data_home(context) == data)
+        };
+        if context.running_apps().iter().any(|other| shares_it(&other.options)) {
             let problem = "`fresh_profile` would take the web storage of an app that still runs";
             return Err(Error::misuse(problem, "quit that app first"));
         }
         let homes: Vec<_> = context.apps().iter().map(|it| it.options.home(context)).collect();
-        web_storage::move_aside(&home, &homes)
+        web_storage::move_aside(&home, &homes)?;
+        let elsewhere = data.filter(|data| !data.starts_with(&home));
+        elsewhere.map_or(Ok(()), |data| web_storage::move_aside(&data, &homes))
     }
 
     fn home(&self, context: &TestContext) -> PathBuf {
-        let given =
-            self.env.iter().rfind(|(name, _)| name == "HOME").and_then(|it| it.1.as_deref());
         let browsers = self.browser.as_ref().map(|visit| visit.home.as_os_str());
+        let given = self.given("HOME").flatten();
         given.or(browsers).or(context.sandbox.variable("HOME")).unwrap_or_default().into()
+    }
+
+    /// Where the system's own webview keeps its storage, which a `HOME` of the launch's does not move.
+    fn data_home(&self, context: &TestContext) -> Option<PathBuf> {
+        self.configured(context).filter(|app| app.engine != Engine::Chromium)?;
+        let name = match System::HOST {
+            System::Linux => "XDG_DATA_HOME",
+            System::MacOs => "CFFIXED_USER_HOME",
+            System::Windows => return None,
+        };
+        self.given(name).unwrap_or(context.sandbox.variable(name)).map(Into::into)
+    }
+
+    /// The inner `None` is for a variable that the launch removes.
+    fn given(&self, variable: &str) -> Option<Option<&OsStr>> {
+        self.env.iter().rfind(|(name, _)| name == variable).map(|(_, value)| value.as_deref())
     }
 }
