@@ -73,6 +73,7 @@ cases! {
     a_later_window_has_them_too,
     the_sharper_picture_is_chosen,
     every_kind_of_click_lands,
+    the_mouse_lands_on_the_very_pixel,
     sizes_are_the_pages_and_pictures_the_screens,
 }
 
@@ -128,6 +129,15 @@ async fn every_kind_of_click_lands(pages: &Pages) -> Result {
         told(app, news).await?;
     }
     Ok(())
+}
+
+async fn the_mouse_lands_on_the_very_pixel(pages: &Pages) -> Result {
+    let mouse = pages.recording("", "record('pointerdown pointerup', place)").await?.mouse();
+    mouse.move_to(50, 60).await?;
+    mouse.down().await?;
+    mouse.move_to(71, 81).await?;
+    mouse.up().await?;
+    pages.saw(&["pointerdown 50,60", "pointerup 71,81"]).await
 }
 
 async fn sizes_are_the_pages_and_pictures_the_screens(pages: &Pages) -> Result {

@@ -13,6 +13,7 @@ use super::input::InputGuard;
 use crate::app::native::keys::keysym;
 use crate::app::page;
 use crate::app::window::Window;
+use crate::config::file::Engine;
 use crate::context::TestContext;
 use crate::desktop::x11::Desktop;
 use crate::engine::input::Step::{self, Move};
@@ -27,6 +28,7 @@ const NOTCH: u32 = 120;
 
 pub(super) fn send(
     desktop: &Desktop,
+    page: &Page,
     origin: Point,
     scale: f64,
     held: &[Key],
@@ -41,7 +43,7 @@ pub(super) fn send(
     };
     steps.iter().try_for_each(|step| match *step {
         Move(to) => {
-            let (x, y) = on_the_display(origin, scale, to);
+            let (x, y) = on_the_display(page, origin, scale, to);
             desktop.move_pointer(x, y)
         }
         Step::Down(button) => desktop.set_button(button as u8 + 1, true),
@@ -51,8 +53,11 @@ pub(super) fn send(
     })
 }
 
-pub(super) fn on_the_display(origin: Point, scale: f64, at: Point) -> (i16, i16) {
-    let pixel = |at: i32| (f64::from(at) * scale) as i16;
+pub(super) fn on_the_display(page: &Page, origin: Point, scale: f64, at: Point) -> (i16, i16) {
+    // At a scale of 2 the page may start on an odd pixel. WebKit rounds that down, and so does `origin`.
+    let is_webkit = matches!(page.session.engine, Engine::WebKitGtk | Engine::WebKit);
+    let inset = if is_webkit { (scale as i16 - 1).max(0) } else { 0 };
+    let pixel = |at: i32| (f64::from(at) * scale) as i16 + inset;
     (pixel(origin.x + at.x), pixel(origin.y + at.y))
 }
 

@@ -63,7 +63,8 @@ impl Locator {
             };
             input_guard.glide(&page, at, deadline).await?;
 
-            let [(x, y), aside] = [at, beside(at)].map(|it| on_the_display(origin, scale, it));
+            let [(x, y), aside] =
+                [at, beside(at)].map(|it| on_the_display(&page, origin, scale, it));
             let drag = Mutex::new(desktop.drag_files(&uris, x, y)?);
             // A page hears of a drag only as that moves.
             let places = Mutex::new([(x, y), aside].into_iter().cycle());
@@ -130,7 +131,7 @@ impl InputGuard {
                 return Ok(Seen::Ready(InputMethod::Display { origin, scale }));
             }
             for at in [beside(middle), middle] {
-                let (x, y) = on_the_display(Point { x: 0, y: 0 }, scale, at);
+                let (x, y) = on_the_display(page, Point { x: 0, y: 0 }, scale, at);
                 desktop.move_pointer(x, y)?;
             }
             Ok(Seen::Waiting("the mouse was moved, but another window may be in the way".into()))

@@ -341,7 +341,8 @@ async fn send(
             deadline.limit(silence, Box::pin(sent)).await
         }
         InputMethod::Display { origin, scale } => {
-            display_mouse::send(context.sandbox.desktop(), origin, scale, &devices.keys(), steps)
+            let desktop = context.sandbox.desktop();
+            display_mouse::send(desktop, page, origin, scale, &devices.keys(), steps)
         }
     }
 }
