@@ -27,6 +27,7 @@ pub async fn needs_its_launch(_: &Test, app: &mut App, cell: Cell) -> Result {
 cases! {
     it_starts_at_the_given_time_and_runs,
     while_it_runs_timers_and_frames_come_by_themselves,
+    while_it_runs_events_and_frames_keep_their_own_times,
     it_runs_during_a_script_that_blocks,
     an_advance_adds_to_a_running_clock,
     a_pause_holds_everything_and_never_goes_back,
@@ -55,7 +56,9 @@ cases! {
     what_is_left_of_a_timer_runs_after_a_resume,
     a_new_document_starts_where_it_stands,
     frames_keep_step,
+    no_frame_holds_up_an_advance,
     a_later_window_keeps_step,
+    a_later_window_starts_at_the_running_time,
     a_dialog_holds_up_the_rest_of_an_advance,
     what_is_no_time_is_refused_and_changes_nothing,
 }
@@ -95,12 +98,25 @@ async fn it_starts_at_the_given_time_and_runs(pages: &Pages) -> Result {
 async fn while_it_runs_timers_and_frames_come_by_themselves(pages: &Pages) -> Result {
     let script = "new Promise((done) => {
         let [start, rounds] = [performance.now(), 0];
-        const id = setInterval(() => ++rounds === 3 && requestAnimationFrame((time) => {
+        const id = setInterval(() => ++rounds === 3 && requestAnimationFrame(() => {
             clearInterval(id);
-            setTimeout((word) => done([word, time - start >= 28]), 1, 'passed on');
+            setTimeout((word) => done([word, performance.now() - start >= 28]), 1, 'passed on');
         }), 10);
     })";
     assert_eq!(pages.app.eval::<Value>(script).await?, json!(["passed on", true]));
+    Ok(())
+}
+
+async fn while_it_runs_events_and_frames_keep_their_own_times(pages: &Pages) -> Result {
+    let script = "(async () => {
+        const [early, month] = [new Event('early'), AbortSignal.timeout(30 * 86_400_000)];
+        const slow = (time) => { for (const end = Date.now() + 20; Date.now() < end; ); return time };
+        const frame = () => new Promise((done) => requestAnimationFrame((time) => done(slow(time))));
+        const [first, second] = await Promise.all([frame(), frame()]);
+        await new Promise((done) => setTimeout(done, 5));
+        return [second - first, new Event('late').timeStamp - early.timeStamp > 30, month.aborted];
+    })()";
+    assert_eq!(pages.app.eval::<Value>(script).await?, json!([0, true, false]));
     Ok(())
 }
 
@@ -411,15 +427,46 @@ async fn frames_keep_step(pages: &Pages) -> Result {
     after(app, 1).await.map(drop)
 }
 
+async fn no_frame_holds_up_an_advance(pages: &Pages) -> Result {
+    if !Cell::at("frames of other origins", pages.engine).yes {
+        return Ok(());
+    }
+    let url = pages.url(
+        "<script>const { port1, port2 } = new MessageChannel();
+         port1.onmessage = () => top.seen.push(`${Date.now()} ${performance.now()}`);
+         setTimeout(() => port2.postMessage(0), 70)</script>",
+    );
+    // One may run no scripts, and one keeps the window of its empty document.
+    let script = format!(
+        "document.write('<iframe src={url} sandbox></iframe><iframe id=early src={url}></iframe>');
+         early.contentWindow.document"
+    );
+    assert_eq!(after(paused(pages, &script).await?, 100).await?, "70 70");
+    Ok(())
+}
+
+async fn a_later_window_starts_at_the_running_time(pages: &Pages) -> Result {
+    let app = paused(pages, "").await?;
+    app.clock().resume().await?;
+    really_wait(app).await?;
+    let Some(window) = open_window(pages, "running", NOTES).await? else { return Ok(()) };
+    window.css("[data-page]").expect_count(1).await?;
+    let started = first_date(pages, &window).await?;
+    assert!((100..=now(app).await? + 2).contains(&started), "{started}");
+    close_window(pages, &window).await
+}
+
+/// The plugin's engine tells a new window only once it has found it.
+async fn first_date(pages: &Pages, window: &native_e2e::Window) -> Result<i64> {
+    window.eval(if pages.engine == "embedded" { "Date.now()" } else { "started" }).await
+}
+
 async fn a_later_window_keeps_step(pages: &Pages) -> Result {
     after(paused(pages, "").await?, 1000).await?;
     let page = format!("{NOTES}<script>setTimeout(note('there'), 10)</script>");
     let Some(window) = open_window(pages, "timed", &page).await? else { return Ok(()) };
     window.css("[data-page]").expect_count(1).await?;
-    // The plugin's engine tells a new window only once it has found it.
-    let started: i64 =
-        window.eval(if pages.engine == "embedded" { "Date.now()" } else { "started" }).await?;
-    assert_eq!(started, 1000);
+    assert_eq!(first_date(pages, &window).await?, 1000);
     pages.app.clock().advance(Duration::from_secs(1)).await?;
     assert_eq!([now(&window).await?, now(&pages.app).await?], [2000; 2]);
     assert_eq!(window.eval::<usize>("seen.length").await?, 1);

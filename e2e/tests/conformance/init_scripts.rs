@@ -69,7 +69,12 @@ async fn they_run_once_in_each_frame(pages: &Pages) -> Result {
         return app.css("#own").css("#found").expect_text("nothing").await;
     }
     app.css("#own").css("#found").expect_text(exactly("first second")).await?;
-    app.css("#foreign").css("#found").expect_text(exactly("first second")).await
+    app.css("#foreign").css("#found").expect_text(exactly("first second")).await?;
+    if Cell::at("console", pages.engine).yes {
+        let messages = app.console().await?;
+        assert!(!messages.iter().any(|it| it.text.contains("Blocked a frame")), "{messages:?}");
+    }
+    Ok(())
 }
 
 async fn they_run_in_a_later_window(pages: &Pages) -> Result {

@@ -7,7 +7,9 @@ function runInitScripts(scripts) {
   const done = Reflect.get(window, "native-e2e init");
   // A frame's real document takes over the window of its empty one, which gets scripts only if someone looks at it in time.
   // Chromium then runs none for the real one.
-  const isAboutToLoad = window.frameElement?.matches("[srcdoc], [src]:not([src=''], [src^='about:' i], [src^='javascript:' i])");
+  // WebKit logs an error for a look at `frameElement` from another origin, but none for this.
+  const frame = Reflect.getPrototypeOf(window.parent) && window.frameElement;
+  const isAboutToLoad = frame?.matches("[srcdoc], [src]:not([src=''], [src^='about:' i], [src^='javascript:' i])");
   const comesAgain = isAboutToLoad && window.navigator.vendor !== "Google Inc.";
   const isAPlaceholder = location.href === "about:blank" && (comesAgain || (window === window.top && !window.opener));
   if (isAPlaceholder || done.has(document)) return;

@@ -43,7 +43,9 @@ impl Command<'_> {
             ClockChange { advance: Some(by), .. } => {
                 (clock.advance(*by), format!("advance({})", written(by)))
             }
-            ClockChange { jump: Some(by), .. } => (clock.jump(*by), format!("jump({})", written(by))),
+            ClockChange { jump: Some(by), .. } => {
+                (clock.jump(*by), format!("jump({})", written(by)))
+            }
             ClockChange { set_fixed: Some(time), .. } => {
                 (clock.set_fixed(time), format!("set_fixed({})", export::text(time)))
             }

@@ -29,11 +29,11 @@ function replaceTimeGlobals(clock) {
   };
   /**
    * @param {"frame" | "idle"} kind
-   * @param {() => unknown} argument
+   * @param {(real?: number) => unknown} argument
    */
   const requesting = (kind, argument) => (/** @type {unknown} */ callback, /** @type {any} */ options) => {
     if (typeof callback !== "function") throw new page.TypeError("The callback is not a function");
-    return clock.add(kind, () => callback(argument()), Math.min(FRAME, options?.timeout || FRAME));
+    return clock.add(kind, (real) => callback(argument(real)), Math.min(FRAME, options?.timeout || FRAME));
   };
   const clearing = (/** @type {ClockTimerKind} */ kind) => (/** @type {unknown} */ id) => clock.remove(kind, id);
 
@@ -51,7 +51,7 @@ function replaceTimeGlobals(clock) {
     Date,
     setTimeout: setting(false),
     setInterval: setting(true),
-    requestAnimationFrame: requesting("frame", () => clock.ticks()),
+    requestAnimationFrame: requesting("frame", (real) => clock.ticks(real)),
     requestIdleCallback: requesting("idle", idleDeadline),
     clearTimeout: clearing("timer"),
     clearInterval: clearing("timer"),
@@ -63,15 +63,18 @@ function replaceTimeGlobals(clock) {
   originals["MessagePort.postMessage"] = Object.getOwnPropertyDescriptor(ports, "postMessage");
   replace(ports, { postMessage: new Proxy(ports.postMessage, { apply: (post, port, values) => (clock.tasks.notePost(), Reflect.apply(post, port, values)) }) });
 
-  // On the object, so that its prototype keeps the originals.
-  replace(performance, { now: () => clock.ticks() });
-  Object.defineProperty(performance, "timeOrigin", { get: () => clock.origin, configurable: true });
+  // On the prototype, since a window that is kept for another document gets another `performance`.
+  const times = page.Performance.prototype;
+  for (const name of ["now", "timeOrigin"]) originals[`Performance.${name}`] = Object.getOwnPropertyDescriptor(times, name);
+  replace(times, { now: () => clock.ticks() });
+  Object.defineProperty(times, "timeOrigin", { get: () => clock.origin });
 
   /** @type {WeakMap<Event, number>} Frameworks compare these with `performance.now()`. */
   const stamps = new WeakMap();
+  const realStamp = /** @type {() => number} */ (Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp")?.get);
   Object.defineProperty(Event.prototype, "timeStamp", {
     get() {
-      return stamps.get(this) ?? stamps.set(this, clock.ticks()).get(this);
+      return stamps.get(this) ?? stamps.set(this, clock.ticks(Reflect.apply(realStamp, this, []))).get(this);
     },
   });
 

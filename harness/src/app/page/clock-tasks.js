@@ -12,14 +12,13 @@ const MOST_ROUND_TRIPS = 8;
  * own only if the page has posted any.
  */
 function taskWaiter() {
-  const { port1, port2 } = new MessageChannel();
-  const [postToPort, postToWindow] = [port2.postMessage.bind(port2), window.postMessage.bind(window)];
-  let [owed, made, next] = [0, 0, () => {}];
+  const [{ postMessage }, postToWindow] = [window.MessagePort.prototype, window.postMessage.bind(window)];
+  let [owed, made, next, postToPort] = [0, 0, () => {}, () => {}];
 
   function goOn() {
     if (owed === 0 || made++ === MOST_ROUND_TRIPS) return next();
     owed--;
-    postToPort(null);
+    postToPort();
   }
   /** @param {MessageEvent} event */
   function hear(event) {
@@ -27,9 +26,14 @@ function taskWaiter() {
     event.stopImmediatePropagation();
     goOn();
   }
-  port1.onmessage = goOn;
-  addEventListener("message", hear, true);
   return {
+    /** Once for each document, ahead of its own listeners. */
+    connect() {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = goOn;
+      postToPort = () => Reflect.apply(postMessage, port2, [null]);
+      addEventListener("message", hear, true);
+    },
     /** Two, because messages on different channels may overtake each other. */
     notePost: () => void (owed = 2),
     /** @param {() => void} then It gets a task of its own. */

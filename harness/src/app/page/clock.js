@@ -15,16 +15,19 @@
 
 /** @typedef {"timer" | "frame" | "idle"} ClockTimerKind Each has its own functions to clear it. */
 
-/** @typedef {{ id: number, kind: ClockTimerKind, due: number, every: number | null, run(): void, disarm?(): void }} ClockTimer */
+/** @typedef {{ id: number, kind: ClockTimerKind, due: number, every: number | null, run(time?: number): void, disarm?(): void }} ClockTimer */
 
 /** @typedef {{ revision: number, time: number }} ClockReading */
 
-/** @typedef {{ follow(state: ClockState): void, date(): number | null }} ClockHandle */
+/** @typedef {{ follow(state: ClockState): void, date(): number | null, connect(): void }} ClockHandle */
 
 const CLOCK = "native-e2e clock";
 
 /** The time between two animation frames while the clock is advanced. */
 const FRAME = 16;
+
+/** A browser fires a timer with a longer delay at once. */
+const LONGEST_DELAY = 2 ** 31 - 1;
 
 class PageClock {
   #real = {
@@ -47,6 +50,8 @@ class PageClock {
   #wasRead = false;
   /** `performance.now()` once all time has passed, less the real one while the clock runs. */
   #base = 0;
+  /** The real `performance.now()` at which that was set. */
+  #basedAt = 0;
   /** How much of that has yet to pass. */
   #lag = 0;
   /** @type {{ until: number, queue: ClockTimer[] } | null} While time passes. The last in the queue is due first. */
@@ -58,17 +63,19 @@ class PageClock {
   onCaughtUp = () => {};
 
   /** Eighths add up with no rounding error, so a paused clock shows exactly what it was given. */
-  #realTicks() {
-    return Math.floor(this.#real.ticks() * 8) / 8;
+  #realTicks(real = this.#real.ticks()) {
+    return Math.max(this.#basedAt, Math.floor(real * 8) / 8);
   }
 
-  #ticks() {
-    return this.#base + (this.#isRunning ? this.#realTicks() : 0) - this.#lag;
+  /** @param {number} [real] */
+  #ticks(real) {
+    return this.#base + (this.#isRunning ? this.#realTicks(real) : 0) - this.#lag;
   }
 
-  ticks() {
+  /** @param {number} [real] The browser's own stamp on an event or a frame, if the time is wanted for that. */
+  ticks(real) {
     this.#wasRead = true;
-    return this.#ticks();
+    return this.#ticks(real);
   }
 
   date() {
@@ -90,7 +97,8 @@ class PageClock {
     const { advance = 0, jump = 0 } = typeof change === "object" ? change : {};
     const ticks = Math.ceil(isFirst ? (is_running ? this.#realTicks() : 0) : this.#ticks() + this.#lag) + advance + jump;
     [this.#revision, this.#isRunning, this.#fixed, this.#lag] = [revision, is_running, fixed, this.#lag + advance];
-    this.#base = ticks - (is_running ? this.#realTicks() : 0);
+    this.#basedAt = this.#realTicks();
+    this.#base = ticks - (is_running ? this.#basedAt : 0);
     if (change === "set") this.origin = time + (is_running ? this.#real.date() - changed_at : 0) - ticks;
 
     this.#timers.forEach((timer) => timer.disarm?.());
@@ -131,8 +139,11 @@ class PageClock {
     this.tasks.afterAll(fireNext);
   }
 
-  /** @param {ClockTimer} timer */
-  #fire(timer) {
+  /**
+   * @param {ClockTimer} timer
+   * @param {number} [real] The time of the browser's frame.
+   */
+  #fire(timer, real) {
     if (timer.every === null) {
       this.#timers.delete(timer.id);
     } else {
@@ -140,7 +151,7 @@ class PageClock {
       timer.due = timer.due + timer.every > now ? timer.due + timer.every : now + timer.every;
       this.#schedule(timer, now);
     }
-    timer.run();
+    timer.run(real);
   }
 
   /**
@@ -161,15 +172,15 @@ class PageClock {
       }
       queue.splice(low, 0, timer);
     } else if (this.#isRunning) {
-      const [fire, isFrame] = [() => this.#fire(timer), timer.kind === "frame"];
-      const id = isFrame ? requestFrame(fire) : setTimeout(fire, Math.ceil(timer.due - now));
+      const [fire, isFrame] = [(/** @type {number | undefined} */ real) => this.#fire(timer, real), timer.kind === "frame"];
+      const id = isFrame ? requestFrame(fire) : setTimeout(fire, Math.min(LONGEST_DELAY, Math.ceil(timer.due - now)));
       timer.disarm = () => (isFrame ? cancelFrame : clearTimeout)(id);
     }
   }
 
   /**
    * @param {ClockTimerKind} kind
-   * @param {() => void} run
+   * @param {ClockTimer["run"]} run
    */
   add(kind, run, delay = 0, repeats = false) {
     const now = this.ticks();
@@ -198,7 +209,10 @@ class PageClock {
  * @param {ClockState} first
  */
 function installClock(first) {
-  if (CLOCK in window) return;
+  // A frame or a popup may keep its window from its first, empty document. WebKit then drops its listeners and ports.
+  if (CLOCK in window) return /** @type {ClockHandle} */ (Reflect.get(window, CLOCK)).connect();
+  // A sandboxed frame that may run no scripts gets this one all the same, and could never answer.
+  if (window !== window.top && window.matchMedia("(scripting: none)")?.matches) return;
   const clock = new PageClock();
   clock.follow(first);
   replaceTimeGlobals(clock);
@@ -220,23 +234,30 @@ function installClock(first) {
       const times = readings.map((reading) => (reading && reading.revision >= latest.revision ? reading.time : NaN));
       return times.includes(NaN) ? null : Math.max(...times);
     },
+    connect() {
+      clock.tasks.connect();
+      if (window === window.top) return addEventListener("message", admit, true);
+      join();
+      addEventListener("pagehide", () => leave());
+      // Other browsers keep the listeners for the next document, and do not run this again.
+      addEventListener("DOMContentLoaded", join);
+      addEventListener("pageshow", ({ persisted }) => persisted && join());
+    },
   };
-  Object.defineProperty(window, CLOCK, { value: handle });
 
-  if (window === window.top) {
-    addEventListener("message", (event) => {
-      if (event.data !== CLOCK) return;
-      event.stopImmediatePropagation();
-      const [view, [port]] = [/** @type {Window | null} */ (event.source), event.ports];
-      if (!view || !port) return;
-      /** @type {{ port: MessagePort, reading?: ClockReading }} */
-      const frame = { port };
-      frames.set(view, frame);
-      port.onmessage = ({ data }) => (data ? (frame.reading = data) : frames.get(view) === frame && frames.delete(view));
-      port.postMessage(latest);
-    }, true);
-    return;
+  /** @param {MessageEvent} event */
+  function admit(event) {
+    if (event.data !== CLOCK) return;
+    event.stopImmediatePropagation();
+    const [view, [port]] = [/** @type {Window | null} */ (event.source), event.ports];
+    if (!view || !port) return;
+    /** @type {{ port: MessagePort, reading?: ClockReading }} */
+    const frame = { port };
+    frames.set(view, frame);
+    port.onmessage = ({ data }) => (data ? (frame.reading = data) : frames.get(view) === frame && frames.delete(view));
+    port.postMessage(latest);
   }
+  let leave = () => {};
   function join() {
     const { port1, port2 } = new MessageChannel();
     const report = () => void (clock.reading() && port1.postMessage(clock.reading()));
@@ -245,10 +266,7 @@ function installClock(first) {
     leave = () => port1.postMessage(null);
     window.top?.postMessage(CLOCK, "*", [port2]);
   }
-  let leave = () => {};
-  join();
-  addEventListener("pagehide", () => leave());
-  // A frame may keep its window from its first, empty document to the next, or come back from the history's cache.
-  addEventListener("DOMContentLoaded", join);
-  addEventListener("pageshow", ({ persisted }) => persisted && join());
+
+  Object.defineProperty(window, CLOCK, { value: handle });
+  handle.connect();
 }

@@ -20,7 +20,7 @@ function followClock(state) {
   if (!clock && hasMissedInit()) throw new Refusal({ unexpected: `${location.href} started without the clock` });
   clock?.follow(state);
   const date = clock?.date();
-  return date === null ? { waiting: "the page still fires the timers that are due" } : { ready: date ?? null };
+  return date === null ? { waiting: "the page still fires the timers that are due; `jump` would fire each only once" } : { ready: date ?? null };
 }
 
 /** The one in which the page writes numbers and dates. */
