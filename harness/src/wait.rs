@@ -38,6 +38,11 @@ impl Deadline {
         Self::after(self.allowed)
     }
 
+    /// For input that has been sent, and takes a moment to reach the page however late it is.
+    pub(crate) fn with_time_to_arrive(self) -> Self {
+        if self.remaining() < LAST_LOOK { Self::after(LAST_LOOK) } else { self }
+    }
+
     #[cfg(feature = "terminal")]
     pub(crate) fn allowed(self) -> Duration {
         self.allowed

@@ -202,3 +202,19 @@ async fn the_mouse_copes_with_what_leaves_the_page(t: &Test) -> Result {
     app.label("Theme").select("Dark").await?;
     app.label("Theme").expect_value("d").await
 }
+
+#[native_e2e]
+#[should_panic(expected = "with the button down")]
+async fn a_test_that_fails_holds_nothing_down_for_its_cleanups(t: &Test) {
+    let app = lab(t, "locators/mouse").await.unwrap();
+    let later = app.clone();
+    t.defer(async move || {
+        later.css("#plain").click().await?;
+        assert_eq!(recorded(&later).await?, ["click plain"]);
+        Ok(())
+    });
+    app.keyboard().down("Control").await.unwrap();
+    app.css("#plain").hover().await.unwrap();
+    app.mouse().down().await.unwrap();
+    panic!("with the button down");
+}

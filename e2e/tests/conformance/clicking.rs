@@ -22,6 +22,14 @@ cases! {
     a_bad_option_is_refused_before_any_input,
     check_clicks_only_to_change_the_state,
     check_says_why_it_cannot,
+    check_goes_by_the_state_once_it_can_click,
+    checks_side_by_side_each_wait_for_their_own_control,
+    a_checkbox_or_its_label_has_each_event_once,
+    a_click_outlasts_what_the_page_takes_away,
+    an_element_is_tried_without_a_click,
+    the_page_is_scrolled_only_if_it_must_be,
+    a_click_follows_one_that_opened_a_list,
+    each_listener_of_a_real_click_has_its_own_turn,
 }
 
 const BUTTON: &str = "<button id=it style='width: 200px; height: 80px'>Save</button>";
@@ -56,6 +64,8 @@ async fn what_is_far_off_or_oddly_drawn_is_reached(pages: &Pages) -> Result {
         "<svg width=90 height=90><circle id=it cx=45 cy=45 r=30 /></svg>".into(),
         "<style>#it::before { content: 'q' }</style><span id=it></span>".into(),
         "<span id=it><i style='position: absolute; top: -900px'>gone</i><b>here</b></span>".into(),
+        "<div role=button id=box onclick='seen[0] = `click it`'><i id=it style='pointer-events: none'>Go</i></div>".into(),
+        "<p id=it style='display: inline-block'><template shadowrootmode=open><button><slot></slot></button></template><b>Go</b></p>".into(),
         "<div id=it disabled>A div cannot be disabled</div>".into(),
         "<button id=it onpointerup='seen.push(`click it`); this.remove()'>Go</button>".into(),
         format!("{gap}<span id=it>text</span>"),
@@ -191,7 +201,8 @@ async fn modifiers_are_down_for_one_call(pages: &Pages) -> Result {
 
 async fn each_button_has_its_own_events(pages: &Pages) -> Result {
     let script = "record('mousedown mouseup', (it) => `${it.button} ${it.buttons}`); oncontextmenu = () => false;
-        record('pointerdown', (it) => `${it.pointerType} ${it.pressure}`); record('click contextmenu');
+        record('pointerdown', (it) => `${it.pointerType} ${it.pressure}`);
+        onpointerup = ({ pressure }) => void (pressure && seen.push('still pressed')); record('click contextmenu');
         onauxclick = ({ button }) => void (button === 1 && seen.push('auxclick'))";
     let it = pages.recording(BUTTON, script).await?.css("#it");
     it.click().middle().at(10, 10).await?;
@@ -340,4 +351,128 @@ async fn check_says_why_it_cannot(pages: &Pages) -> Result {
     assert_waits(app.css("#off").check(), &["disabled"]).await;
     assert_waits(app.css("#stuck").check(), &["it was clicked, and is unchecked"]).await;
     pages.saw(&["click stuck"]).await
+}
+
+async fn check_goes_by_the_state_once_it_can_click(pages: &Pages) -> Result {
+    // It is far down, so the first scroll tells that the call has seen it unchecked.
+    let body = "<div style='height: 2000px'></div><input id=box type=checkbox style='pointer-events: none'>";
+    let script =
+        "record('click'); onscroll = () => { box.checked = true; box.style.pointerEvents = '' }";
+    pages.recording(body, script).await?.css("#box").check().await?;
+    pages.saw(&[]).await
+}
+
+async fn checks_side_by_side_each_wait_for_their_own_control(pages: &Pages) -> Result {
+    let app = pages
+        .show(
+            "<p id=slow role=switch aria-checked=true onclick='next.disabled = false'>Slow</p>
+             <input id=next type=checkbox disabled onchange='setTimeout(() => slow.ariaChecked = false, 50)'>",
+        )
+        .await?;
+    tokio::try_join!(app.css("#slow").uncheck(), app.css("#next").check())?;
+    app.css("#slow").expect_checked(false).timeout(Duration::ZERO).await
+}
+
+async fn a_checkbox_or_its_label_has_each_event_once(pages: &Pages) -> Result {
+    let app = pages
+        .recording(
+            "<input id=box type=checkbox><label id=label for=box>Agree</label>
+             <label id=around>Name <input id=none style='width: 0; height: 0; padding: 0; border: 0'></label>",
+            "record('mousedown mouseup click input change', id)",
+        )
+        .await?;
+    app.css("#box").click().await?;
+    pages.saw(&["mousedown box", "mouseup box", "click box", "input box", "change box"]).await?;
+    app.css("#label").click().await?;
+    let on_label = ["mousedown label", "mouseup label", "click label"];
+    pages.saw(&[on_label, ["click box", "input box", "change box"]].concat()).await?;
+    app.css("#box").expect_checked(false).await?;
+    app.css("#around").click().await?;
+    pages.saw(&["mousedown around", "mouseup around", "click around", "click none"]).await
+}
+
+async fn a_click_outlasts_what_the_page_takes_away(pages: &Pages) -> Result {
+    let creeping =
+        "<style>@keyframes creep { to { translate: 20px } } #it { animation: creep 100s }</style>";
+    let app = pages
+        .recording(&format!("{creeping}{BUTTON}"), "record('click', (it) => it.target.title)")
+        .await?;
+    let redraw = async {
+        for _ in 0..2 {
+            assert_waits(app.css("#it").hover(), &["1 match"]).await;
+            app.eval::<()>("it.replaceWith(it.cloneNode(true))").await?;
+        }
+        app.eval::<()>("void (it.title = 'still', it.style.animation = 'none')").await
+    };
+    tokio::try_join!(app.css("#it").click(), redraw)?;
+    pages.saw(&["click still"]).await?;
+
+    let script = "record('click'); it.onpointermove = () => it.style.marginLeft = it.style.marginLeft ? '' : '300px'";
+    let app = pages.recording(BUTTON, script).await?;
+    assert_waits(app.css("#it").click(), &["1 match"]).await;
+    pages.saw(&[]).await?;
+
+    let frame = "<iframe style='margin: 200px 0' srcdoc='<button onpointermove=frameElement.remove()>Go</button>'></iframe>";
+    let app = pages.recording(frame, "record('click')").await?;
+    let clicked = app.css("button").click().timeout(Duration::from_millis(200)).await;
+    assert_fails(clicked, |cause| matches!(cause, Timeout { .. }), &[]);
+    pages.saw(&[]).await
+}
+
+/// A test learns in this way that a click could land.
+async fn an_element_is_tried_without_a_click(pages: &Pages) -> Result {
+    let body = "<input id=box type=checkbox disabled style='margin: 2000px 0'>
+        <div id=lid style='position: fixed; inset: 0'><p id=part style='height: 100%; margin: 0'></div>";
+    let app = pages.recording(body, "record('mousedown click')").await?;
+    let it = app.css("#box");
+    assert_waits(it.hover(), &[r#"covered by <p id="part""#]).await;
+    assert_waits(it.expect_enabled(), &["disabled"]).await;
+    tokio::try_join!(
+        it.hover(),
+        it.expect_enabled(),
+        app.eval::<()>("(box.disabled = false, lid.remove())")
+    )?;
+    it.expect_checked(false).await?;
+    pages.saw(&[]).await
+}
+
+async fn the_page_is_scrolled_only_if_it_must_be(pages: &Pages) -> Result {
+    let body = format!(
+        "<div id=list style='height: 100px; overflow: auto'><p style='height: 150px'></p><button id=inner>a</button></div>
+         {BUTTON}<p style='height: 2000px'></p><button id=far>b</button>"
+    );
+    let app = pages.recording(&body, "record('click', id)").await?;
+    let [inner, far] = [app.css("#inner").rect().await?, app.css("#far").rect().await?];
+    app.css("#it").click().await?;
+    assert_refused(app.mouse().move_to(far.x, far.y).await, &["would go to"]);
+    app.mouse().move_to(inner.x + 5.0, inner.y + 5.0).await?;
+    assert_eq!(app.eval::<[i32; 2]>("[scrollY, list.scrollTop]").await?, [0, 0]);
+    app.css("#inner").click().await?;
+    pages.saw(&["click it", "click inner"]).await
+}
+
+async fn a_click_follows_one_that_opened_a_list(pages: &Pages) -> Result {
+    // There the list is a native menu, which blocks the page until it is answered.
+    if pages.engine == "firefox" {
+        return Ok(());
+    }
+    let options = "<option>A rather long option".repeat(6);
+    let body = format!("<select>{options}</select><br>{BUTTON}<input id=day type=date>");
+    let app = pages.recording(&body, "it.onclick = () => void seen.push('click')").await?;
+    app.css("select").click().await?;
+    app.css("#it").click().await?;
+    app.css("#day").click().await?;
+    app.css("#day").fill("2031-12-24").await?;
+    app.css("#day").expect_value("2031-12-24").await?;
+    app.css("#it").click().await?;
+    pages.saw(&["click", "click"]).await
+}
+
+async fn each_listener_of_a_real_click_has_its_own_turn(pages: &Pages) -> Result {
+    if !pages.has_real_input() {
+        return Ok(());
+    }
+    let script = "it.onclick = onclick = () => { seen.push('click'); queueMicrotask(() => seen.push('later')) }";
+    pages.recording(BUTTON, script).await?.css("#it").click().await?;
+    pages.saw(&["click", "later"].repeat(2)).await
 }

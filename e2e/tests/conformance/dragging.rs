@@ -2,27 +2,32 @@
 
 use std::time::Duration;
 
+use native_e2e::ErrorKind::Timeout;
 use native_e2e::prelude::*;
 
 use crate::Pages;
-use crate::support::{assert_refused, assert_waits, recorded};
+use crate::support::{assert_fails, assert_refused, assert_waits, recorded};
 
 cases! {
     a_press_and_a_release_make_a_click,
     the_mouse_goes_where_it_is_told,
     the_mouse_refuses_what_makes_no_sense,
+    the_mouse_drags_in_a_frame,
     the_mouse_selects_text,
+    the_mouse_moves_a_slider,
     a_drag_has_a_start_an_end_and_modifiers,
     a_drag_can_wait_before_it_moves,
     a_drag_in_steps_carries_its_data,
     the_page_decides_whether_a_drag_drops,
     a_drag_crosses_frames,
     a_failure_lets_go_of_everything,
+    letting_go_after_a_failure_clicks_nothing,
     a_dialog_keeps_nothing_down,
     the_wheel_tells_its_place_and_modifiers,
     an_element_is_scrolled_into_view,
     a_list_is_searched_both_ways,
     a_list_that_loads_more_is_followed,
+    a_log_that_follows_its_end_is_given_up,
     nothing_stays_down_for_the_next_launch,
 }
 
@@ -97,6 +102,19 @@ async fn the_mouse_refuses_what_makes_no_sense(pages: &Pages) -> Result {
     pages.saw(&["mousedown", "mouseup", "mousedown", "mouseup"]).await
 }
 
+async fn the_mouse_drags_in_a_frame(pages: &Pages) -> Result {
+    let tell =
+        "onmousedown = onmouseup = (it) => void top.seen.push(`${it.type} ${top.place(it)}`)";
+    let frame = pages.url(&format!("<script>{tell}</script>"));
+    let body = format!("<iframe style='border: 10px solid' src={frame}></iframe>");
+    let mouse = pages.recording(&body, "record('mousedown mouseup')").await?.mouse();
+    mouse.move_to(30, 30).await?;
+    mouse.down().await?;
+    mouse.move_to(60, 60).await?;
+    mouse.up().await?;
+    pages.saw(&["mousedown 20,20", "mouseup 50,50"]).await
+}
+
 async fn the_mouse_selects_text(pages: &Pages) -> Result {
     if !pages.has_real_drags() {
         return Ok(());
@@ -105,6 +123,15 @@ async fn the_mouse_selects_text(pages: &Pages) -> Result {
     app.css("p").drag_by(380, 0).from(1, 8).await?;
     assert_eq!(app.eval::<String>("getSelection().toString()").await?, "Dear Ada");
     Ok(())
+}
+
+async fn the_mouse_moves_a_slider(pages: &Pages) -> Result {
+    let body = "<input type=range value=0 max=4 style='width: 216px; height: 20px'>";
+    let slider =
+        pages.recording(body, "record('change', (it) => it.target.value)").await?.css("input");
+    slider.drag_by(100, 0).from(8, 10).await?;
+    slider.click().at(205, 10).await?;
+    pages.saw(&["change 2", "change 4"]).await
 }
 
 async fn a_drag_has_a_start_an_end_and_modifiers(pages: &Pages) -> Result {
@@ -132,13 +159,15 @@ async fn a_drag_can_wait_before_it_moves(pages: &Pages) -> Result {
 }
 
 async fn a_drag_in_steps_carries_its_data(pages: &Pages) -> Result {
-    let script = "record('mousedown dragstart drop dragend', id)";
+    let script = "record('mousedown dragstart drop dragend', id);
+        tray.addEventListener('dragenter', () => seen.push('entered'), { once: true });
+        tray.addEventListener('dragover', () => seen.push('over'), { once: true })";
     let app = pages.recording(&format!("{CARD}{TRAY}"), script).await?;
     let (card, tray, mouse) = (app.css("#card"), app.css("#tray"), app.mouse());
     card.hover().await?;
     mouse.down().await?;
     tray.hover().await?;
-    pages.saw(&["mousedown card", "dragstart card"]).await?;
+    pages.saw(&["mousedown card", "dragstart card", "entered", "over"]).await?;
     mouse.up().await?;
     pages.saw(&["drop tray", "dropped 7", "dragend card"]).await?;
 
@@ -211,6 +240,17 @@ async fn a_failure_lets_go_of_everything(pages: &Pages) -> Result {
     assert_eq!(app.eval::<Vec<String>>("ups").await?, ["Shift", "Control", "Control"]);
     pad.click().await?;
     pages.saw(&["pointerdown 200,150", "pointerup 200,150"]).await
+}
+
+async fn letting_go_after_a_failure_clicks_nothing(pages: &Pages) -> Result {
+    let app = pages.recording(PAD, "pad.onclick = (it) => void seen.push(place(it))").await?;
+    let (pad, nothing) = (app.css("#pad"), app.css("#nothing"));
+    assert_waits(pad.drag_to(&nothing).from(130, 30), &["where to drop"]).await;
+    pad.hover().at(160, 60).await?;
+    app.mouse().down().await?;
+    assert_waits(nothing.hover(), &["no match"]).await;
+    pad.click().at(190, 90).await?;
+    pages.saw(&["190,90"]).await
 }
 
 async fn a_dialog_keeps_nothing_down(pages: &Pages) -> Result {
@@ -307,6 +347,21 @@ async fn a_list_that_loads_more_is_followed(pages: &Pages) -> Result {
     let app = pages.recording(LIST, script).await?;
     app.css("#list").scroll_until(&app.text("Row 24")).await?;
     app.text("Row 24").expect_visible().timeout(Duration::ZERO).await
+}
+
+async fn a_log_that_follows_its_end_is_given_up(pages: &Pages) -> Result {
+    let body = "<pre id=log style='height: 100px; overflow: auto'></pre>";
+    let script = "log.append('line\\n'.repeat(9)); let hasLeft;
+        (function grow() {
+          if (log.scrollTop + 102 < log.scrollHeight) hasLeft ||= true;
+          else if (hasLeft) (log.append('line\\n'), log.scrollTop = 1e6);
+          requestAnimationFrame(grow);
+        })()";
+    let app = pages.recording(body, script).await?;
+    let search = app.css("#log").scroll_until(&app.text("Done"));
+    let ended = search.timeout(Duration::from_millis(300)).await;
+    assert_fails(ended, |cause| matches!(cause, Timeout { .. }), &["what to find: no match"]);
+    Ok(())
 }
 
 /// The display, which outlasts the app, is the same on every engine.

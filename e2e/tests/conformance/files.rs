@@ -89,6 +89,11 @@ async fn any_way_to_an_input_will_do(pages: &Pages) -> Result {
         assert_eq!(app.eval::<Value>(after).await?, json!([["a.txt"], true, 2]), "{body}");
     }
 
+    let app = pages.recording("<input id=it type=file disabled>", "record('change')").await?;
+    let redraw = "setTimeout(() => it.outerHTML = '<input id=it type=file>', 100)";
+    tokio::try_join!(app.css("#it").set_files(["a.txt"]), app.eval::<u32>(redraw))?;
+    pages.saw(&["change"]).await?;
+
     if Cell::at("frames of other origins", pages.engine).yes {
         let inner = "<input type=file onchange=document.body.append(files[0].name)>";
         let app = pages

@@ -74,6 +74,7 @@ cases! {
     the_sharper_picture_is_chosen,
     every_kind_of_click_lands,
     the_mouse_lands_on_the_very_pixel,
+    a_drag_is_exact_to_the_pixel,
     sizes_are_the_pages_and_pictures_the_screens,
 }
 
@@ -138,6 +139,13 @@ async fn the_mouse_lands_on_the_very_pixel(pages: &Pages) -> Result {
     mouse.move_to(71, 81).await?;
     mouse.up().await?;
     pages.saw(&["pointerdown 50,60", "pointerup 71,81"]).await
+}
+
+async fn a_drag_is_exact_to_the_pixel(pages: &Pages) -> Result {
+    let pad = "<div style='height: 200px'></div>";
+    let app = pages.recording(pad, "record('mousedown mouseup', place)").await?;
+    app.css("div").drag_by(33, 7).from(51, 31).await?;
+    pages.saw(&["mousedown 51,31", "mouseup 84,38"]).await
 }
 
 async fn sizes_are_the_pages_and_pictures_the_screens(pages: &Pages) -> Result {

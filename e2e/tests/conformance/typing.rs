@@ -11,16 +11,21 @@ cases! {
     a_cancelled_key_does_nothing,
     held_modifiers_count_until_they_come_up,
     a_held_key_lasts_through_a_drag,
+    several_characters_are_held_at_once,
+    the_keypad_and_the_modifiers_tell_their_place,
     the_keyboard_refuses_what_makes_no_sense,
     text_is_inserted_at_the_caret_with_no_keys,
     editing_keys_have_their_effects,
     the_clipboard_and_paging_keys_work,
     typing_goes_on_in_shadow_roots_and_frames,
     focus_and_blur_move_the_focus_with_no_click,
+    focus_reaches_what_only_the_keyboard_can,
     tab_walks_the_controls,
     fill_takes_each_kind_of_input,
     fill_waits_and_takes_the_focus_from_anywhere,
+    fill_replaces_all_whatever_is_selected,
     select_waits_for_its_options,
+    select_takes_what_a_locator_finds_or_nothing,
     edits_leave_a_shadow_root_and_may_leave_the_page,
 }
 
@@ -62,10 +67,10 @@ async fn what_a_key_puts_off_comes_before_the_next(pages: &Pages) -> Result {
     if !pages.has_real_input() {
         return Ok(());
     }
-    let script =
-        "record('keydown keyup'); onkeydown = () => queueMicrotask(() => seen.push('later'))";
+    let script = "record('keydown keypress textInput input keyup');
+        onkeydown = () => queueMicrotask(() => seen.push('later'))";
     pages.recording(FIELD, script).await?.css("#it").type_keys("ab").await?;
-    pages.saw(&["keydown", "later", "keyup"].repeat(2)).await
+    pages.saw(&["keydown", "later", "keypress", "textInput", "input", "keyup"].repeat(2)).await
 }
 
 async fn a_cancelled_key_does_nothing(pages: &Pages) -> Result {
@@ -122,6 +127,43 @@ async fn a_held_key_lasts_through_a_drag(pages: &Pages) -> Result {
     app.css("canvas").drag_by(40, 0).await?;
     app.keyboard().up("Space").await?;
     pages.saw(&["keydown Space", "pointerdown", "pointerup", "keyup Space"]).await
+}
+
+async fn several_characters_are_held_at_once(pages: &Pages) -> Result {
+    let app = pages.recording(FIELD, "record('keydown keyup', (it) => it.code)").await?;
+    let (it, keyboard) = (app.css("#it"), app.keyboard());
+    it.focus().await?;
+    keyboard.down("w+d").await?;
+    app.press("a").await?;
+    keyboard.up("w+d").await?;
+    let codes =
+        ["keydown KeyW", "keydown KeyD", "keydown KeyA", "keyup KeyA", "keyup KeyD", "keyup KeyW"];
+    pages.saw(&codes).await?;
+    it.type_keys("W wd").await?;
+    it.expect_value("wdaW wd").await
+}
+
+async fn the_keypad_and_the_modifiers_tell_their_place(pages: &Pages) -> Result {
+    let app = pages.recording(FIELD, "record('keydown', (it) => `${it.key} ${it.code}`)").await?;
+    let it = app.css("#it");
+    for keys in ["Numpad5", "NumpadSubtract", "NumpadEnter", "Enter", "5"] {
+        it.press(keys).await?;
+    }
+    // WebKit's driver has only one Enter, and this engine does not use the display's keyboard.
+    let enter = if pages.engine == "tauri-driver" {
+        "keydown Enter Enter"
+    } else {
+        "keydown Enter NumpadEnter"
+    };
+    let keypad = ["keydown 5 Numpad5", "keydown - NumpadSubtract", enter];
+    pages.saw(&[&keypad[..], &["keydown Enter Enter", "keydown 5 Digit5"]].concat()).await?;
+    it.expect_value("5-\n\n5").await?;
+
+    pages.recording(FIELD, "record('keydown', (it) => `${it.location} ${held(it)}`)").await?;
+    for keys in ["5", "Control", "Meta", "NumpadSubtract"] {
+        it.press(keys).await?;
+    }
+    pages.saw(&["keydown 0", "keydown 1 ctrl", "keydown 1 meta", "keydown 3"]).await
 }
 
 async fn the_keyboard_refuses_what_makes_no_sense(pages: &Pages) -> Result {
@@ -255,6 +297,23 @@ async fn focus_and_blur_move_the_focus_with_no_click(pages: &Pages) -> Result {
     app.css("#box").expect_checked(false).await
 }
 
+async fn focus_reaches_what_only_the_keyboard_can(pages: &Pages) -> Result {
+    let app = pages
+        .recording(
+            "<a id=left href=# style='position: absolute; left: -9999px'>Skip</a>
+             <a id=above href=# style='position: absolute; top: -40px'>Skip</a>
+             <a id=clipped href=# style='position: absolute; clip: rect(0, 0, 0, 0)'>Skip</a>
+             <p><input id=under><b style='position: fixed; inset: 0'></b>",
+            "record('focusin', id)",
+        )
+        .await?;
+    for id in ["#left", "#above", "#clipped"] {
+        app.css(id).focus().await?;
+    }
+    assert_waits(app.css("#under").focus(), &["covered by"]).await;
+    pages.saw(&["focusin left", "focusin above", "focusin clipped"]).await
+}
+
 async fn tab_walks_the_controls(pages: &Pages) -> Result {
     let body = "<input id=a><input disabled><button id=b>b</button><p>text</p><input id=c>";
     let app = pages.recording(body, "record('focusin', id)").await?;
@@ -267,7 +326,7 @@ async fn tab_walks_the_controls(pages: &Pages) -> Result {
 
 async fn fill_takes_each_kind_of_input(pages: &Pages) -> Result {
     let kinds = "search tel url unknown color month week time datetime-local button checkbox file image radio reset submit";
-    let fields = kinds.split(' ').map(|kind| format!("<input id={kind} type={kind}>"));
+    let fields = kinds.split(' ').map(|kind| format!("<input id={kind} type={kind} alt=Go>"));
     let app = pages.show(&format!("{}<p id=text>a</p>", String::from_iter(fields))).await?;
     let field = |kind: &str| app.css(&format!("#{kind}"));
     for kind in ["search", "tel", "url", "unknown"] {
@@ -289,7 +348,7 @@ async fn fill_takes_each_kind_of_input(pages: &Pages) -> Result {
             assert_refused(field(kind).fill("25:99").await, &["write it like"]);
         }
     }
-    for kind in ["button", "checkbox", "file", "radio", "reset", "submit", "text"] {
+    for kind in ["button", "checkbox", "file", "image", "radio", "reset", "submit", "text"] {
         assert_refused(field(kind).fill("a").await, &["is not a text field"]);
     }
     Ok(())
@@ -317,6 +376,34 @@ async fn fill_waits_and_takes_the_focus_from_anywhere(pages: &Pages) -> Result {
 
     pages.show("<body contenteditable>old").await?.css("body").fill("new").await?;
     app.css("body").expect_value("new").await
+}
+
+async fn fill_replaces_all_whatever_is_selected(pages: &Pages) -> Result {
+    let app = pages
+        .recording(
+            "<input id=line value=old><div id=rich contenteditable>one <b id=part>two</b> three</div>
+             <div id=jumpy contenteditable onfocus='getSelection().rangeCount && getSelection().collapseToEnd()'>old</div>",
+            "line.setSelectionRange(1, 2); getSelection().selectAllChildren(part)",
+        )
+        .await?;
+    for id in ["#rich", "#line", "#jumpy"] {
+        app.css(id).fill("new").await?;
+        assert_eq!(app.css(id).value().await?, "new");
+    }
+    Ok(())
+}
+
+async fn select_takes_what_a_locator_finds_or_nothing(pages: &Pages) -> Result {
+    let body =
+        "<select multiple><option value=r selected>Red<option value=g label=Green>Green</select>";
+    let list = pages.recording(body, "record('input change')").await?.css("select");
+    let option = |label: &str| list.css(&format!("[value=g][label={label}]")).text_content();
+    assert_waits(option("Red"), &["no match"]).await;
+    list.select(option("Green").await?).await?;
+    list.css(":checked").expect_attr("value", "g").await?;
+    list.select_many(&[""; 0]).await?;
+    list.css(":checked").expect_count(0).await?;
+    pages.saw(&["input", "change"].repeat(2)).await
 }
 
 async fn select_waits_for_its_options(pages: &Pages) -> Result {
@@ -363,6 +450,21 @@ async fn edits_leave_a_shadow_root_and_may_leave_the_page(pages: &Pages) -> Resu
     for id in ["line", "day", "list"] {
         edit(id).await?;
         pages.saw(&[&format!("input {id}")]).await?;
+    }
+
+    let kinds = [
+        ("color", "#aaaaaa"),
+        ("time", "13:15"),
+        ("range", "42"),
+        ("datetime-local", "2031-12-24T13:15:30"),
+        ("month", "2031-12"),
+        ("week", "2031-W50"),
+    ];
+    for (kind, text) in kinds {
+        let swap = "(kind) => void (host.shadowRoot.innerHTML = `<input id=it type=${kind}>`)";
+        pages.app.eval_with::<()>(swap, kind).await?;
+        pages.app.css("#it").fill(text).await?;
+        pages.saw(&["input it"]).await?;
     }
 
     let script = format!("oninput = () => location.replace('{}')", pages.url("<h1>Next</h1>"));

@@ -81,6 +81,9 @@ pub(crate) struct Devices {
     /// What must be let go of first, because input that may have left it down did not finish.
     /// WebKit's own Release Actions forgets buttons, and turns the wheel back.
     owed: Mutex<Vec<Step>>,
+    /// Each keyboard of WebKit's driver holds one character, and forgets that at the next one, with
+    /// no `keyup`. So these keys, which a test has held, each have a keyboard to themselves.
+    pub apart: Mutex<Vec<Key>>,
 }
 
 impl Devices {
@@ -160,12 +163,17 @@ pub(super) fn in_three_parts(steps: &[Step]) -> (&[Step], &[Step], &[Step]) {
 }
 
 /// One request for each run of steps on one device: the devices of a request act side by side.
-pub(super) fn to_requests(steps: &[Step]) -> Vec<Value> {
+pub(super) fn to_requests(steps: &[Step], apart: &[Key]) -> Vec<Value> {
+    let keyboard = |step: &Step| match step {
+        Step::KeyDown(key) | Step::KeyUp(key) => apart.iter().position(|it| *it == key.unshifted()),
+        _ => None,
+    };
     let mut requests = Vec::new();
     let mut rest = steps;
     while let Some(first) = rest.first() {
         let mouse: Vec<_> = rest.iter().map_while(pointer_action).collect();
-        let keys: Vec<_> = rest.iter().map_while(key_action).collect();
+        let same = rest.iter().take_while(|step| keyboard(step) == keyboard(first));
+        let keys: Vec<_> = same.map_while(key_action).collect();
         rest = &rest[(mouse.len() + keys.len()).max(1)..];
         requests.push(match *first {
             Step::Wheel { at, right, down } => wheel(at, right, down),
@@ -173,7 +181,10 @@ pub(super) fn to_requests(steps: &[Step]) -> Vec<Value> {
                 "type": "pointer", "id": "mouse", "parameters": { "pointerType": "mouse" },
                 "actions": mouse,
             }),
-            _ => json!({ "type": "key", "id": "keys", "actions": keys }),
+            _ => {
+                let name = keyboard(first).map_or("keys".into(), |number| format!("key {number}"));
+                json!({ "type": "key", "id": name, "actions": keys })
+            }
         });
     }
     requests
@@ -233,6 +244,9 @@ fn code(key: Key) -> char {
         Key::ArrowDown => 0x15,
         Key::Insert => 0x16,
         Key::Delete => 0x17,
+        Key::Keypad('\r') => 0x07,
+        Key::Keypad(digit @ '0'..='9') => 0x1a + (u32::from(digit) - u32::from('0')),
+        Key::Keypad(sign) => 0x24 + (u32::from(sign) - u32::from('*')),
         Key::Function(number) => 0x30 + u32::from(number),
         Key::Meta => 0x3d,
     };

@@ -14,6 +14,8 @@ pub(crate) enum Key {
     Char(char),
     /// F1 to F12.
     Function(u8),
+    /// The key of the numeric keypad that gives this character. Its Enter gives a carriage return.
+    Keypad(char),
     Alt,
     Control,
     Meta,
@@ -56,6 +58,12 @@ const NAMES: &[(&str, Key)] = &[
     ("F4", Key::Function(4)), ("F5", Key::Function(5)), ("F6", Key::Function(6)),
     ("F7", Key::Function(7)), ("F8", Key::Function(8)), ("F9", Key::Function(9)),
     ("F10", Key::Function(10)), ("F11", Key::Function(11)), ("F12", Key::Function(12)),
+    ("Numpad0", Key::Keypad('0')), ("Numpad1", Key::Keypad('1')), ("Numpad2", Key::Keypad('2')),
+    ("Numpad3", Key::Keypad('3')), ("Numpad4", Key::Keypad('4')), ("Numpad5", Key::Keypad('5')),
+    ("Numpad6", Key::Keypad('6')), ("Numpad7", Key::Keypad('7')), ("Numpad8", Key::Keypad('8')),
+    ("Numpad9", Key::Keypad('9')), ("NumpadAdd", Key::Keypad('+')), ("NumpadSubtract", Key::Keypad('-')),
+    ("NumpadMultiply", Key::Keypad('*')), ("NumpadDivide", Key::Keypad('/')),
+    ("NumpadDecimal", Key::Keypad('.')), ("NumpadEnter", Key::Keypad('\r')),
 ];
 
 const UNSHIFTED: &str = "`1234567890-=[]\\;',./abcdefghijklmnopqrstuvwxyz";
@@ -177,7 +185,8 @@ impl Chord {
 
     /// Whether it puts a character into a field.
     pub(crate) fn types(&self) -> bool {
-        matches!(self.key, Key::Char(_)) && self.modifiers.iter().all(|held| *held == Key::Shift)
+        matches!(self.key, Key::Char(_) | Key::Keypad('*'..='9'))
+            && self.modifiers.iter().all(|held| *held == Key::Shift)
     }
 
     pub(crate) fn pastes(&self) -> bool {

@@ -233,7 +233,8 @@ impl Page {
     }
 
     pub(super) async fn act(&self, steps: &[Step]) -> Result<(), Error> {
-        for request in to_requests(steps) {
+        let requests = to_requests(steps, &self.session.devices.apart.lock().unwrap());
+        for request in requests {
             self.post("actions", json!({ "actions": [request] })).await.map_err(input_refused)?;
         }
         Ok(())

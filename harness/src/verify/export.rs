@@ -108,6 +108,11 @@ impl Steps {
         self.line(&format!("let _opens_a_dialog = {call}.await;"))
     }
 
+    /// A call that fails, and so lets go of what earlier steps have left down.
+    pub(super) fn add_failure(&mut self, call: &str) -> Result<(), Error> {
+        self.line(&format!("let _fails_and_lets_go = {call}{TIMEOUT}0)).await;"))
+    }
+
     /// `call` goes on from the dialog.
     pub(super) fn add_answer(
         &mut self,

@@ -201,12 +201,12 @@ impl Command<'_> {
     ) -> Result<T> {
         let window = self.window().await?;
         self.run(window.whereabouts()).await?;
-        let outcome = self.run(action(&window)).await;
+        let call = format!("{}.{call}", export::window(self.label));
+        let outcome = self.run_input(&window, &call, || action(&window)).await;
         match &outcome {
-            Ok(_) => self.record(&format!(".{call}"))?,
+            Ok(_) => self.record_whole(&call)?,
             // The page had none a moment ago.
             Err(error) if error.downcast_ref().is_some_and(dialog_is_open) => {
-                let call = format!("{}.{call}", export::window(self.label));
                 self.controller.steps.lock().unwrap().add_opener(&call)?;
             }
             Err(_) => {}
@@ -223,9 +223,25 @@ impl Command<'_> {
         let window = self.window().await?;
         // First, because the action may remove the element.
         let lasting = self.lasting(&window, &selector.steps, true).await?;
-        self.run(action(&window.locate(&selector.steps))).await?;
-        self.record_whole(&format!("{}.{call}", self.source(&lasting)))?;
+        let call = format!("{}.{call}", self.source(&lasting));
+        self.run_input(&window, &call, || action(&window.locate(&selector.steps))).await?;
+        self.record_whole(&call)?;
         Ok(json!({}))
+    }
+
+    /// If its failure lets go of a key or a button, an exported test must do so at the same step.
+    async fn run_input<T: Send + 'static>(
+        &self,
+        window: &Window,
+        call: &str,
+        action: impl FnOnce() -> Action<T>,
+    ) -> Result<T> {
+        let was_holding = window.holds_input();
+        let outcome = self.run(action()).await;
+        if outcome.is_err() && was_holding && !window.holds_input() {
+            self.controller.steps.lock().unwrap().add_failure(call)?;
+        }
+        outcome
     }
 
     /// The same search with no ref in it, as a test can repeat it.

@@ -23,6 +23,7 @@ pub(super) enum Purpose {
     Drop,
     Edit,
     Keys,
+    Focus,
 }
 
 /// `Aim`, in `page/act.js`.

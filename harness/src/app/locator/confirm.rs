@@ -51,7 +51,7 @@ pub(super) async fn missed(
     let app = &page.session.app;
     let asked = async {
         input.await?;
-        match page::until(page, function, json!(null), deadline).await {
+        match page::until(page, function, json!(null), deadline.with_time_to_arrive()).await {
             Err(error) if dialog_is_open(&error) => Ok(None),
             answer => answer,
         }
@@ -75,7 +75,7 @@ pub(super) async fn watched<T: DeserializeOwned>(
     function: &str,
     deadline: Deadline,
 ) -> Result<Option<T>, Error> {
-    match page::until(page, function, json!(null), deadline).await {
+    match page::until(page, function, json!(null), deadline.with_time_to_arrive()).await {
         Err(error) if window_is_gone(&error) => Ok(None),
         answer => answer,
     }

@@ -26,8 +26,8 @@ const AFTER_A_FAILURE: &str = "an action that fails lets go of everything";
 /// Its calls wait for no element, and go to whatever is under the mouse. A press in the place of
 /// the last one waits until the two make no double click.
 ///
-/// A button stays down until [`up`](Self::up), or until an action fails or is dropped. The mouse then
-/// goes back to where it was pressed, and lets go there. An expectation that fails changes nothing.
+/// A button stays down until [`up`](Self::up), until an action fails or is dropped, or until the test
+/// fails. The mouse then goes back to where it was pressed, and lets go there with no click.
 ///
 /// ```no_run
 /// # use native_e2e::prelude::*;
@@ -44,9 +44,9 @@ pub struct Mouse(Window);
 
 /// A window's keyboard, for holding keys. [`Window::keyboard`] gives it.
 ///
-/// A key stays down until [`up`](Self::up), or until an action fails or is dropped. Meanwhile a
-/// modifier counts for clicks, drags, `press` and `type_keys`. Keys then go straight to the page, and
-/// fire no accelerator of a native menu.
+/// A key stays down until [`up`](Self::up), until an action fails or is dropped, or until the test
+/// fails. Meanwhile a modifier counts for clicks, drags, `press` and `type_keys`. Keys then go straight
+/// to the page, and fire no accelerator of a native menu.
 ///
 /// ```no_run
 /// # use native_e2e::prelude::*;
@@ -190,7 +190,7 @@ impl Keyboard {
     /// [`Window::press`] lists.
     ///
     /// A character stands for its key, so `a` and `A` both type `a` unless Shift is down. A key does not
-    /// repeat, and one that is down already is refused. WebKit holds only one character at a time.
+    /// repeat, and one that is down already is refused.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -203,7 +203,7 @@ impl Keyboard {
         let (what, text) = (format!("hold {:?}", excerpt(keys)), keys.to_owned());
         self.0.input_action(what, &[], move |window, _, deadline| async move {
             let keys = Key::several(&text)?;
-            if let [Key::Char(_)] = keys[..] {
+            if let [Key::Char(_) | Key::Keypad(_)] = keys[..] {
                 note_focused_field(&window.page, Some(Secret::Keystroke(text))).await;
             }
             let mut input_guard = window.take_input(deadline).await?;
@@ -247,7 +247,8 @@ impl Keyboard {
     /// Waits until a text field or an editable element has the focus, and puts `text` in at its caret,
     /// in place of any selection. The page gets input events and no key events, as from an emoji picker.
     ///
-    /// It does not reach into a frame of another origin.
+    /// The field may cut or refuse the text, as `maxlength` does, and that is no error. The call does not
+    /// reach into a frame of another origin.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;

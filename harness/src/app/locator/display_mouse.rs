@@ -18,7 +18,6 @@ use crate::context::TestContext;
 use crate::desktop::x11::Desktop;
 use crate::engine::input::Step::{self, Move};
 use crate::engine::input::{InputMethod, Point};
-use crate::engine::keys::Key;
 use crate::engine::session::{Page, page_is_changing};
 use crate::error::Error;
 use crate::wait::{Deadline, Seen};
@@ -31,9 +30,9 @@ pub(super) fn send(
     page: &Page,
     origin: Point,
     scale: f64,
-    held: &[Key],
     steps: &[Step],
 ) -> Result<(), Error> {
+    let held = page.session.devices.keys();
     desktop.lock_modifiers(&held.iter().map(keysym).collect::<Vec<_>>())?;
     let turn = |pixels: i32, back: u8| {
         let button = back + u8::from(pixels > 0);
@@ -53,10 +52,10 @@ pub(super) fn send(
     })
 }
 
+/// On a scaled display a window may begin in the middle of a CSS pixel, and `origin` is rounded. Most
+/// engines round down, so only the last of the display's pixels in a CSS pixel is sure to be in it.
 pub(super) fn on_the_display(page: &Page, origin: Point, scale: f64, at: Point) -> (i16, i16) {
-    // At a scale of 2 the page may start on an odd pixel. WebKit rounds that down, and so does `origin`.
-    let is_webkit = matches!(page.session.engine, Engine::WebKitGtk | Engine::WebKit);
-    let inset = if is_webkit { (scale as i16 - 1).max(0) } else { 0 };
+    let inset = if page.session.engine == Engine::Firefox { 0 } else { (scale as i16 - 1).max(0) };
     let pixel = |at: i32| (f64::from(at) * scale) as i16 + inset;
     (pixel(origin.x + at.x), pixel(origin.y + at.y))
 }
@@ -136,6 +135,6 @@ impl InputGuard {
                 unseen => Ok(unseen?.map_or(Seen::Ready(()), Seen::Waiting)),
             }
         };
-        Box::pin(deadline.poll(look)).await
+        Box::pin(deadline.with_time_to_arrive().poll(look)).await
     }
 }

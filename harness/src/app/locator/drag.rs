@@ -27,12 +27,14 @@ impl Locator {
     /// Presses the mouse on this element, moves it to the middle of `target`, and lets go. That
     /// serves pages that follow the pointer, and those that use HTML's drag and drop.
     ///
-    /// `target` is looked for once the drag has begun, so it may be one that only then appears.
+    /// `target` is looked for once the drag has begun, so it may be one that only then appears. The
+    /// mouse goes to where it is at that moment, and does not follow it if the page then makes room for
+    /// what is dragged. To aim again on the way, drag in steps with [`Mouse`](crate::Mouse).
     ///
     /// Its options are [`from`](Action::from), [`at`](Action::at), [`hold`](Action::hold),
     /// [`modifiers`](Action::modifiers) and [`force`](Action::force).
     ///
-    /// A drag that fails or is cancelled ends where it began.
+    /// A drag that fails or is cancelled ends where it began, and makes no click.
     ///
     /// On WebKitGTK this uses the display's own mouse, so it waits while a native menu is open.
     ///

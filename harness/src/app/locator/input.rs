@@ -1,7 +1,7 @@
 //! One action's use of the mouse and keyboard. However that ends, nothing stays held down.
 
 use std::sync::MutexGuard;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -14,6 +14,7 @@ use crate::app::window::focus::Needs;
 use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::context::options::{Choices, Options};
+use crate::engine::Input;
 use crate::engine::input::{Button, DeviceState, InputMethod, Point, Step};
 use crate::engine::keys::Key;
 use crate::engine::session::{Page, window_is_gone};
@@ -39,6 +40,26 @@ impl Window {
     {
         self.everything()
             .input_action(what, names, |it, options, deadline| work(it.window, options, deadline))
+    }
+
+    /// Whether an earlier call has left a key or a button down.
+    pub(crate) fn holds_input(&self) -> bool {
+        let state = state_of(&self.page);
+        !state.is_abandoned && (!state.keys.is_empty() || state.button.is_some())
+    }
+
+    /// Lets go of those, before any other input.
+    pub(crate) fn abandon_input(&self) {
+        if !self.holds_input() {
+            return;
+        }
+        // For a call that gets its turn before the task below does.
+        state_of(&self.page).is_abandoned = true;
+        let window = self.clone();
+        self.context.io.spawn(async move {
+            let _turn = window.context.sandbox.turn.lock().await;
+            release_abandoned(&window.context, &window.page).await;
+        });
     }
 }
 
@@ -75,18 +96,7 @@ impl AbandonOnDrop {
 
 impl Drop for AbandonOnDrop {
     fn drop(&mut self) {
-        let Some(window) = self.0.take() else { return };
-        let mut state = state_of(&window.page);
-        if state.keys.is_empty() && state.button.is_none() {
-            return;
-        }
-        // For a call that gets its turn before the task below does.
-        state.is_abandoned = true;
-        drop(state);
-        window.context.clone().io.spawn(async move {
-            let _turn = window.context.sandbox.turn.lock().await;
-            release_abandoned(&window.context, &window.page).await;
-        });
+        self.0.iter().for_each(Window::abandon_input);
     }
 }
 
@@ -157,6 +167,7 @@ impl InputGuard {
         for &key in keys {
             let held = self.state().keys.clone();
             if held.iter().all(|held| held.unshifted() != key) {
+                self.set_apart(key);
                 let key = if held.contains(&Key::Shift) { key.shifted() } else { key };
                 self.keys.push(key);
                 self.state().keys.push(key);
@@ -164,6 +175,15 @@ impl InputGuard {
             }
         }
         Ok(())
+    }
+
+    fn set_apart(&self, key: Key) {
+        let session = &self.page.session;
+        let mut apart = session.devices.apart.lock().unwrap();
+        let is_webkit = session.engine.spec().input == Input::DriverAndDisplay;
+        if is_webkit && matches!(key, Key::Char(_)) && !apart.contains(&key) {
+            apart.push(key);
+        }
     }
 
     /// Lets go of the keys that this action holds.
@@ -312,6 +332,9 @@ async fn release(
 ) {
     let deadline = Deadline::after(context.settings.limits.action_timeout.0);
     if let Some((button, pressed_at)) = button {
+        // A page that does not answer must not keep the button down.
+        let warn = Box::pin(page::call::<()>(page, "stopNextClick", json!(null)));
+        let _ = Deadline::after(Duration::ZERO).limit("", warn).await;
         // Back where it began, so that a drag that was cut short drops nothing on the way.
         let _ =
             send(context, page, way, &[Step::Move(pressed_at), Step::Up(button)], deadline).await;
@@ -341,8 +364,7 @@ async fn send(
             deadline.limit(silence, Box::pin(sent)).await
         }
         InputMethod::Display { origin, scale } => {
-            let desktop = context.sandbox.desktop();
-            display_mouse::send(desktop, page, origin, scale, &devices.keys(), steps)
+            display_mouse::send(context.sandbox.desktop(), page, origin, scale, steps)
         }
     }
 }

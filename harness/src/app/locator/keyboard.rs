@@ -44,6 +44,7 @@ impl Window {
     /// | editing | `Enter`, `Tab`, `Space`, `Backspace`, `Delete`, `Insert` |
     /// | arrows | `ArrowUp`, `ArrowDown`, `ArrowLeft`, `ArrowRight` |
     /// | others | `Home`, `End`, `PageUp`, `PageDown`, `Escape`, `Pause`, `Plus`, `F1` to `F12` |
+    /// | keypad | `Numpad0` to `Numpad9`, `NumpadAdd`, `NumpadSubtract`, `NumpadMultiply`, `NumpadDivide`, `NumpadDecimal`, `NumpadEnter` |
     /// | the same as `Mod` | `CmdOrCtrl`, `CommandOrControl`, `ControlOrMeta` |
     /// | short forms | `Ctrl`, `Option`, `Cmd`, `Return`, `Esc`, `Up`, `Down`, `Left`, `Right` |
     ///
@@ -53,7 +54,8 @@ impl Window {
     /// page.
     ///
     /// WebKitGTK reports the `key` of Shift+Tab and of an emoji as `Unidentified`, but the focus
-    /// and the text are right.
+    /// and the text are right. It reports `NumpadEnter` as the main Enter while a key is held, and
+    /// with `tauri-driver`.
     #[track_caller]
     pub fn press(&self, keys: &str) -> Action<()> {
         let chord = keys.parse::<Chord>();

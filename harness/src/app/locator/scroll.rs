@@ -83,8 +83,8 @@ impl Locator {
     /// way. The browser must be what scrolls the list, and each row must be drawn within a few frames of
     /// coming into view. Where a script does the scrolling, use [`wheel`](Self::wheel) in a loop.
     ///
-    /// The time-out counts from the list's last movement, so a long list needs no longer one. The call
-    /// gives up after 1,000 turns.
+    /// The time-out counts from the last turn that moved the list, so a long list needs no longer one.
+    /// The call gives up after 1,000 turns.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -108,7 +108,7 @@ impl Locator {
     async fn search_for(&self, target: &Self, mut deadline: Deadline) -> Result<(), Error> {
         let nothing = json!({});
         let (mut is_forward, mut has_seen_the_start) = (true, false);
-        let (mut place, mut turns) = (None, 0);
+        let (mut place, mut turns, mut turns_at_restart) = (None, 0, None);
         // The mouse stays where it is for as long as the list moves under it.
         let mut aimed = None;
         loop {
@@ -119,8 +119,11 @@ impl Locator {
             };
             let NextTurn { right, down, offset, length } =
                 self.until("nextTurn", json!({ "isForward": is_forward }), deadline).await?;
-            if place.replace((offset, length)) != Some((offset, length)) {
-                deadline = deadline.restarted();
+            let has_moved = place.replace((offset, length)) != Some((offset, length));
+            // A log that follows its own end moves for ever, with no turn of ours.
+            let was_turned = turns_at_restart != Some(turns) || (right, down) != (0, 0);
+            if has_moved && was_turned {
+                (deadline, turns_at_restart) = (deadline.restarted(), Some(turns));
             } else if deadline.remaining().is_zero() {
                 let why = if (right, down) == (0, 0) { "is at its end" } else { "does not move" };
                 return Err(deadline.missed(format!("the list {why}; what to find: {seen}")));

@@ -4,10 +4,13 @@ use serde_json::json;
 
 use super::Locator;
 use super::aim::{Purpose, try_again};
-use super::confirm::missed;
 use super::input::InputGuard;
 use super::mouse::POINTING;
+use crate::app::page;
+use crate::app::window::closing::has_quit;
 use crate::context::action::Action;
+use crate::engine::dialog::dialog_is_open;
+use crate::engine::session::window_is_gone;
 use crate::wait::Seen;
 
 impl Locator {
@@ -15,7 +18,7 @@ impl Locator {
     /// control may be native or have an ARIA role, and its label stands for it.
     ///
     /// It clicks at most once, so it fails if the page undoes the change. It succeeds if the page
-    /// answers the click by removing the control.
+    /// answers the click by removing the control, or with a dialog such as `confirm`.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -45,19 +48,34 @@ impl Locator {
     #[track_caller]
     fn set_checked(&self, what: String, wanted: bool) -> Action<()> {
         self.input_action(what, POINTING, move |locator, options, deadline| async move {
-            let input = json!({ "wanted": wanted });
-            let found = deadline.poll(|| locator.look::<bool>("needsClick", &input)).await?;
-            if found.value {
-                Box::pin(locator.click_once(&options, deadline)).await?;
-                let function = if wanted { "becameChecked" } else { "becameUnchecked" };
-                missed(&found.page, Box::pin(async { Ok(()) }), function, deadline).await?;
+            let window = &locator.window;
+            let input = json!({ "wanted": wanted, "id": window.context.sandbox.journal.next_id() });
+            let needs_click = || locator.look::<bool>("needsClick", &input);
+            let look = || async {
+                let found = or_wait!(needs_click().await?);
+                if !found.value {
+                    return Ok(Seen::Ready(found));
+                }
+                // A form that is loading may get its values just as it becomes usable.
+                let _turn = or_wait!(InputGuard::take(window, deadline).await?);
+                or_wait!(locator.target(Purpose::Press.with(&options)).await?);
+                needs_click().await
+            };
+            let found = Box::pin(deadline.poll(look)).await?;
+            if !found.value {
+                return Ok(());
             }
-            Ok(())
+            Box::pin(locator.click_once(&options, deadline)).await?;
+            match page::until(&found.page, "hasBecome", input.clone(), deadline).await {
+                Err(it) if dialog_is_open(&it) || window_is_gone(&it) || has_quit(&it) => Ok(()),
+                answer => answer,
+            }
         })
     }
 
-    /// Waits until the element is visible and enabled, and gives it the focus with no click. In a field
-    /// that did not have the focus, the caret goes after the text.
+    /// Waits until the element is displayed, enabled and uncovered, and gives it the focus with no click.
+    /// It may be out of sight, as a skip link is. In a field that did not have the focus, the caret goes
+    /// after the text.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
@@ -71,7 +89,7 @@ impl Locator {
         self.input_action(format!("focus {self}"), &[], async |locator, _, deadline| {
             let nothing = json!({});
             locator
-                .act_in_page::<()>(Purpose::Keys, "focusForKeys", &nothing, deadline)
+                .act_in_page::<()>(Purpose::Focus, "focusForKeys", &nothing, deadline)
                 .await
                 .map(drop)
         })

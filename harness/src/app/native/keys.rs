@@ -20,6 +20,10 @@ impl Window {
         focused: &Page,
         deadline: Deadline,
     ) -> Result<bool, Error> {
+        // The display's keyboard has Num Lock off.
+        if matches!(chord.key, Key::Keypad('0'..='9' | '.')) {
+            return Ok(false);
+        }
         let desktop = self.context.sandbox.desktop();
         deadline.poll(|| self.try_front(Needs::Keyboard, deadline)).await?;
         let id = self.shown(deadline).await?.id;
@@ -56,6 +60,7 @@ pub(in crate::app) fn keysym(key: &Key) -> Keysym {
     match *key {
         Key::Char(character) => Keysym::of(character),
         Key::Function(number) => Keysym::function(number),
+        Key::Keypad(character) => Keysym::keypad(character),
         Key::Alt => Keysym::ALT,
         Key::Control => Keysym::CONTROL,
         Key::Meta => Keysym::META,

@@ -4,7 +4,7 @@
 /**
  * @typedef {object} Aim
  * @property {Query[]} query
- * @property {"press" | "hover" | "drop" | "edit" | "keys"} purpose
+ * @property {"press" | "hover" | "drop" | "edit" | "keys" | "focus"} purpose
  * @property {boolean} aside Keep clear of the usual point, where a press would continue a double click.
  * @property {Spot | null} [at] The one point that will do, from the element's corner.
  * @property {boolean} [force] It need not be enabled or still.
@@ -19,6 +19,8 @@ const ROOMY = 12;
 
 /** What keeps moving for this many milliseconds, and stays about where it is, will not stop. */
 const RESTLESS = 400;
+
+const NO_POINT = { ready: { x: 0, y: 0, zoom: 1 } };
 
 /** @type {ScrollIntoViewOptions[]} The later ones get clear of sticky headers, footers and columns. */
 const ALIGNMENTS = [
@@ -45,16 +47,19 @@ const motions = new WeakMap();
 function aim(input) {
   return withOne(input.query, async (found) => {
     const { purpose, inner, force, travel } = input;
-    const element = (purpose === "keys" || purpose === "edit" ? standInFor(found) : null) ?? surfaceOf(found);
+    const isForKeys = purpose === "keys" || purpose === "focus";
+    const element = (isForKeys || purpose === "edit" ? standInFor(found) : null) ?? surfaceOf(found);
     const needsEnabled = purpose !== "hover" && purpose !== "drop" && !force;
     // Keys reach what has the focus wherever it is, and editors hide the field that takes them.
-    if (purpose === "keys" && holdsFocus(surfaceOf(found)) && isEnabled(found)) return { ready: { x: 0, y: 0, zoom: 1 } };
+    if (isForKeys && holdsFocus(surfaceOf(found)) && isEnabled(found)) return NO_POINT;
     let waiting = whyUnfit(element, needsEnabled);
     if (waiting) return { waiting };
 
     const state = (/** @type {string} */ more) => ({ waiting: `${fitness(element, needsEnabled)}, ${more}` });
     const isPress = purpose === "press" && !inner;
     let target = bringIntoReach(element, input);
+    // Tab reaches a skip link, which shows only once it has the focus.
+    if ("waiting" in target && purpose === "focus" && !inner && !new Sight().sees(element)) return NO_POINT;
     if ("waiting" in target) return state(target.waiting);
     // A press waits for its frame once the mouse is there, and so also sees what hovering changes.
     if (!force && (!isPress || motions.has(element) || animationsOf(element).length > 0)) {

@@ -4,6 +4,7 @@
  * @typedef {object} FileChoice
  * @property {number} id
  * @property {HTMLInputElement | undefined} input
+ * @property {boolean} isNamed The test has named the input. One that a button opens may be in no document.
  * @property {AbortController} listening Ending it undoes all that was done to the page.
  * @property {boolean} hasChanged
  * @property {Uint8Array<ArrayBuffer>[][]} pieces Of each file, where a script makes them.
@@ -38,9 +39,11 @@ function findFileInput({ query, id }) {
   return withOne(query, (found) => {
     const control = controlOf(found);
     if (isTypedField(control) && !control.matches("[readonly]")) throw misuse(`${describe(control)} is not a file input`, "");
-    fileChoice?.listening.abort();
     const input = isFileInput(control) ? control : undefined;
-    fileChoice = { id, input, listening: new AbortController(), hasChanged: false, pieces: [] };
+    // The page may enable it by drawing another.
+    if (input && !isEnabled(input)) return { waiting: "1 match, disabled" };
+    fileChoice?.listening.abort();
+    fileChoice = { id, input, isNamed: input !== undefined, listening: new AbortController(), hasChanged: false, pieces: [] };
     if (!input) holdBackPickers(found, fileChoice);
     return { ready: input !== undefined };
   });
@@ -112,6 +115,7 @@ function chosenInput() {
   if (!fileChoice?.input) throw misuse("another page came before a file input had the files", "");
   const choice = fileChoice;
   const input = fileChoice.input;
+  if (choice.isNamed && !isAttached(input)) throw misuse(`the page removed ${describe(input)} before it had the files`, "");
   input.addEventListener("change", () => (choice.hasChanged = true), { capture: true, signal: choice.listening.signal });
   hearInput(input, choice.listening.signal)("change", (_, target) => (choice.hasChanged ||= target === input));
   return { choice, input, view: input.ownerDocument.defaultView ?? window };

@@ -33,6 +33,15 @@ function pressSeen() {
   return whenWatched(({ pressed }) => (pressed ? { ready: null } : { waiting: "the button was pressed, but the page did not see it" }));
 }
 
+/** A button that comes up because a call has failed must not click what it was pressed on. */
+function stopNextClick() {
+  const listening = new AbortController();
+  const hear = hearInput(document.documentElement, listening.signal);
+  hear("click auxclick", block);
+  hear("pointerdown mousedown keydown", () => listening.abort());
+  return null;
+}
+
 /** Where the window is on the screen, and the page too once the display's mouse has moved over that. */
 function bearings() {
   const [watch, zoom] = [pointerWatch, pageZoom()];
@@ -54,4 +63,4 @@ async function whyFilesAreNotThere() {
   return pointerWatch.dragOvers < 2 ? "the files were brought, but the page gets no `dragover`" : null;
 }
 
-offer({ placeInWebview, watchPointerAt, pressSeen, bearings, whyFilesAreNotThere });
+offer({ placeInWebview, watchPointerAt, pressSeen, stopNextClick, bearings, whyFilesAreNotThere });

@@ -50,7 +50,7 @@ function watchPointer(element, { query, force = false, at }, aimed) {
   hear("pointermove mousemove", (event, target) => {
     watch.entered ||= reaches(target, watch.tracked.element);
     watch.under = target;
-    watch.screen = { x: Math.round(event.screenX), y: Math.round(event.screenY) };
+    watch.screen = placeOnScreen(event);
     watch.dragEnded ||= watch.dragOvers > 0 && event.buttons === 0;
   });
   hear("pointerdown mousedown", () => (watch.pressed = true));
@@ -61,12 +61,21 @@ function watchPointer(element, { query, force = false, at }, aimed) {
     target.addEventListener("dragend", () => (watch.dragEnded = true), { capture: true, signal: listening.signal });
   });
   hear("dragover", (event) => {
-    const screen = { x: Math.round(event.screenX), y: Math.round(event.screenY) };
+    const screen = placeOnScreen(event);
     const stayed = watch.screen && Math.abs(watch.screen.x - screen.x) <= 2 && Math.abs(watch.screen.y - screen.y) <= 2;
     [watch.dragOvers, watch.answered] = stayed ? [watch.dragOvers + 1, watch.answered] : [1, undefined];
     watch.screen = screen;
   });
   return watch;
+}
+
+/**
+ * In whole pixels, as the engine's mouse events have it. Its pointer events may have fractions.
+ * @param {MouseEvent} event
+ */
+function placeOnScreen({ screenX, screenY }) {
+  const whole = layoutEngine() === "gecko" ? Math.round : Math.floor;
+  return { x: whole(screenX), y: whole(screenY) };
 }
 
 /**
@@ -172,7 +181,8 @@ async function whyPointerIsNotAt({ x, y }) {
   const { screen, dragStart, dragEnded, dragOvers } = pointerWatch;
   const isThere = screen?.x === x && screen.y === y;
   if (!dragStart || dragStart.defaultPrevented || dragEnded) {
-    return isThere ? null : `${UNSEEN_MOVE}: another window or a native menu may be in the way`;
+    const cause = pointerWatch.pressed ? "a scroll bar or a frame of another origin may have taken it" : "another window or a native menu may be in the way";
+    return isThere ? null : `${UNSEEN_MOVE}: ${cause}`;
   }
   // The desktop cancels a drop unless it has the page's answer to a `dragover` there, which it fetches at the next move.
   // One more move may have been on its way already.

@@ -1,7 +1,7 @@
 // The keyboard, as events that a script makes, and the usual effect of each key.
 /* exported pressKey, releaseKey, heldModifiers, holdOnly */
 
-/** @typedef {string | { Char?: string, Function?: number }} InputKey `Key`, in `engine/keys.rs`. */
+/** @typedef {string | { Char?: string, Function?: number, Keypad?: string }} InputKey `Key`, in `engine/keys.rs`. */
 
 /** @type {Set<string>} */
 const heldKeys = new Set();
@@ -21,6 +21,9 @@ const PUNCTUATION_KEYS = [
   [".>", "Period", 190], ["/?", "Slash", 191], ["`~", "Backquote", 192], ["[{", "BracketLeft", 219],
   ["\\|", "Backslash", 220], ["]}", "BracketRight", 221], ["'\"", "Quote", 222],
 ];
+
+/** @type {Record<string, [string, number]>} The keypad's keys that are no digits. */
+const KEYPAD_KEYS = { "*": ["Multiply", 106], "+": ["Add", 107], "-": ["Subtract", 109], ".": ["Decimal", 110], "/": ["Divide", 111], "\r": ["Enter", 13] };
 
 /** @type {Record<string, [string, string]>} */
 const CARET_MOVES = {
@@ -43,11 +46,16 @@ function heldModifiers() {
 
 /**
  * @param {InputKey} input
- * @returns {{ key: string, code: string, keyCode: number }}
+ * @returns {{ key: string, code: string, keyCode: number, location?: number }}
  */
 function identifyKey(input) {
   if (typeof input === "string") {
-    return { key: input, code: /^(Alt|Control|Meta|Shift)$/.test(input) ? `${input}Left` : input, keyCode: KEY_CODES[input] };
+    const side = /^(Alt|Control|Meta|Shift)$/.test(input) && { code: `${input}Left`, location: 1 };
+    return { key: input, code: input, keyCode: KEY_CODES[input], ...side };
+  }
+  if (input.Keypad) {
+    const [name, keyCode] = KEYPAD_KEYS[input.Keypad] ?? [input.Keypad, 96 + Number(input.Keypad)];
+    return { key: name === "Enter" ? name : input.Keypad, code: `Numpad${name}`, keyCode, location: 3 };
   }
   const { Char: key = "", Function: number } = input;
   if (number) return { key: `F${number}`, code: `F${number}`, keyCode: 111 + number };

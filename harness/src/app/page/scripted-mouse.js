@@ -26,12 +26,17 @@ const mouse = {
   clicks: 0,
   /** @type {{ element: Element, at: Spot, mayDrag: boolean } | undefined} */
   press: undefined,
+  /** @type {{ slider: HTMLInputElement, before: string } | undefined} */
+  slide: undefined,
   /** @type {{ source: Element, dataTransfer: DataTransfer, accepted: boolean } | undefined} */
   drag: undefined,
 };
 
 /** How far the mouse goes with its button down before that is a drag. */
 const DRAG_THRESHOLD = 4;
+
+/** The usual width of a slider's knob, whose middle stays half of that from each end. */
+const KNOB = 16;
 
 /** @type {Promise<void> | undefined} Later calls wait for it. */
 let inputUnderWay;
@@ -129,6 +134,20 @@ function moveMouse(to) {
     entered.filter((each) => !left.includes(each)).reverse().forEach((each) => firePointerAndMouse(each, "enter", { ...alone, relatedTarget: before }));
   }
   firePointerAndMouse(under, "move");
+  moveKnob();
+}
+
+function moveKnob() {
+  const { slide, at, under } = mouse;
+  if (!slide || under?.ownerDocument !== slide.slider.ownerDocument) return;
+  const { slider } = slide;
+  const [{ x, y, width, height }, { direction }] = [new Ruler().boxOf(slider), getComputedStyle(slider)];
+  const [offset, length] = height > width ? [at.y - y, height] : [at.x - x, width];
+  const part = (offset - KNOB / 2) / (length - KNOB);
+  const [min, max, before] = [Number(slider.min || 0), Number(slider.max || 100), slider.value];
+  // The input itself keeps the value to its range and its step.
+  slider.value = String(min + (max - min) * (direction === "rtl" ? 1 - part : part));
+  if (slider.value !== before) fireScripted(slider, "Event", "input", { cancelable: false });
 }
 
 function startDrag() {
@@ -181,12 +200,17 @@ function pressButton(button, clicks) {
   const [under, { at }] = [underMouse(), mouse];
   if (!under) return;
   [mouse.buttons, mouse.clicks] = [[1, 4, 2][button], clicks];
+  // WebKit moves the knob by itself, even for a script's press.
+  const slider = /** @type {HTMLInputElement} */ (under);
+  const slide = button === 0 && under.matches("input[type=range]") ? { slider, before: slider.value } : undefined;
   const goesOn = firePointerAndMouse(under, "down", { button, detail: clicks });
   mouse.press = { element: under, at, mayDrag: goesOn && button === 0 };
   if (goesOn) {
     const takesFocus = (/** @type {Element} */ each) => (/** @type {HTMLElement} */ (each).focus?.({ preventScroll: true }), focusedElement() === each);
     if (!lineageOf(under).some(takesFocus)) /** @type {HTMLElement | null} */ (focusedElement())?.blur();
     if (button === 0 && clicks > 1) selectAround(under, clicks === 2 ? "word" : "paragraphboundary");
+    mouse.slide = slide;
+    moveKnob();
   }
   if (button === 2) fireScripted(under, "MouseEvent", "contextmenu", { button });
 }
@@ -207,8 +231,9 @@ function selectAround(under, unit) {
 
 /** @param {number} button */
 function releaseButton(button) {
-  const { under, press, drag, clicks: detail } = mouse;
-  [mouse.buttons, mouse.press] = [0, undefined];
+  const { under, press, drag, slide, clicks: detail } = mouse;
+  [mouse.buttons, mouse.press, mouse.slide] = [0, undefined, undefined];
+  if (slide && slide.slider.value !== slide.before) fireScripted(slide.slider, "Event", "change", { cancelable: false, composed: false });
   if (drag) {
     if (under) fireDrag(under, drag.accepted ? "drop" : "dragleave");
     fireDrag(drag.source, "dragend");

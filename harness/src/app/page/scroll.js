@@ -82,7 +82,7 @@ function scrollerOf(list) {
  * @property {number} length
  */
 
-/** @type {{ scroller: Element, left: number, top: number } | undefined} Where the last of those should take its list. */
+/** @type {{ scroller: Element, left: number, top: number, way: number } | undefined} Where the last of those should take its list. */
 let turnGoal;
 
 /**
@@ -105,7 +105,7 @@ function nextTurn({ query, isForward }) {
     const room = isForward ? length - offset : offset;
     const turn = room <= 1 ? 0 : Math.ceil(Math.min(room, view * STRIDE)) * (isForward ? 1 : -1);
     const [right, forward] = isUpright ? [0, turn] : [turn, 0];
-    turnGoal = { scroller, left: scroller.scrollLeft + right, top: scroller.scrollTop + forward };
+    turnGoal = { scroller, left: scroller.scrollLeft + right, top: scroller.scrollTop + forward, way: Math.sign(turn) };
     return { ready: { right, down: forward, offset: offset <= 1 ? 0 : offset, length } };
   });
 }
@@ -127,8 +127,9 @@ async function scrollRests() {
 /** A list that has come as far as it was meant to need not be watched to rest. It only has to draw its rows. */
 async function turnHasEnded() {
   await nextFrame();
-  const { scroller, left = 0, top = 0 } = turnGoal ?? {};
-  if (!scroller || Math.hypot(scroller.scrollLeft - left, scroller.scrollTop - top) > 1.5) return scrollRests();
+  const { scroller, left = 0, top = 0, way = 0 } = turnGoal ?? {};
+  // A log that follows its own end goes further, and may never rest.
+  if (!scroller || (left - scroller.scrollLeft + top - scroller.scrollTop) * way > 1.5) return scrollRests();
   for (let frames = 0; frames < 2; frames++) await nextFrame();
   return { ready: null };
 }

@@ -1,24 +1,27 @@
 // Checking a control, taking the focus from one, and adding to its text.
 
-/** @param {{ query: Query[], wanted: boolean }} input */
-function needsClick({ query, wanted }) {
+/** @type {Map<number, Tracked>} The controls that calls are to click. A locator may match another afterwards. */
+const toggled = new Map();
+
+/** @param {{ query: Query[], wanted: boolean, id: number }} input */
+function needsClick({ query, wanted, id }) {
   return withOne(query, (found) => {
     const control = controlOf(found);
     const state = checkedStateOf(control);
     if (!state) throw misuse(`${describe(found)} is no checkbox, radio button or switch`, "use `click`");
     if (!wanted && state === "checked" && control.matches("input[type=radio]")) throw misuse("a click does not uncheck a radio button", "check another one");
-    return { ready: state !== (wanted ? "checked" : "unchecked") };
+    if (state === (wanted ? "checked" : "unchecked")) toggled.delete(id);
+    else toggled.set(id, new Tracked(found, query));
+    return { ready: toggled.has(id) };
   });
 }
 
-/**
- * Asks the element that was clicked, since its locator may match another by now.
- * @param {string} wanted
- */
-function became(wanted) {
-  const element = pointerWatch?.tracked.element;
-  const state = element && isAttached(element) ? checkedStateOf(controlOf(element)) : wanted;
-  return readyIf(state === wanted, `it was clicked, and is ${state ?? "no longer checkable"}`);
+/** @param {{ wanted: boolean, id: number }} input */
+function hasBecome({ wanted, id }) {
+  const [element, goal] = [toggled.get(id)?.element, wanted ? "checked" : "unchecked"];
+  const state = element && isAttached(element) ? checkedStateOf(controlOf(element)) : goal;
+  if (state === goal) toggled.delete(id);
+  return readyIf(state === goal, `it was clicked, and is ${state ?? "no longer checkable"}`);
 }
 
 /** @param {Search} input */
@@ -53,4 +56,4 @@ function insertAtCaret({ query, text }) {
   return "ready" in field ? { ready: insertOverSelection(field.ready, text, () => {}, ["insertText", text]) ?? "made" } : field;
 }
 
-offer({ needsClick, becameChecked: () => became("checked"), becameUnchecked: () => became("unchecked"), takeFocusAway, canInsert, insertAtCaret });
+offer({ needsClick, hasBecome, takeFocusAway, canInsert, insertAtCaret });

@@ -42,6 +42,10 @@ impl Keysym {
         Self(0xffbd + u32::from(number))
     }
 
+    pub(crate) fn keypad(character: char) -> Self {
+        Self(0xff80 + u32::from(character))
+    }
+
     pub(crate) fn of(character: char) -> Self {
         match u32::from(character) {
             latin @ ..0x100 => Self(latin),

@@ -249,6 +249,7 @@ impl Running<'_> {
             context.sandbox.journal.record(Event::Failed);
             processes::keep(&context.sandbox.journal, supervised);
             keep_all_evidence(context).await;
+            context.running_apps().iter().for_each(|app| app.abandon_input());
         }
         if watch.is_some_and(|watch| watch.keep_open) && !context.running_apps().is_empty() {
             runner.tell(&ToRunner::Holding(ending.problem()));

@@ -32,7 +32,7 @@ pub(super) fn encode(chord: &Chord, cursor_keys_app: bool) -> Result<String, Err
             '?' => '\x7f',
             _ => return Err(unsendable()),
         }),
-        Key::Char(character) => plain(character),
+        Key::Char(character) | Key::Keypad(character) => plain(character),
         Key::Enter => plain('\r'),
         Key::Escape => plain('\x1b'),
         Key::Backspace => plain(if control { '\x08' } else { '\x7f' }),

@@ -16,6 +16,8 @@ async fn replays(t: &Test) -> Result {
     app.mouse().move_to(1.5, 2).await?;
     app.css("canvas").drag_to(&app.role("paragraph", "")).hold(std::time::Duration::from_millis(5)).at(1, 1).await?;
     app.css("p").click().times(3).await?;
+    app.keyboard().down("Alt").await?;
+    let _fails_and_lets_go = app.mouse().up().timeout(std::time::Duration::from_millis(0)).await;
     app.css("[type=checkbox]").check().await?;
     app.css("[type=checkbox]").expect_checked(true).await?;
     app.css("[type=checkbox]").uncheck().await?;

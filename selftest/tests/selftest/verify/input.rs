@@ -34,6 +34,7 @@ fn a_session_works_the_mouse_and_the_keyboard_and_exports_that() {
     refuse("click --selector p --right --middle", "cannot be used with");
     refuse("drag --selector p", "--to");
     refuse("scroll --selector p --force", "no option `force`");
+    run("keyboard --down Alt");
     refuse("mouse --up", "no mouse button is down");
 
     run("check --selector [type=checkbox]");
