@@ -26,6 +26,8 @@ pub async fn are_plain_by_default(t: &Test, app: &mut App, cell: Cell) -> Result
     if Cell::at("eval under a strict CSP", cell.engine).yes {
         let plain = "[matchMedia('(prefers-color-scheme: light)').matches, devicePixelRatio]";
         assert_eq!(app.eval::<Value>(plain).await?, json!([true, 1]));
+        let formats = "new Intl.NumberFormat(navigator.language).format(7)";
+        assert!(!app.eval::<String>(formats).await?.is_empty());
     }
     let launch = || crate::launcher(t, cell.engine);
     assert_refused(launch().await?.scale(0).launch().await, &["scale cannot be 0"]);

@@ -1,12 +1,14 @@
 //! What a Linux desktop tells an app about its colours, language, time zone and scale.
 
-use std::ffi::OsString;
-use std::fs;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
 
 use super::Sandbox;
 use crate::desktop::service::Host;
 use crate::error::{Error, IoContext, excerpt};
+use crate::os;
 use crate::process::tools::Tool;
 use crate::wait::Deadline;
 
@@ -14,6 +16,10 @@ use crate::wait::Deadline;
 const LARGEST_SCALE: u32 = 3;
 
 const ZONES: &str = "/usr/share/zoneinfo";
+
+/// The data of `C.UTF-8`, the locale that has no language.
+const NEUTRAL: &str = "/usr/lib/locale/C.utf8";
+const ENGLISH: &str = "en_US.UTF-8";
 
 /// What is `None` stays as the sandbox has it.
 #[derive(Debug, Default, PartialEq)]
@@ -94,6 +100,35 @@ impl SystemSettings {
     fn language(&self) -> Option<String> {
         self.locale.as_ref().map(|tag| tag.replace('-', "_"))
     }
+}
+
+pub(crate) fn is_about_the_locale(variable: &OsStr) -> bool {
+    variable == "LANG" || variable == "LOCPATH" || variable.as_encoded_bytes().starts_with(b"LC_")
+}
+
+/// Under `C.UTF-8`, WebKitGTK tells pages that their language is `C`, which makes `Intl` throw. A link
+/// gives the same data an English name, and takes none of the time that compiling a locale does.
+pub(crate) fn name_a_language(sandbox: &Sandbox, command: &mut Command) -> Result<(), Error> {
+    let (names, values): (Vec<_>, Vec<_>) = command
+        .get_envs()
+        .filter(|(name, _)| is_about_the_locale(name))
+        .filter_map(|(name, value)| Some((name.to_owned(), value.filter(|it| !it.is_empty())?)))
+        .unzip();
+    // `LOCPATH` hides the system's archive, which any other locale may need.
+    let is_neutral =
+        |value: &&OsStr| ["C.UTF-8", "C.utf8"].iter().any(|it| value.eq_ignore_ascii_case(it));
+    if names.is_empty() || !values.iter().all(is_neutral) || !Path::new(NEUTRAL).is_dir() {
+        return Ok(());
+    }
+    let folder = sandbox.dirs.runtime().join("neutral-locale");
+    match fs::create_dir_all(&folder)
+        .and_then(|()| os::symlink(NEUTRAL.as_ref(), &folder.join(ENGLISH)))
+    {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        linked => linked.could_not("write in", &folder)?,
+    }
+    command.envs(names.into_iter().map(|name| (name, ENGLISH))).env("LOCPATH", folder);
+    Ok(())
 }
 
 fn is_a_locale(tag: &str) -> bool {

@@ -28,6 +28,7 @@ use crate::engine::{Prepared, Start};
 use crate::error::Error;
 use crate::journal::Event;
 use crate::process::Child;
+use crate::sandbox::system_settings::{is_about_the_locale, name_a_language};
 use crate::wait::{Deadline, Seen};
 
 #[derive(Debug, Default)]
@@ -259,6 +260,9 @@ impl Options {
         command.envs(self.browser.as_ref().map(|visit| ("HOME", &visit.home)));
         command.current_dir(context.sandbox.working_dir(self.cwd.as_deref())?);
         command.envs(self.surroundings.system.variables(&context.sandbox));
+        if !self.env.iter().any(|(name, _)| is_about_the_locale(name)) {
+            name_a_language(&context.sandbox, &mut command)?;
+        }
         for (name, value) in &self.env {
             match value {
                 Some(value) => command.env(name, value),

@@ -104,8 +104,8 @@ impl Launch {
     /// also have its translation for the language, and takes its formats from that: `de-CH` gets those
     /// of `de`.
     ///
-    /// Without this the app has your own `LANG`. If that is `C.UTF-8`, as is usual in CI, WebKitGTK's
-    /// `navigator.language` is `C`, which `Intl` refuses.
+    /// Without this the app has your own `LANG`. `C.UTF-8`, which is usual in CI, names no language, so
+    /// the app gets that locale under the name `en_US.UTF-8`.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
