@@ -29,6 +29,16 @@ impl Matcher {
         if self.kind != Some(Kind::Pattern) {
             return Ok(unicode);
         }
+        // With no flags it may well be a path, as in `/users/`.
+        if self.text.starts_with('/')
+            && ["/i", "/g", "/gi", "/ig"].iter().any(|it| self.text.ends_with(it))
+        {
+            let fix = r"leave them out, and use `.any_case()` for `i`; to match a first slash, write `\/`";
+            return Err(Error::misuse(
+                format_args!("{self:?} has the slashes and flags of a literal"),
+                fix,
+            ));
+        }
         let Err(problem) = Regex::with_flags(&self.text, unicode) else { return Ok(unicode) };
         if !would_be_misread(&self.text) && Regex::with_flags(&self.text, legacy).is_ok() {
             return Ok(legacy);
@@ -182,6 +192,9 @@ mod tests {
             let error = pattern(bad).search(Kind::Exactly, Span::Whole).err().unwrap();
             assert!(error.to_string().contains("not a JavaScript regular expression"), "{error}");
         }
+        assert!(matches("/users/", "/users/7") && matches(r"\/a/i", "/a/i"));
+        let literal = pattern("/error/i").search(Kind::Exactly, Span::Whole).err().unwrap();
+        assert!(literal.to_string().contains("slashes and flags"), "{literal}");
     }
 
     #[test]
