@@ -13,6 +13,7 @@ cases! {
     a_held_key_lasts_through_a_drag,
     several_characters_are_held_at_once,
     the_keypad_and_the_modifiers_tell_their_place,
+    webkit_gives_keys_their_old_identifiers,
     the_keyboard_refuses_what_makes_no_sense,
     text_is_inserted_at_the_caret_with_no_keys,
     editing_keys_have_their_effects,
@@ -164,6 +165,18 @@ async fn the_keypad_and_the_modifiers_tell_their_place(pages: &Pages) -> Result 
         it.press(keys).await?;
     }
     pages.saw(&["keydown 0", "keydown 1 ctrl", "keydown 1 meta", "keydown 3"]).await
+}
+
+async fn webkit_gives_keys_their_old_identifiers(pages: &Pages) -> Result {
+    if !["webkitgtk", "tauri-driver", "webkit"].contains(&pages.engine) {
+        return Ok(());
+    }
+    let it =
+        pages.recording(FIELD, "record('keydown', (it) => it.keyIdentifier)").await?.css("#it");
+    for keys in ["ArrowUp", "Backspace", "a", "F2"] {
+        it.press(keys).await?;
+    }
+    pages.saw(&["keydown Up", "keydown U+0008", "keydown U+0041", "keydown F2"]).await
 }
 
 async fn the_keyboard_refuses_what_makes_no_sense(pages: &Pages) -> Result {

@@ -13,6 +13,7 @@ routing_cases! {
     an_element_that_no_route_matches_loads_through_redirects,
     nothing_comes_from_a_cache,
     frames_and_their_requests_are_answered,
+    an_isolated_frame_takes_a_click,
     workers_and_beacons_are_answered,
     an_aborted_frame_stays_empty,
     a_body_from_a_frame_is_listed_exactly_or_not_at_all,
@@ -159,6 +160,26 @@ async fn frames_and_their_requests_are_answered(lab: &Lab<'_>) -> Result {
     lab.eval::<()>("void load('iframe', { id: 'held', src: '/held.html' })").await?;
     lab.wait_until_listed("/held.html").await?;
     lab.gives("(held.remove(), ask('/held.html'))", "200 ").await
+}
+
+async fn an_isolated_frame_takes_a_click(lab: &Lab<'_>) -> Result {
+    let isolated = |body: &str| {
+        typed("text/html", body)
+            .header("cross-origin-embedder-policy", "require-corp")
+            .header("cross-origin-opener-policy", "same-origin")
+            .header("cross-origin-resource-policy", "cross-origin")
+    };
+    let inner = lab.server.url("/inner.html").replace("127.0.0.1", "localhost");
+    let frame = format!(
+        "<iframe id=isolated allow=cross-origin-isolated sandbox='allow-same-origin allow-scripts' src={inner}></iframe>"
+    );
+    lab.route("/inner.html", isolated("<button onclick='textContent = `Done`'>Go</button>"))
+        .await?;
+    lab.route("/outer.html", isolated(&frame)).await?;
+    lab.show("<a href=/outer.html>Open</a>").await?;
+    lab.role("link", "Open").click().await?;
+    lab.css("#isolated").role("button", "Go").click().await?;
+    lab.css("#isolated").role("button", "Done").expect_visible().await
 }
 
 async fn workers_and_beacons_are_answered(lab: &Lab<'_>) -> Result {

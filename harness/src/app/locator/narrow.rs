@@ -46,7 +46,8 @@ impl Locator {
     }
 
     /// Those of this locator's elements inside which `inner` finds something. `inner` is made from
-    /// the window, and its search starts at each of those elements.
+    /// the window, and its search starts at each of those elements. Like any search, it does not look
+    /// into a frame of another origin that lies inside them.
     ///
     /// ```no_run
     /// # use native_e2e::prelude::*;
