@@ -152,8 +152,12 @@ async fn frames_and_their_requests_are_answered(lab: &Lab<'_>) -> Result {
     let asks = "<body><script>fetch('https://api.shop.test/framed', { headers: { 'x-own': 'a' } })
         .then(async (it) => (document.body.textContent = await it.text()))</script>";
     let add = "(srcdoc) => void load('iframe', { id: 'blank', sandbox: 'allow-scripts', srcdoc })";
-    lab.eval_with::<()>(add, (asks,)).await?;
-    lab.css("#blank").css("body").expect_text("answered").await?;
+    // Its first request races with our hold on it, so one frame proves little.
+    for _ in 0..10 {
+        lab.eval_with::<()>(add, (asks,)).await?;
+        lab.css("#blank").css("body").expect_text("answered").await?;
+        lab.eval::<()>("blank.remove()").await?;
+    }
 
     // A frame may go while its request waits.
     lab.route("/held.html", Route::text("").delay(Duration::from_millis(100))).await?;

@@ -65,6 +65,8 @@ const SWITCHES: &[&str] = &[
     "--disable-backgrounding-occluded-windows",
     // Or a new page loses all input until it has drawn some content.
     "--allow-pre-commit-input",
+    // In a process of its own, a sandboxed `srcdoc` frame starts without waiting for routes and scripts.
+    "--disable-features=IsolateSandboxedIframes",
     // Our bus has no keyring, and our display is X11.
     "--password-store=basic",
     "--ozone-platform=x11",
