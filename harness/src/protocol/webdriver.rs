@@ -124,6 +124,10 @@ impl From<CmdError> for DriverError {
             }
             // All that fantoccini keeps of an error that the standard lacks.
             CmdError::NotW3C(Value::String(code)) => Self { code: Some(code), message: "".into() },
+            // chromedriver's answer to any command during which a dialog opens.
+            CmdError::NotW3C(Value::Null) => {
+                Self { code: Some("unexpected alert open".into()), message: "".into() }
+            }
             CmdError::NotW3C(value) => odd(value),
             CmdError::NotJson(text) => odd(text.into()),
             error => Self::broken(error),

@@ -182,6 +182,8 @@ pub(in crate::app) const CHANGING: &str = "a window is loading or closing";
 /// For a window that shows nothing yet. One that was given no address never will.
 async fn awaits_page(page: &Page) -> Result<bool, Error> {
     match page.url().await {
+        // Its page has come meanwhile, and the next look finds that.
+        Err(error) if dialog_is_open(&error) || page_is_changing(&error) => Ok(true),
         Err(error) if window_is_gone(&error) => Ok(true),
         url => Ok(url? != BLANK),
     }
