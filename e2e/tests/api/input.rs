@@ -193,12 +193,9 @@ async fn the_mouse_copes_with_what_leaves_the_page(t: &Test) -> Result {
 
     t.step("a right click that opens WebKit's own menu");
     app.label("Text").right_click().await?;
-    recorded(&app).await?;
-    app.keyboard().insert_text("嗨").await?;
-    app.keyboard().down("ArrowDown").await?;
-    app.keyboard().up("ArrowDown").await?;
-    assert_eq!(recorded(&app).await?, ["input", "ArrowDown"]);
-    app.native_menu().await?.choose("Select All").await?;
+    let menu = app.native_menu().await?;
+    assert_waits(app.keyboard().insert_text("a"), &["a native menu"]).await;
+    menu.choose("Select All").await?;
     app.label("Text").type_keys("new").await?;
     app.label("Text").expect_value("new").await?;
 

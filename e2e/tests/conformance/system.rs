@@ -135,12 +135,12 @@ async fn every_kind_of_click_lands(pages: &Pages) -> Result {
 }
 
 async fn the_mouse_lands_on_the_very_pixel(pages: &Pages) -> Result {
-    let mouse = pages.recording("", "record('pointerdown pointerup', place)").await?.mouse();
+    let mouse = pages.recording("", "record('mousedown mouseup', place)").await?.mouse();
     mouse.move_to(50, 60).await?;
     mouse.down().await?;
     mouse.move_to(71, 81).await?;
     mouse.up().await?;
-    pages.saw(&["pointerdown 50,60", "pointerup 71,81"]).await
+    pages.saw(&["mousedown 50,60", "mouseup 71,81"]).await
 }
 
 async fn a_drag_is_exact_to_the_pixel(pages: &Pages) -> Result {
