@@ -78,10 +78,16 @@ async fn they_run_once_in_each_frame(pages: &Pages) -> Result {
 }
 
 async fn they_run_in_a_later_window(pages: &Pages) -> Result {
-    let Some(window) = open_window(pages, "noting", NOTE).await? else { return Ok(()) };
-    // WebKit runs them for a popup's empty document as well.
-    window.css("#found").expect_text(pattern("^(first second){1,2}$")).await?;
-    close_window(pages, &window).await
+    // There a popup races with our hold on it, so one proves little.
+    for number in 0..if pages.engine == "webkit" { 8 } else { 1 } {
+        let Some(window) = open_window(pages, &format!("noting{number}"), NOTE).await? else {
+            break;
+        };
+        // WebKit runs them for a popup's empty document as well.
+        window.css("#found").expect_text(pattern("^(first second){1,2}$")).await?;
+        close_window(pages, &window).await?;
+    }
+    Ok(())
 }
 
 /// Tauri opens no popups.

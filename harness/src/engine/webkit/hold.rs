@@ -42,7 +42,10 @@ pub(super) async fn new_pages(app: ProcessId, pages: Arc<Pages>, launch: Deadlin
                 (false, _) => Duration::ZERO,
             };
             let is_done = pages.are_listed() && pages.are_set_up();
-            for process in web_processes(app).filter(|process| !known.contains(process)) {
+            let (old, new): (Vec<_>, Vec<_>) =
+                web_processes(app).partition(|it| known.contains(it));
+            // A popup has its opener's process.
+            for process in if new.is_empty() { old } else { new } {
                 let seen = first_seen.entry(process).or_insert_with(Instant::now);
                 if !is_done && seen.elapsed() >= head_start {
                     stopped.entry(process).or_insert_with(|| {
