@@ -70,6 +70,12 @@ enum Taker {
     Network,
 }
 
+impl Taker {
+    fn forwards(&self) -> bool {
+        matches!(self, Self::Route(rule) if matches!(rule.route.source, Source::Server(_)))
+    }
+}
+
 pub(in crate::app) struct Traffic {
     context: TestContext,
     is_offline: bool,
@@ -287,12 +293,31 @@ impl Traffic {
                     let (traffic, page) = (self.clone(), from.clone());
                     tokio::spawn(async move {
                         let key = (window, id);
+                        if taker.forwards() && matches!(page, Inspected::Chromium(_)) {
+                            traffic.until_logged(&page, &key).await;
+                        }
                         let known = traffic.log.lock().unwrap().request(&key);
                         let outcome = traffic.outcome_with_cors(taker, Some(&key), request).await;
                         page.release(ticket, outcome, known.is_some_and(|it| it.is_fetch));
                     });
                 }
             },
+        }
+    }
+
+    /// Chromium's own process may pause a request before the page's has told of it. Of a worker's, the
+    /// page never does.
+    async fn until_logged(&self, page: &Inspected, key: &Key) {
+        let look = || async {
+            let is_logged = self.log.lock().unwrap().request(key).is_some();
+            Ok(if is_logged { Seen::Ready(()) } else { Seen::Waiting(String::new()) })
+        };
+        let deadline = Deadline::after(self.context.settings.limits.action_timeout.0);
+        // A page that waits for this very request cannot catch up.
+        tokio::select! {
+            biased;
+            _ = deadline.poll(look) => {}
+            _ = page.catch_up(deadline) => {}
         }
     }
 
