@@ -26,7 +26,7 @@ pub(super) fn text(dir: &Path) -> String {
 }
 
 /// Refuses a journal that [`read`] would misread. A test that was killed early has none.
-#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+#[cfg_attr(not(any(test, feature = "cli")), expect(dead_code))]
 pub(crate) fn check(dir: &Path) -> Result<(), Error> {
     if file_in(dir, FILE_NAME).is_none_or(|(_, size)| size == 0) {
         return Ok(());

@@ -100,5 +100,5 @@ fn a_secret_that_was_half_hidden_as_another_is_whole_again_at_the_close() {
     journal.print("app", "hu".into());
     journal.close();
     assert_eq!(output_of(&read(dir.path()), "app"), "[redacted], ".repeat(3) + "hu");
-    check(dir.path()).unwrap();
+    stored::check(dir.path()).unwrap();
 }
