@@ -34,6 +34,17 @@ pub async fn medians_after<const N: usize>(
     rounds: usize,
     all: [Contender<'_>; N],
 ) -> Result<[f64; N]> {
+    let mut times = times_after(warm_up, rounds, &all).await?;
+    println!("\n{:<44}{:>12}   quartiles", format!("{rounds} rounds"), "median");
+    Ok(std::array::from_fn(|index| median(all[index].name, &mut times[index])))
+}
+
+/// Each one's milliseconds in each round. It prints nothing.
+pub async fn times_after<const N: usize>(
+    warm_up: usize,
+    rounds: usize,
+    all: &[Contender<'_>; N],
+) -> Result<[Vec<f64>; N]> {
     let mut times: [Vec<f64>; N] = std::array::from_fn(|_| Vec::new());
     for round in 0..warm_up + rounds {
         // Each round starts with another, so that none always goes first.
@@ -44,8 +55,7 @@ pub async fn medians_after<const N: usize>(
             times[index].extend((round >= warm_up).then_some(took));
         }
     }
-    println!("\n{:<44}{:>12}   quartiles", format!("{rounds} rounds"), "median");
-    Ok(std::array::from_fn(|index| median(all[index].name, &mut times[index])))
+    Ok(times)
 }
 
 /// Prints the median and the quartiles of these milliseconds.

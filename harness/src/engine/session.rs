@@ -140,6 +140,11 @@ pub(crate) fn window_is_gone(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::WindowClosed { .. })
 }
 
+/// The page cannot answer, because it shows a dialog, is being replaced, or has closed.
+pub(crate) fn page_is_unavailable(error: &Error) -> bool {
+    dialog_is_open(error) || page_is_changing(error) || window_is_gone(error)
+}
+
 /// What has been found out about a window.
 #[derive(Default)]
 pub(crate) struct Known {

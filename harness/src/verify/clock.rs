@@ -36,9 +36,7 @@ pub(crate) struct ClockChange {
 impl Command<'_> {
     pub(super) async fn clock(&self, change: &ClockChange) -> Result<Value> {
         let clock = self.app()?.clock();
-        let written = |by: &Duration| {
-            format!("std::time::Duration::from_millis({})", by.as_nanos().div_ceil(1_000_000))
-        };
+        let written = |by: &Duration| export::millis(by.as_nanos().div_ceil(1_000_000));
         let (action, call) = match change {
             ClockChange { advance: Some(by), .. } => {
                 (clock.advance(*by), format!("advance({})", written(by)))

@@ -291,6 +291,11 @@ pub(super) fn text(text: &str) -> String {
     format!("{text:?}")
 }
 
+/// A `Duration`.
+pub(super) fn millis(count: impl std::fmt::Display) -> String {
+    format!("std::time::Duration::from_millis({count})")
+}
+
 pub(super) fn texts(all: &[String]) -> String {
     match all {
         [] => "[\"\"; 0]".into(),

@@ -209,9 +209,7 @@ impl fmt::Display for Setting<'_> {
             Self::At(point) => write!(f, ".at({point})"),
             Self::Middle => write!(f, ".middle()"),
             Self::Times(count) => write!(f, ".times({count})"),
-            Self::Hold(time) => {
-                write!(f, ".hold(std::time::Duration::from_millis({}))", time.as_millis())
-            }
+            Self::Hold(time) => write!(f, ".hold({})", export::millis(time.as_millis())),
             Self::Force => write!(f, ".force()"),
         }
     }

@@ -117,7 +117,7 @@ impl Mocking {
         let mut before = format!("let answers = [{}]; ", list(answers));
         let (mut steps, mut answer) = (String::new(), String::from("answers[0]"));
         if let Some(millis) = self.delay {
-            steps += &format!("call.delay(std::time::Duration::from_millis({millis})); ");
+            steps += &format!("call.delay({}); ", export::millis(millis));
         }
         if let Some(channel) = &self.channel {
             before += &format!("let messages = [{}]; ", list(messages));

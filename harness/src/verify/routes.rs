@@ -120,7 +120,7 @@ impl Routing {
         }
         if let Some(millis) = self.delay {
             route = route.delay(Duration::from_millis(millis as u64));
-            call += &format!(".delay(std::time::Duration::from_millis({millis}))");
+            call += &format!(".delay({})", export::millis(millis));
         }
         if let Some(count) = self.times {
             (route, call) = (route.times(count), format!("{call}.times({count})"));

@@ -5,11 +5,11 @@ mod finding;
 mod input;
 mod routes;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use native_e2e::prelude::*;
 
-use crate::measure::{Limit, judge};
+use crate::measure::{Limit, contender, judge, times_after};
 
 /// Each row has ten nodes.
 const ROWS: [usize; 3] = [10, 1_000, 10_000];
@@ -40,14 +40,10 @@ async fn median_of<T>(call: impl Fn() -> native_e2e::Action<T>) -> Result<f64>
 where
     T: Send + 'static,
 {
-    let mut times = [0.0; 4];
-    for time in &mut times {
-        let began = Instant::now();
-        call().await?;
-        *time = began.elapsed().as_secs_f64() * 1000.0;
-    }
-    times[1..].sort_by(f64::total_cmp);
-    Ok(times[2])
+    let once = contender("", || async { call().await.map(drop) });
+    let [mut times] = times_after(1, 3, &[once]).await?;
+    times.sort_by(f64::total_cmp);
+    Ok(times[1])
 }
 
 /// A call, which is given the number of rows.

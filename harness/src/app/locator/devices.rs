@@ -5,7 +5,7 @@ use serde_json::json;
 use super::aim::try_again;
 use super::confirm::missed;
 use super::display_mouse::approach;
-use super::fields::Edit;
+use super::fields::{Edit, edit_input};
 use super::input::InputGuard;
 use super::passwords::note_focused_field;
 use crate::app::page;
@@ -17,7 +17,7 @@ use crate::engine::input::{Button, InputMethod, Point, Step};
 use crate::engine::keys::Key;
 use crate::error::{Error, ErrorKind, excerpt};
 use crate::secrets::Secret;
-use crate::wait::{Deadline, Seen};
+use crate::wait::Seen;
 
 const AFTER_A_FAILURE: &str = "an action that fails lets go of everything";
 
@@ -82,10 +82,6 @@ impl Window {
     /// ```
     pub fn keyboard(&self) -> Keyboard {
         Keyboard(self.clone())
-    }
-
-    async fn take_input(&self, deadline: Deadline) -> Result<InputGuard, Error> {
-        Box::pin(deadline.poll(|| InputGuard::take(self, deadline))).await
     }
 }
 
@@ -259,7 +255,7 @@ impl Keyboard {
     /// ```
     #[track_caller]
     pub fn insert_text(&self, text: &str) -> Action<()> {
-        let input = json!({ "text": text.replace("\r\n", "\n").replace('\r', "\n") });
+        let input = edit_input(text);
         let entry = Secret::Typed(text.into());
         // Without the text, which may be a password.
         self.0.everything().entering(entry).input_action(

@@ -21,6 +21,11 @@ pub(super) enum Edit {
     Interrupted(String),
 }
 
+/// For a page function that puts `text` into a field, where every line break is a line feed.
+pub(super) fn edit_input(text: &str) -> Value {
+    json!({ "text": text.replace("\r\n", "\n").replace('\r', "\n") })
+}
+
 impl Locator {
     /// Waits until the field can be edited, and replaces what it holds with exactly `text`, in one
     /// edit. A text that the field would cut or change is an error.
@@ -75,8 +80,7 @@ impl Locator {
     /// result is compared exactly with what [`value`](Self::value) reads.
     #[track_caller]
     pub fn fill(&self, text: &str) -> Action<()> {
-        // A field has one kind of line break.
-        let input = json!({ "text": text.replace("\r\n", "\n").replace('\r', "\n") });
+        let input = edit_input(text);
         // Without the text, which may be a password.
         self.entering(Secret::Text(text.into())).edit(format!("fill {self}"), "fill", input)
     }

@@ -13,8 +13,7 @@ use crate::app::page;
 use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::context::options::Options;
-use crate::engine::dialog::dialog_is_open;
-use crate::engine::session::{Page, page_is_changing, window_is_gone};
+use crate::engine::session::{Page, page_is_unavailable};
 use crate::error::{Error, IoContext, excerpt};
 use crate::wait::Deadline;
 
@@ -71,7 +70,11 @@ impl Locator {
                     } else {
                         choose_by_driver(page, &frames, &texts, deadline).await
                     };
-                    chosen.or_else(|error| if is_an_effect(&error) { Ok(()) } else { Err(error) })
+                    match chosen {
+                        // What a page may do once it has the files.
+                        Err(error) if page_is_unavailable(&error) => Ok(()),
+                        chosen => chosen,
+                    }
                 };
                 if let Some(miss) = missed(page, Box::pin(choose), "filesMissed", deadline).await? {
                     miss.allow_another_try(deadline)?;
@@ -93,9 +96,9 @@ impl Locator {
     }
 }
 
-/// What a page may do once it has the files.
-fn is_an_effect(error: &Error) -> bool {
-    dialog_is_open(error) || page_is_changing(error) || window_is_gone(error)
+/// Nothing has been chosen yet, so the page's answer to the click must not pass for success.
+fn went_away(error: Error) -> Error {
+    Error::unexpected(format_args!("the file input went away: {error}"), "")
 }
 
 /// Gives the paths as a driver takes them.
@@ -133,12 +136,9 @@ async fn choose_by_driver(
     deadline: Deadline,
 ) -> Result<(), Error> {
     let choose = async {
-        // Nothing has been chosen yet, so the page's answer to the click must not pass for success.
-        let early =
-            |error| Error::unexpected(format_args!("the file input went away: {error}"), "");
-        page::call::<()>(page, "offerFileInput", json!(null)).await.map_err(early)?;
+        page::call::<()>(page, "offerFileInput", json!(null)).await.map_err(went_away)?;
         let frame = page.inside(frames);
-        let input = frame.file_input().await.map_err(early)?;
+        let input = frame.file_input().await.map_err(went_away)?;
         frame.choose_files(input, paths).await
     };
     deadline.limit("the driver does not answer", Box::pin(choose)).await
@@ -155,14 +155,8 @@ async fn choose_by_script(page: &Page, paths: &[PathBuf], deadline: Deadline) ->
     let mut files = Vec::new();
     for (index, path) in paths.iter().enumerate() {
         for piece in fs::read(path).could_not("read", path)?.chunks(PIECE) {
-            let sent = call(
-                "addToFile",
-                json!({ "index": index, "base64": BASE64_STANDARD.encode(piece) }),
-            )
-            .await;
-            sent.map_err(|error| {
-                Error::unexpected(format_args!("the file input went away: {error}"), "")
-            })?;
+            let piece = json!({ "index": index, "base64": BASE64_STANDARD.encode(piece) });
+            call("addToFile", piece).await.map_err(went_away)?;
         }
         let modified = fs::metadata(path).and_then(|it| it.modified()).could_not("find", path)?;
         let millis = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;

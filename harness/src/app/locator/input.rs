@@ -42,6 +42,11 @@ impl Window {
             .input_action(what, names, |it, options, deadline| work(it.window, options, deadline))
     }
 
+    /// Waits until [`InputGuard::take`] succeeds.
+    pub(super) async fn take_input(&self, deadline: Deadline) -> Result<InputGuard, Error> {
+        Box::pin(deadline.poll(|| InputGuard::take(self, deadline))).await
+    }
+
     /// Whether an earlier call has left a key or a button down.
     pub(crate) fn holds_input(&self) -> bool {
         let state = state_of(&self.page);

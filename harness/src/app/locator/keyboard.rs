@@ -78,7 +78,7 @@ impl Window {
     }
 
     pub(crate) async fn press_chord(&self, chord: &Chord, deadline: Deadline) -> Result<(), Error> {
-        deadline.poll(|| InputGuard::take(self, deadline)).await?.press(self, chord, deadline).await
+        self.take_input(deadline).await?.press(self, chord, deadline).await
     }
 
     /// Into whatever has the focus.
@@ -88,7 +88,7 @@ impl Window {
         chords: &[Chord],
         deadline: Deadline,
     ) -> Result<(), Error> {
-        deadline.poll(|| InputGuard::take(self, deadline)).await?.type_keys(chords, deadline).await
+        self.take_input(deadline).await?.type_keys(chords, deadline).await
     }
 }
 

@@ -10,8 +10,7 @@ use super::Locator;
 use super::query::{self, Query};
 use crate::app::page;
 use crate::context::action::Action;
-use crate::engine::dialog::dialog_is_open;
-use crate::engine::session::{Page, page_is_changing, window_is_gone};
+use crate::engine::session::{Page, page_is_changing, page_is_unavailable};
 use crate::error::Error;
 use crate::secrets::Secret;
 use crate::wait::{Deadline, Seen};
@@ -101,11 +100,7 @@ impl Locator {
     ) -> Result<Seen<Option<Found<T>>>, Error> {
         let call = Box::pin(self.call(function, input));
         match deadline.limit("it was sent, but the page does not answer", call).await {
-            Err(error)
-                if dialog_is_open(&error) || page_is_changing(&error) || window_is_gone(&error) =>
-            {
-                Ok(Seen::Ready(None))
-            }
+            Err(error) if page_is_unavailable(&error) => Ok(Seen::Ready(None)),
             found => Ok(Seen::Ready(Some(or_wait!(found?)))),
         }
     }

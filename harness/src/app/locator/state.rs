@@ -113,7 +113,7 @@ impl Locator {
             loop {
                 locator.until::<()>("isThere", nothing.clone(), deadline).await?;
                 // A page gets focus events only while its window is in front.
-                let _turn = deadline.poll(|| InputGuard::take(&locator.window, deadline)).await?;
+                let _turn = locator.window.take_input(deadline).await?;
                 match locator.act::<()>("takeFocusAway", &nothing, deadline).await? {
                     Seen::Ready(_) => return Ok(()),
                     Seen::Waiting(seen) => try_again(seen, deadline)?,

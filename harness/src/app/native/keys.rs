@@ -5,9 +5,8 @@ use crate::app::window::Window;
 use crate::app::window::closing::has_quit;
 use crate::app::window::focus::Needs;
 use crate::desktop::x11::Keysym;
-use crate::engine::dialog::dialog_is_open;
 use crate::engine::keys::{Chord, Key};
-use crate::engine::session::{Page, page_is_changing, window_is_gone};
+use crate::engine::session::{Page, page_is_unavailable};
 use crate::error::Error;
 use crate::wait::Deadline;
 
@@ -43,14 +42,7 @@ impl Window {
         };
         match deadline.limit("the keys were pressed, but the page does not answer", handled).await {
             // These are what shortcuts are for.
-            Err(error)
-                if page_is_changing(&error)
-                    || window_is_gone(&error)
-                    || has_quit(&error)
-                    || dialog_is_open(&error) =>
-            {
-                Ok(true)
-            }
+            Err(error) if page_is_unavailable(&error) || has_quit(&error) => Ok(true),
             result => result.map(|()| true),
         }
     }

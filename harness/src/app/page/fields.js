@@ -76,7 +76,7 @@ function focusForKeys({ query, clicked }) {
 function moveCaretToEnd(element) {
   const selection = element.ownerDocument.getSelection();
   // Firefox's `modify` knows no such unit, and does not reach into a field.
-  if (!CSS.supports("-moz-appearance: none")) return selection?.modify("move", "forward", "documentboundary");
+  if (layoutEngine() !== "gecko") return selection?.modify("move", "forward", "documentboundary");
   if (isEditingHost(element)) {
     /** @type {Node} */
     let last = element;

@@ -11,7 +11,9 @@ use crate::context::TestContext;
 use crate::context::action::Action;
 use crate::engine::capability::Capability;
 use crate::engine::dialog::dialog_is_open;
-use crate::engine::session::{Page, Session, page_is_changing, window_is_gone};
+use crate::engine::session::{
+    Page, Session, page_is_changing, page_is_unavailable, window_is_gone,
+};
 use crate::error::{Error, ErrorKind};
 use crate::wait::{Deadline, Seen};
 
@@ -182,9 +184,8 @@ pub(in crate::app) const CHANGING: &str = "a window is loading or closing";
 /// For a window that shows nothing yet. One that was given no address never will.
 async fn awaits_page(page: &Page) -> Result<bool, Error> {
     match page.url().await {
-        // Its page has come meanwhile, and the next look finds that.
-        Err(error) if dialog_is_open(&error) || page_is_changing(&error) => Ok(true),
-        Err(error) if window_is_gone(&error) => Ok(true),
+        // Its page has come or gone meanwhile, and the next look finds that.
+        Err(error) if page_is_unavailable(&error) => Ok(true),
         url => Ok(url? != BLANK),
     }
 }
